@@ -1,0 +1,275 @@
+//! `fleetlane.toml`.
+
+mod role;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+pub use role::{Permissions, Role, Runner};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::paths::Pattern;
+
+pub const FILE_NAME: &str = "fleetlane.toml";
+pub const DEFAULT_ROLE: &str = "builder";
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    #[serde(default = "default_base")]
+    pub base: String,
+    #[serde(default)]
+    pub forge: Forge,
+    #[serde(default)]
+    pub until: Until,
+    #[serde(default)]
+    pub merge: MergeMethod,
+    // Optional only here, so that a misspelt key is reported before the missing one. `parse` requires both.
+    #[serde(default, deserialize_with = "some_list")]
+    checks: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "some_list")]
+    reviewers: Option<Vec<String>>,
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub keep: Vec<Pattern>,
+    #[serde(default, deserialize_with = "list")]
+    pub copy: Vec<Pattern>,
+    #[serde(default, deserialize_with = "list")]
+    pub shared: Vec<Pattern>,
+    #[serde(default, deserialize_with = "list")]
+    pub pass_env: Vec<String>,
+    #[serde(default)]
+    pub limits: Limits,
+    #[serde(default)]
+    pub roles: BTreeMap<String, Role>,
+}
+
+fn default_base() -> String {
+    "main".to_owned()
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Forge {
+    #[default]
+    Local,
+}
+
+/// A lane's terminal condition.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Until {
+    #[default]
+    Merged,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MergeMethod {
+    #[default]
+    Squash,
+    Merge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub workers: NonZeroU32,
+    pub checks: NonZeroU32,
+    pub reviews: NonZeroU32,
+    lanes: Option<NonZeroU32>,
+    pub attempts: NonZeroU32,
+    pub review_rounds: NonZeroU32,
+    pub check_retries: u32,
+    #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
+    pub timeout: Duration,
+}
+
+impl Limits {
+    /// How many lanes may be started and still moving.
+    pub fn lanes(&self) -> u32 {
+        self.lanes.map_or(self.workers.get().saturating_mul(3), NonZeroU32::get)
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let two = NonZeroU32::MIN.saturating_add(1);
+        let four = two.saturating_add(2);
+        Self {
+            workers: four,
+            checks: two,
+            reviews: four,
+            lanes: None,
+            attempts: two,
+            review_rounds: two,
+            check_retries: 0,
+            timeout: Duration::from_secs(3600),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{FILE_NAME}{}: {message}", .line.map(|line| format!(", line {line}")).unwrap_or_default())]
+pub struct ConfigError {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, ConfigError> {
+        let config: Self = toml::from_str(text).map_err(|error| ConfigError {
+            line: error.span().map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1),
+            message: error
+                .message()
+                .replace("unknown field", "unknown key")
+                .replace("unknown variant", "unknown value"),
+        })?;
+        config.validate().map_err(|message| ConfigError { line: None, message })?;
+        Ok(config)
+    }
+
+    pub fn checks(&self) -> &[String] {
+        self.checks.as_deref().unwrap_or_default()
+    }
+
+    pub fn reviewers(&self) -> &[String] {
+        self.reviewers.as_deref().unwrap_or_default()
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        if self.checks.is_none() {
+            return Err("`checks` is missing: list the commands that prove a change, or write `checks = []`".into());
+        }
+        if self.reviewers.is_none() {
+            return Err("`reviewers` is missing: list the roles that review, or write `reviewers = []`".into());
+        }
+        if self.checks().iter().any(|check| check.trim().is_empty()) {
+            return Err("`checks` has an empty command, which would always pass".into());
+        }
+        for (position, name) in self.reviewers().iter().enumerate() {
+            let Some(role) = self.roles.get(name) else {
+                return Err(format!("the reviewer \"{name}\" has no [roles.{name}] table"));
+            };
+            if self.reviewers()[..position].contains(name) {
+                return Err(format!("the reviewer \"{name}\" is listed twice"));
+            }
+            if role.permissions.is_some_and(|permissions| permissions != Permissions::ReadOnly) {
+                return Err(format!("the reviewer \"{name}\" must have `permissions = \"read-only\"`, or none"));
+            }
+        }
+        match self.roles.iter().find(|(_, role)| role.prompt.as_ref().is_some_and(|text| !text.contains("{brief}"))) {
+            Some((name, _)) => Err(format!("the prompt of [roles.{name}] must contain {{brief}}")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Reads a list, or one string where a list may stand.
+pub(crate) fn list<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de>,
+{
+    use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
+
+    struct Visitor<T>(std::marker::PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> serde::de::Visitor<'de> for Visitor<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("a string or a list of strings")
+        }
+
+        fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+            Ok(vec![T::deserialize(StrDeserializer::new(text))?])
+        }
+
+        fn visit_seq<A: serde::de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(items))
+        }
+    }
+
+    deserializer.deserialize_any(Visitor(std::marker::PhantomData))
+}
+
+fn some_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    list(deserializer).map(Some)
+}
+
+/// Reads `90s`, `15m` or `1h 30m`.
+pub fn parse_duration(text: &str) -> Result<Duration, String> {
+    let signed = text.parse::<jiff::SignedDuration>().ok();
+    let duration = signed.and_then(|signed| Duration::try_from(signed).ok());
+    duration.ok_or_else(|| format!("{text:?} is not a duration such as \"90s\", \"15m\" or \"2h\""))
+}
+
+/// Writes what `parse_duration` reads.
+pub fn show_duration(duration: Duration) -> String {
+    format!("{:#}", jiff::SignedDuration::try_from(duration).unwrap_or(jiff::SignedDuration::MAX))
+}
+
+fn read_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+    match parse_duration(&String::deserialize(deserializer)?).map_err(D::Error::custom)? {
+        Duration::ZERO => Err(D::Error::custom("the timeout must be longer than zero")),
+        duration => Ok(duration),
+    }
+}
+
+fn write_duration<S: serde::Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&show_duration(*duration))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LEAST: &str = "checks = []\nreviewers = []\n";
+
+    fn error(text: &str) -> String {
+        Config::parse(text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn an_unknown_key_is_named_with_its_line() {
+        assert!(error("base = 'main'\nchekcs = []\n").starts_with("fleetlane.toml, line 2: unknown key `chekcs`"));
+        assert!(error(&format!("{LEAST}[limits]\nwokers = 2")).contains("line 4: unknown key `wokers`"));
+        assert!(error(&format!("{LEAST}[roles.x]\nagent = 'a'\nmodle = 'b'")).contains("line 5: unknown key `modle`"));
+    }
+
+    #[test]
+    fn no_gate_is_off_unless_that_is_written_out() {
+        assert!(error("reviewers = []").contains("`checks` is missing"));
+        assert!(error("checks = []").contains("`reviewers` is missing"));
+        assert!(error("checks = ['']\nreviewers = []").contains("always pass"));
+    }
+
+    #[test]
+    fn reviewers_are_distinct_read_only_roles() {
+        assert!(error("checks = []\nreviewers = ['x']").contains("no [roles.x]"));
+        assert!(error("checks = []\nreviewers = ['x', 'x']\n[roles.x]\nagent = 'a'").contains("twice"));
+        assert!(
+            error("checks = []\nreviewers = 'x'\n[roles.x]\nagent = 'a'\npermissions = 'work'").contains("read-only")
+        );
+    }
+
+    #[test]
+    fn limits_that_would_stall_are_refused() {
+        for limit in ["workers = 0", "lanes = 0", "timeout = '0s'", "timeout = 'soon'"] {
+            assert!(error(&format!("{LEAST}[limits]\n{limit}")).contains("line 4"), "{limit}");
+        }
+    }
+
+    #[test]
+    fn a_file_from_windows_reads_like_a_clean_one() {
+        let clean = Config::parse("checks = ['make']\nreviewers = []\n[limits]\ntimeout = '90s'\n").unwrap();
+        let saved =
+            Config::parse("\u{feff}checks = 'make'\r\nreviewers = []\r\n[limits]\r\ntimeout = '1m 30s'").unwrap();
+        assert_eq!(clean, saved);
+        assert_eq!((clean.limits.timeout.as_secs(), clean.limits.lanes()), (90, 12));
+    }
+}

@@ -1,0 +1,45 @@
+//! Roles: named ways to run an agent.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Role {
+    pub agent: String,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    /// The program and arguments of a `command` agent. `{root}` stands for the operator's checkout.
+    #[serde(default)]
+    pub command: Vec<String>,
+    #[serde(default)]
+    pub runner: Runner,
+    /// Unset means `work` for a worker. A reviewer is always read-only.
+    pub permissions: Option<Permissions>,
+    /// Wraps the prompt, with `{brief}` and `{id}`.
+    pub prompt: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Runner {
+    #[default]
+    Process,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Permissions {
+    /// Edits and runs commands unasked.
+    Work,
+    ReadOnly,
+    /// Turns off the agent's own permission checks and sandbox.
+    Bypass,
+}
+
+impl Role {
+    /// The text that the agent gets for `brief`.
+    pub fn wrap(&self, id: &str, brief: &str) -> String {
+        // The id goes in first, so that a brief that holds "{id}" stays as it is.
+        self.prompt.as_deref().unwrap_or("{brief}").replace("{id}", id).replace("{brief}", brief)
+    }
+}

@@ -1,0 +1,112 @@
+//! Tasks: what an operator asks for.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::TaskId;
+use crate::paths::Pattern;
+
+/// The most text that one task may have.
+pub const MAX_TASK_BYTES: u64 = 1 << 20;
+pub const DEFAULT_PRIORITY: u8 = 2;
+pub const LAST_PRIORITY: u8 = 4;
+
+/// A task as it was written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Task {
+    pub id: TaskId,
+    pub title: String,
+    /// Markdown: the Goal section, with any text that belongs to no other section.
+    pub goal: String,
+    pub criteria: Vec<String>,
+    pub instructions: Option<String>,
+    pub output: Option<String>,
+    pub needs: Vec<TaskId>,
+    /// 0 goes first.
+    pub priority: u8,
+    pub role: Option<String>,
+    /// Empty means every path that is not protected.
+    pub writes: Vec<Pattern>,
+    pub must_not_touch: Vec<Pattern>,
+    /// Added to the repository's checks.
+    pub checks: Vec<String>,
+}
+
+impl Task {
+    /// A task with a title and nothing else.
+    pub fn titled(id: TaskId, title: &str) -> Self {
+        Self {
+            id,
+            title: title.to_owned(),
+            goal: String::new(),
+            criteria: Vec::new(),
+            instructions: None,
+            output: None,
+            needs: Vec::new(),
+            priority: DEFAULT_PRIORITY,
+            role: None,
+            writes: Vec::new(),
+            must_not_touch: Vec::new(),
+            checks: Vec::new(),
+        }
+    }
+
+    /// A task from words on the command line: they are its goal, and their first line is its title.
+    pub fn from_words(id: TaskId, words: &str) -> Self {
+        let title = words.trim().lines().next().unwrap_or_default();
+        Self { goal: words.to_owned(), ..Self::titled(id, title.trim()) }.as_is()
+    }
+
+    /// Makes the title the criterion, if there is none.
+    pub fn as_is(mut self) -> Self {
+        if self.criteria.is_empty() {
+            self.criteria.push(self.title.clone());
+        }
+        self
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Draft,
+    Queued,
+    Active,
+    Done,
+    Partial,
+    Failed,
+    Cancelled,
+}
+
+impl Status {
+    pub const ALL: [Self; 7] =
+        [Self::Draft, Self::Queued, Self::Active, Self::Done, Self::Partial, Self::Failed, Self::Cancelled];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Draft => "draft",
+            Self::Queued => "queued",
+            Self::Active => "active",
+            Self::Done => "done",
+            Self::Partial => "partial",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Cancelled)
+    }
+
+    /// Whether the task has no lane yet, so that its text may still change.
+    pub fn is_unclaimed(self) -> bool {
+        matches!(self, Self::Draft | Self::Queued)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
