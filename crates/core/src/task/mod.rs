@@ -1,7 +1,10 @@
 //! Tasks: what an operator asks for.
 
+mod file;
+
 use std::fmt;
 
+pub use file::{TaskFileError, parse};
 use serde::{Deserialize, Serialize};
 
 use crate::id::TaskId;
