@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+expect '1 2 3' '10 20 30' scale 10
+expect '4' -2 scale -0.5

@@ -1,0 +1,6 @@
+# shellcheck shell=sh
+
+# The numbers, smallest first.
+cmd_sort() {
+    sort -n
+}

@@ -1,0 +1,6 @@
+# shellcheck shell=sh
+
+# How many numbers there are.
+cmd_count() {
+    awk 'END { print NR }'
+}

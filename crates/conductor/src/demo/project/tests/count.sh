@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+expect '3 1 2' 3 count
+expect '' 0 count
