@@ -1,5 +1,12 @@
 //! One module per agent: how to start it, and its output as a state machine without I/O.
 
+mod claude;
+mod codex;
+mod command;
+mod launch;
+mod meter;
+mod text;
+
 use std::path::{Path, PathBuf};
 
 use fleetlane_core::config::Role;
@@ -7,7 +14,7 @@ use fleetlane_core::usage::{Conversation, Usage};
 use fleetlane_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
 
-const AGENTS: &[&dyn Agent] = &[];
+const AGENTS: &[&dyn Agent] = &[&claude::Claude, &codex::Codex, &command::Command];
 
 /// The agent that a role's `agent` key names.
 pub fn find(name: &str) -> Option<&'static dyn Agent> {
@@ -28,6 +35,7 @@ pub trait Agent: Sync {
     fn owns_variable(&self, name: &str) -> bool;
 
     /// How to start it. The prompt always goes to its standard input, which is then closed.
+    /// A review's worktree must already hold the head under review: an agent may look there for what to switch off.
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported>;
 
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol>;

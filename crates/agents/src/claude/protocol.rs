@@ -1,0 +1,157 @@
+//! Claude Code's `stream-json` events.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use fleetlane_core::usage::Usage;
+use fleetlane_core::verdict::Verdict;
+use serde_json::Value;
+
+use super::log;
+use crate::meter::Meter;
+use crate::text::{self, count, items, string};
+use crate::{Account, Duty, Protocol, Trouble};
+
+pub(super) struct Stream {
+    reviews: bool,
+    account: Account,
+    meter: Meter,
+    worktree: PathBuf,
+    /// Each block of a reply is an event of its own, and repeats the reply's usage.
+    counted_replies: HashSet<String>,
+    running_commands: HashSet<String>,
+    /// Claude's name for the API error that ends the turn. The result event does not repeat it.
+    api_error: String,
+}
+
+impl Protocol for Stream {
+    fn read(&mut self, line: &str) -> Option<String> {
+        let Ok(event) = serde_json::from_str::<Value>(line) else { return text::words(line) };
+        match (string(&event["type"]), string(&event["subtype"])) {
+            ("system", "init") => self.init(&event),
+            ("system", "api_retry") => self.retry(&event),
+            ("assistant", _) => self.reply(&event),
+            ("user", _) => self.answers(&event),
+            ("result", _) => self.result(&event),
+            _ => None,
+        }
+    }
+
+    fn account(&self) -> &Account {
+        &self.account
+    }
+}
+
+impl Stream {
+    pub(super) fn new(duty: &Duty) -> Self {
+        Self {
+            reviews: *duty == Duty::Review,
+            account: Account::default(),
+            meter: Meter::new(duty),
+            worktree: PathBuf::new(),
+            counted_replies: HashSet::new(),
+            running_commands: HashSet::new(),
+            api_error: String::new(),
+        }
+    }
+
+    /// The only source of the conversation's id: after a failed resume, the result event echoes the unknown one.
+    fn init(&mut self, event: &Value) -> Option<String> {
+        let id = event["session_id"].as_str()?;
+        self.meter.begin(&mut self.account, id);
+        self.account.model = event["model"].as_str().map(text::line);
+        self.worktree = string(&event["cwd"]).into();
+        Some(text::line(&format!("conversation {id}")))
+    }
+
+    fn retry(&mut self, event: &Value) -> Option<String> {
+        let (status, error) = (count(&event["error_status"]), string(&event["error"]));
+        let cause = text::line(&if status == 0 { error.to_owned() } else { format!("{status} {error}") });
+        // Claude would go on retrying for three minutes.
+        if is_authentication(status, error) {
+            self.account.trouble.get_or_insert(Trouble::Authentication(cause.clone()));
+        }
+        Some(format!("retrying after an API error: {cause}"))
+    }
+
+    fn reply(&mut self, event: &Value) -> Option<String> {
+        let is_own = event["parent_tool_use_id"].is_null();
+        if let Some(error) = event["error"].as_str() {
+            if is_own {
+                error.clone_into(&mut self.api_error);
+            }
+            return None;
+        }
+        let message = &event["message"];
+        if self.counted_replies.insert(string(&message["id"]).to_owned()) {
+            self.meter.add(&mut self.account, reply_usage(&message["usage"]));
+        }
+        if is_own {
+            self.api_error.clear();
+        }
+        for block in items(&message["content"]) {
+            if block["name"] == "Bash" {
+                self.running_commands.insert(string(&block["id"]).to_owned());
+            } else if is_own && let Some(words) = text::words(string(&block["text"])) {
+                self.account.last_words = Some(words);
+            }
+        }
+        text::join(items(&message["content"]).filter_map(|block| log::action(block, &self.worktree)))
+    }
+
+    fn answers(&mut self, event: &Value) -> Option<String> {
+        let blocks = items(&event["message"]["content"]);
+        text::join(blocks.filter_map(|b| log::answer(b, self.running_commands.remove(string(&b["tool_use_id"])))))
+    }
+
+    fn result(&mut self, event: &Value) -> Option<String> {
+        self.meter.total(&mut self.account, total_usage(event));
+        // An API error has the subtype "success" too.
+        if event["is_error"] != true && event["subtype"] == "success" {
+            if self.reviews {
+                self.account.verdict = Verdict::parse(&event["structured_output"].to_string());
+            }
+            return None;
+        }
+        let message = [&event["result"], &event["errors"][0], &event["subtype"]]
+            .into_iter()
+            .find_map(|field| text::words(string(field)))
+            .unwrap_or_else(|| "the turn ended with an error".to_owned());
+        let trouble = match (count(&event["api_error_status"]), self.api_error.as_str()) {
+            (status, error) if is_authentication(status, error) => Trouble::Authentication,
+            (402 | 408 | 429 | 500.., _) | (_, "billing_error" | "overloaded" | "rate_limit" | "server_error") => {
+                Trouble::Provider
+            }
+            _ => Trouble::Failed,
+        };
+        self.account.verdict = None;
+        self.account.trouble.get_or_insert(trouble(message.clone()));
+        Some(format!("error: {message}"))
+    }
+}
+
+fn is_authentication(status: u64, error: &str) -> bool {
+    status == 401 || error == "authentication_failed"
+}
+
+fn reply_usage(usage: &Value) -> Usage {
+    Usage {
+        input_tokens: count(&usage["input_tokens"]).saturating_add(count(&usage["cache_creation_input_tokens"])),
+        cached_tokens: count(&usage["cache_read_input_tokens"]),
+        output_tokens: count(&usage["output_tokens"]),
+        ..Usage::default()
+    }
+}
+
+/// Like the cost, and unlike the event's `usage`, `modelUsage` covers sub-agents and the conversation's earlier jobs.
+fn total_usage(result: &Value) -> Usage {
+    let models = result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
+    let tokens = models.map(|usage| Usage {
+        input_tokens: count(&usage["inputTokens"]).saturating_add(count(&usage["cacheCreationInputTokens"])),
+        cached_tokens: count(&usage["cacheReadInputTokens"]),
+        output_tokens: count(&usage["outputTokens"]),
+        ..Usage::default()
+    });
+    tokens.sum::<Usage>()
+        + Usage { cost_usd: result["total_cost_usd"].as_f64().unwrap_or_default(), ..Usage::default() }
+}

@@ -1,0 +1,63 @@
+//! Any program as an agent: the prompt on its standard input, and a reviewer's verdict as its last line.
+
+use fleetlane_core::config::Permissions;
+use fleetlane_core::verdict::Verdict;
+
+use crate::launch::utf8;
+use crate::{Account, Agent, Duty, Invocation, Launch, Protocol, Unsupported, text};
+
+pub(crate) struct Command;
+
+impl Agent for Command {
+    fn name(&self) -> &'static str {
+        "command"
+    }
+
+    fn install(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn owns_variable(&self, _name: &str) -> bool {
+        false
+    }
+
+    fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {
+        let role = launch.role;
+        let refuse = |reason: &str| Err(Unsupported(format!("the command agent {reason}")));
+        if role.command.first().is_none_or(|program| program.trim().is_empty()) {
+            return refuse(r#"needs a program, as in command = ["python3", "{root}/agent.py"]"#);
+        }
+        if role.effort.is_some() {
+            return refuse("takes no `effort`: remove it, or pass it as an argument in `command`");
+        }
+        if role.permissions == Some(Permissions::ReadOnly) {
+            return refuse("cannot make a program read-only: remove `permissions`");
+        }
+        let root = utf8(launch.root)?;
+        let argv = role.command.iter().map(|argument| argument.replace("{root}", root)).collect();
+        Ok(Invocation { argv, ..Invocation::default() })
+    }
+
+    fn protocol(&self, duty: &Duty) -> Box<dyn Protocol> {
+        Box::new(Lines { reviews: *duty == Duty::Review, account: Account::default() })
+    }
+}
+
+struct Lines {
+    reviews: bool,
+    account: Account,
+}
+
+impl Protocol for Lines {
+    fn read(&mut self, line: &str) -> Option<String> {
+        if let Some(words) = text::words(line) {
+            self.account.last_words = Some(words);
+            self.account.verdict = self.reviews.then(|| Verdict::parse(line)).flatten();
+        }
+        Some(line.to_owned())
+    }
+
+    fn account(&self) -> &Account {
+        &self.account
+    }
+}

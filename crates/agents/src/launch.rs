@@ -1,0 +1,41 @@
+//! What every agent reads from a launch in the same way.
+
+use std::path::Path;
+
+use fleetlane_core::config::Permissions;
+use fleetlane_core::usage::Conversation;
+
+use crate::{Duty, Launch, Unsupported};
+
+/// OpenAI's strict mode demands that every key is required, so the optional ones are nullable.
+pub(crate) const VERDICT_SCHEMA: &str = include_str!("verdict.schema.json");
+
+impl Duty {
+    pub(crate) fn resumes(&self) -> Option<&Conversation> {
+        match self {
+            Self::Work { resume } => resume.as_ref(),
+            Self::Review => None,
+        }
+    }
+}
+
+impl Launch<'_> {
+    pub(crate) fn permissions(&self) -> Permissions {
+        match self.duty {
+            Duty::Work { .. } => self.role.permissions.unwrap_or(Permissions::Work),
+            Duty::Review => Permissions::ReadOnly,
+        }
+    }
+
+    pub(crate) fn refuse_command(&self, agent: &str) -> Result<(), Unsupported> {
+        if self.role.command.is_empty() {
+            return Ok(());
+        }
+        Err(Unsupported(format!("the {agent} agent takes no `command`: remove it, or set agent = \"command\"")))
+    }
+}
+
+/// A lossy conversion would name another file, and so grant or confine the wrong one.
+pub(crate) fn utf8(path: &Path) -> Result<&str, Unsupported> {
+    path.to_str().ok_or_else(|| Unsupported(format!("the path {} is not valid UTF-8", path.display())))
+}
