@@ -64,7 +64,10 @@ impl Agent for Claude {
             Permissions::ReadOnly => READ_ONLY,
             Permissions::Bypass => BYPASS,
         });
+        let mut env = Vec::new();
         if *launch.duty == Duty::Review {
+            // Even in safe mode, `@AGENTS.md` in the prompt would attach the branch's version of that file.
+            env.push(("CLAUDE_CODE_DISABLE_ATTACHMENTS".to_owned(), "1".to_owned()));
             flags.extend(DEAF);
             flags.extend(["--json-schema", VERDICT_SCHEMA]);
         }
@@ -72,7 +75,7 @@ impl Agent for Claude {
         argv.extend(role.model.iter().map(|model| format!("--model={model}")));
         argv.extend(role.effort.iter().map(|effort| format!("--effort={effort}")));
         argv.extend(launch.duty.resumes().map(|conversation| format!("--resume={}", conversation.id)));
-        Ok(Invocation { argv, ..Invocation::default() })
+        Ok(Invocation { argv, env, ..Invocation::default() })
     }
 
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol> {

@@ -1,0 +1,77 @@
+//! What a role may ask of each agent, and which variables each one owns.
+
+use std::path::Path;
+
+use fleetlane_agents::{Duty, Invocation, Launch, Unsupported, find};
+use fleetlane_core::config::Role;
+use serde_json::Value;
+
+use crate::NEW;
+
+fn invocation(role: &str, duty: &Duty) -> Result<Invocation, Unsupported> {
+    let role: Role = toml::from_str(role).unwrap();
+    let [root, worktree, folder] = ["/no such/main", "/no such/lane", "/no such/job"].map(Path::new);
+    find(&role.agent).unwrap().invocation(&Launch { role: &role, duty, root, worktree, folder, writable: &[] })
+}
+
+#[test]
+fn what_an_agent_cannot_honour_is_refused() {
+    for (role, names) in [
+        ("agent = 'command'", "needs a program"),
+        ("agent = 'command'\ncommand = ['']", "needs a program"),
+        ("agent = 'command'\ncommand = ['x']\neffort = 'high'", "`effort`"),
+        ("agent = 'command'\ncommand = ['x']\npermissions = 'read-only'", "`permissions`"),
+        ("agent = 'claude'\ncommand = ['x']", "`command`"),
+        ("agent = 'claude'\neffort = 'hihg'", "low, medium, high"),
+        ("agent = 'codex'\ncommand = ['x']", "`command`"),
+    ] {
+        for duty in [NEW, Duty::Review] {
+            let Unsupported(message) = invocation(role, &duty).unwrap_err();
+            assert!(message.contains(names), "{role}: {message}");
+        }
+    }
+}
+
+#[test]
+fn a_command_finds_the_checkout_and_its_model_is_only_a_label() {
+    let role = "agent = 'command'\nmodel = 'label'\ncommand = ['{root}/run', '--in={root}', '$HOME']";
+    assert_eq!(invocation(role, &NEW).unwrap().argv, ["/no such/main/run", "--in=/no such/main", "$HOME"]);
+}
+
+#[test]
+fn a_roles_permissions_do_not_reach_its_reviews() {
+    for agent in ["claude", "codex"] {
+        let review = |keys: &str| invocation(&format!("agent = '{agent}'\n{keys}"), &Duty::Review).unwrap();
+        assert_eq!(review("permissions = 'bypass'"), review(""));
+    }
+}
+
+#[test]
+fn the_verdicts_schema_meets_strict_mode() {
+    let (_, schema) = invocation("agent = 'codex'", &Duty::Review).unwrap().files.remove(0);
+    let schema: Value = serde_json::from_str(&schema).unwrap();
+    for object in [&schema, &schema["properties"]["findings"]["items"]] {
+        let mut required: Vec<_> = object["required"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+        let mut keys: Vec<_> = object["properties"].as_object().unwrap().keys().map(String::as_str).collect();
+        required.sort_unstable();
+        keys.sort_unstable();
+        assert_eq!(required, keys);
+        assert_eq!(object["additionalProperties"], false);
+    }
+}
+
+#[test]
+fn an_agent_owns_only_its_own_credentials() {
+    let owners = |name| fleetlane_agents::names().filter(|a| find(a).unwrap().owns_variable(name)).collect::<Vec<_>>();
+    for name in
+        ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY"]
+    {
+        assert_eq!(owners(name), ["claude"]);
+    }
+    for name in ["OPENAI_API_KEY", "CODEX_API_KEY"] {
+        assert_eq!(owners(name), ["codex"]);
+    }
+    for name in ["AWS_SECRET_ACCESS_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GH_TOKEN", "OPENAI_ADMIN_KEY"] {
+        assert!(owners(name).is_empty(), "{name}");
+    }
+}
