@@ -1,1 +1,32 @@
-fn main() {}
+//! Development tasks, run as `cargo xtask`.
+
+mod lint;
+mod real;
+mod run;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check formatting, Clippy's lints and the shell scripts
+    Lint,
+    /// Test against the real programs that Fleetlane drives, cut off from the network (Linux only)
+    Real {
+        /// The part to test [default: all]
+        part: Option<real::Part>,
+        /// Arguments for the tests, such as a name to filter by
+        #[arg(last = true)]
+        arguments: Vec<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    let task = Task::parse();
+    std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
+    match task {
+        Task::Lint => lint::run(),
+        Task::Real { part, arguments } => real::run(part, &arguments),
+    }
+}

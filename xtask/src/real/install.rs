@@ -1,0 +1,43 @@
+//! Installs the pinned agent CLIs, once for each set of versions.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use rustix::process::geteuid;
+
+use super::{SCRATCH, open_folder};
+use crate::run::Run;
+
+const CLAUDE: &str = "2.1.358";
+const CODEX: &str = "0.177.4";
+
+/// Returns the folder that holds `claude` and `codex`.
+pub fn agents() -> Result<PathBuf> {
+    let cache = cache()?;
+    let folder = cache.join(format!("claude-{CLAUDE}-codex-{CODEX}"));
+    if !folder.exists() {
+        // Renamed when whole, so that an interrupted install is never taken for a finished one.
+        let partial = tempfile::tempdir_in(&cache)?;
+        Command::new("npm")
+            .args(["install", "--no-audit", "--no-fund", "--prefix"])
+            .arg(partial.path())
+            .args([format!("@anthropic-ai/claude-code@{CLAUDE}"), format!("@openai/codex@{CODEX}")])
+            .run()?;
+        Command::new("chmod").args(["-R", "a+rX"]).arg(partial.path()).run()?;
+        fs::rename(partial.path(), &folder)?;
+    }
+    Ok(folder.join("node_modules/.bin"))
+}
+
+fn cache() -> Result<PathBuf> {
+    let user = geteuid().as_raw();
+    let cache = Path::new(SCRATCH).join(format!("fleetlane-cache-{user}"));
+    fs::create_dir_all(&cache)?;
+    // Its name is predictable, and what it holds will be run.
+    let metadata = cache.symlink_metadata()?;
+    ensure!(metadata.is_dir() && metadata.uid() == user, "{} is not a folder of yours: remove it", cache.display());
+    open_folder(&cache)
+}

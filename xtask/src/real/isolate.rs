@@ -1,0 +1,50 @@
+//! Runs a test with loopback as its only network, and with no process that can outlive it.
+
+use std::path::Path;
+use std::process::Command;
+
+use rustix::process::geteuid;
+
+const NOBODY: u32 = 65534;
+
+#[derive(Clone, Copy)]
+pub enum User {
+    Current,
+    Nobody,
+}
+
+impl User {
+    /// Agents treat root differently, so root runs everything as an ordinary user too.
+    pub fn available() -> Vec<Self> {
+        if geteuid().is_root() { vec![Self::Current, Self::Nobody] } else { vec![Self::Current] }
+    }
+
+    pub fn id(self) -> u32 {
+        match self {
+            Self::Current => geteuid().as_raw(),
+            Self::Nobody => NOBODY,
+        }
+    }
+}
+
+/// The command that runs `program` so, with none of the caller's environment.
+pub fn command(user: User, program: &Path) -> Command {
+    let is_root = geteuid().is_root();
+    let mut command = Command::new("unshare");
+    command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
+    if !is_root {
+        command.args(["--user", "--map-current-user", "--keep-caps"]);
+    }
+    command.args(["--net", "--pid", "--fork", "--mount-proc", "--kill-child"]);
+    // The `exit` keeps the shell alive as process 1, where it reaps orphans.
+    command.args(["sh", "-c", r#"ip link set lo up && "$@"; exit"#, "sh"]);
+    match user {
+        User::Current if is_root => &mut command,
+        User::Current => command.args(["setpriv", "--inh-caps=-all", "--ambient-caps=-all"]),
+        User::Nobody => {
+            command.args(["setpriv", &format!("--reuid={NOBODY}"), &format!("--regid={NOBODY}"), "--clear-groups"])
+        }
+    };
+    command.arg(program);
+    command
+}

@@ -1,0 +1,99 @@
+//! `cargo xtask real`: the test targets that need real programs.
+
+mod install;
+mod isolate;
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use serde_json::Value;
+
+use self::isolate::User;
+use crate::run::{Run, cargo};
+
+/// Every user can read here, and unlike `/tmp` it is not writable from within Codex's sandbox.
+const SCRATCH: &str = "/var/tmp";
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Part {
+    /// Claude Code and Codex, against a scripted model
+    Agents,
+}
+
+pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "these tests need Linux's namespaces");
+    let parts = if part.is_some() { part.as_slice() } else { Part::value_variants() };
+    parts.iter().try_for_each(|part| match part {
+        Part::Agents => agents(arguments),
+    })
+}
+
+fn agents(arguments: &[String]) -> Result<()> {
+    let clis = install::agents()?;
+    let built = build("real_agents")?;
+
+    // The target folder and a version manager's node may be closed to the ordinary user, so both run from copies.
+    let stage = tempfile::Builder::new().prefix("fleetlane-real-").tempdir_in(SCRATCH)?;
+    let stage = open_folder(stage.path())?;
+    let tools = open_folder(&stage.join("tools"))?;
+    let node = Command::new("node").args(["--print", "process.execPath"]).read()?;
+    copy_program(Path::new(node.trim()), &tools)?;
+    let binary = copy_program(&built.binary, &open_folder(&stage.join("bin"))?)?;
+    let tests = built.tests.iter().map(|test| copy_program(test, &stage)).collect::<Result<Vec<_>>>()?;
+
+    for user in User::available() {
+        let scratch = stage.join(user.id().to_string());
+        fs::create_dir(&scratch)?;
+        std::os::unix::fs::chown(&scratch, Some(user.id()), None)?;
+        for test in &tests {
+            eprintln!("Running {} as user {}", test.display(), user.id());
+            isolate::command(user, test)
+                .args(arguments)
+                .current_dir(&scratch)
+                .env("TMPDIR", &scratch)
+                .env("FLEETLANE_TEST_PATH", std::env::join_paths([&clis, &tools])?)
+                .env("FLEETLANE_TEST_BINARY", &binary)
+                .run()?;
+        }
+    }
+    Ok(())
+}
+
+struct Built {
+    binary: PathBuf,
+    tests: Vec<PathBuf>,
+}
+
+/// Builds the `fleetlane` binary, and every test target of this name.
+fn build(target: &str) -> Result<Built> {
+    let messages = cargo()
+        .args(["build", "--workspace", "--all-features", "--bin=fleetlane", "--test", target])
+        .arg("--message-format=json-render-diagnostics")
+        .read()?;
+    let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+    let executables = |name: &str| -> Vec<PathBuf> {
+        let artifacts = messages.iter().filter(|message| message["target"]["name"] == name);
+        artifacts.filter_map(|artifact| artifact["executable"].as_str().map(PathBuf::from)).collect()
+    };
+    let tests = executables(target);
+    ensure!(!tests.is_empty(), "cargo built no test target named {target}");
+    Ok(Built { binary: executables("fleetlane").pop().context("cargo built no fleetlane binary")?, tests })
+}
+
+/// A folder that every user can read, whatever the umask.
+fn open_folder(path: &Path) -> Result<PathBuf> {
+    fs::create_dir_all(path)?;
+    fs::set_permissions(path, Permissions::from_mode(0o755))?;
+    Ok(path.to_owned())
+}
+
+fn copy_program(program: &Path, folder: &Path) -> Result<PathBuf> {
+    let copy = folder.join(program.file_name().context("a program has no name")?);
+    fs::copy(program, &copy).with_context(|| format!("cannot copy {}", program.display()))?;
+    fs::set_permissions(&copy, Permissions::from_mode(0o755))?;
+    Ok(copy)
+}
