@@ -38,6 +38,10 @@ impl Agent for Command {
         Ok(Invocation { argv, ..Invocation::default() })
     }
 
+    fn has_protocol(&self, duty: &Duty) -> bool {
+        *duty == Duty::Review
+    }
+
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol> {
         Box::new(Lines { reviews: *duty == Duty::Review, account: Account::default() })
     }

@@ -38,6 +38,11 @@ pub trait Agent: Sync {
     /// A review's worktree must already hold the head under review: an agent may look there for what to switch off.
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported>;
 
+    /// Whether its output has to be read. Otherwise it goes to the log as it is, which is far faster.
+    fn has_protocol(&self, _duty: &Duty) -> bool {
+        true
+    }
+
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol>;
 }
 

@@ -1,3 +1,22 @@
-//!
+//! The conductor's loop, its executors, and the operations that every interface calls.
 
+mod bells;
+mod claim;
+mod conduct;
+pub mod demo;
+mod error;
+mod execute;
+mod home;
 pub mod init;
+mod lock;
+pub mod ops;
+mod place;
+mod prompts;
+mod prospects;
+pub mod view;
+mod watch;
+
+pub use conduct::{CONDUCT, conduct_in_background};
+pub use error::{Error, Kind, Result};
+pub use fleetlane_jobs::{SUPERVISE, supervise};
+pub use home::Home;

@@ -1,1 +1,20 @@
-//!
+//! Where lanes land. A forge carries out what the core has decided and reports facts; it has no policy.
+
+mod local;
+
+use fleetlane_core::effect::Couple;
+use fleetlane_core::id::{Sha, TaskId};
+use fleetlane_core::outcome::Outcome;
+use fleetlane_git::Result;
+pub use local::Local;
+
+pub trait Forge: Send + Sync {
+    /// Builds one commit for each lane, each on top of the last.
+    fn couple(&self, couple: &Couple) -> Result<Outcome>;
+
+    /// Moves `base` from `from` to the last of `cars`, and reads it back. Safe to repeat.
+    fn land(&self, base: &str, from: &Sha, cars: &[(TaskId, Sha)]) -> Result<Outcome>;
+
+    /// What is in the way of landing this change, in words.
+    fn obstacle(&self, base: &str, from: &Sha, to: &Sha) -> Result<Option<String>>;
+}

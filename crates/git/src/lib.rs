@@ -1,1 +1,17 @@
-//!
+//! The only place that runs git: refs, diffs, merge candidates, the operator's checkout and the pool's worktrees.
+
+mod branch;
+mod change;
+mod checkout;
+mod command;
+mod locks;
+mod merge;
+mod repo;
+mod status;
+pub mod worktree;
+
+pub use branch::Started;
+pub use checkout::{Checkout, Move};
+pub use command::{Error, LOCATION_VARIABLES, Result};
+pub use merge::Replay;
+pub use repo::Repo;

@@ -1,1 +1,121 @@
-//!
+//! The SQLite store: records, the append-only log, and migrations. Any number of processes may have it open.
+
+mod fleet;
+mod graph;
+mod log;
+mod schema;
+
+use std::path::Path;
+use std::time::Duration;
+
+use fleetlane_core::fleet::Fleet;
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+pub use schema::VERSION;
+use serde::de::DeserializeOwned;
+
+/// Far longer than any transaction, so that a command waits its turn and does not fail.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the store has format {0}, and this Fleetlane reads formats up to {VERSION}")]
+    Newer(u32),
+    #[error("the store: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("the store has a record that cannot be read: {0}")]
+    Record(#[from] serde_json::Error),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub struct Store {
+    connection: Connection,
+    cache: Cache,
+}
+
+/// The fleet as it was last read or written.
+#[derive(Default)]
+struct Cache {
+    fleet: Fleet,
+    /// Unset while `fleet` has changes that are not committed, so that a rollback leads to a fresh read.
+    revision: Option<u64>,
+}
+
+impl Store {
+    /// Opens the file, creating or migrating it as needed.
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut connection = Connection::open(path)?;
+        connection.busy_timeout(BUSY_TIMEOUT)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        // A checkpoint at every exit would cost each command two more syncs. SQLite still makes one as the log grows.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 128")?;
+        schema::migrate(&mut connection)?;
+        Ok(Self { connection, cache: Cache::default() })
+    }
+
+    /// A snapshot.
+    pub fn read(&mut self) -> Result<Txn<'_>> {
+        self.begin(TransactionBehavior::Deferred)
+    }
+
+    /// A transaction that no other writer can overlap. Dropping it changes nothing.
+    pub fn write(&mut self) -> Result<Txn<'_>> {
+        self.begin(TransactionBehavior::Immediate)
+    }
+
+    fn begin(&mut self, behavior: TransactionBehavior) -> Result<Txn<'_>> {
+        Ok(Txn { sql: self.connection.transaction_with_behavior(behavior)?, cache: &mut self.cache, revision: None })
+    }
+}
+
+pub struct Txn<'a> {
+    sql: Transaction<'a>,
+    cache: &'a mut Cache,
+    /// The revision that this transaction has given the fleet.
+    revision: Option<u64>,
+}
+
+impl Txn<'_> {
+    pub fn commit(self) -> Result<()> {
+        self.sql.commit()?;
+        self.cache.revision = self.revision.or(self.cache.revision);
+        Ok(())
+    }
+
+    pub fn meta<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        self.record("SELECT value FROM meta WHERE key = ?", [key])
+    }
+
+    pub fn set_meta(&self, key: &str, value: &impl serde::Serialize) -> Result<()> {
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (key, serde_json::to_string(value)?))
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.sql.prepare_cached(sql)?.execute(params)?;
+        Ok(())
+    }
+
+    fn rows<T>(&self, sql: &str, params: impl Params, read: impl FnMut(&Row) -> Result<T>) -> Result<Vec<T>> {
+        self.sql.prepare_cached(sql)?.query_and_then(params, read)?.collect()
+    }
+
+    fn record<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        let text: Option<String> = self.sql.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?;
+        Ok(text.map(|text| serde_json::from_str(&text)).transpose()?)
+    }
+}
+
+fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
+    Ok(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)
+}
+
+fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    Ok(serde_json::from_str(text(row, column)?)?)
+}
+
+/// Reads an id or a status from its bare text.
+fn word<T: DeserializeOwned>(text: &str) -> Result<T> {
+    Ok(T::deserialize(serde::de::value::StrDeserializer::<serde_json::Error>::new(text))?)
+}

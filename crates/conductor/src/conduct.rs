@@ -1,0 +1,184 @@
+//! The loop: take in what has finished, let the core decide, store that, and only then act on it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use fleetlane_core::effect::{Effect, Intent};
+use fleetlane_core::graph::Source;
+use fleetlane_core::id::{IntentId, TaskId};
+use fleetlane_core::lane::Hold;
+use fleetlane_core::outcome::Outcome;
+use fleetlane_core::step::Observation;
+use fleetlane_core::task::Task;
+use fleetlane_store::Txn;
+
+use crate::bells::{self, Bell};
+use crate::claim::Claimer;
+use crate::execute::Executor;
+use crate::home::decide;
+use crate::lock::{Lock, await_orphaned_gits};
+use crate::place::Place;
+use crate::{Home, Result};
+
+/// The first argument that makes the binary a conductor in the background.
+pub const CONDUCT: &str = "__conduct";
+
+/// The slow timer: it covers a lost bell, and looks again at what holds wait for.
+pub(crate) const SLOW_TIMER: Duration = Duration::from_secs(15);
+
+pub(crate) struct Conductor {
+    lock: Lock,
+    executor: Arc<Executor>,
+    claimer: Claimer,
+    /// The effects that this process is carrying out, and whether each may wait on a job.
+    running: BTreeMap<IntentId, bool>,
+    report: mpsc::Sender<(IntentId, Outcome)>,
+    reports: mpsc::Receiver<(IntentId, Outcome)>,
+    last_recheck: Instant,
+    duty: Duty,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Duty {
+    Everything,
+    /// Only what these lanes need to settle. A `stop` must not set a halted fleet going again.
+    Only(Vec<TaskId>),
+    /// Hears what is under way, and starts nothing.
+    Leaving,
+}
+
+impl Conductor {
+    pub fn new(home: &mut Home, lock: Lock, duty: Duty) -> Result<Self> {
+        let (tether, orphans_ended) = await_orphaned_gits(&home.data)?;
+        let repo = home.repo.clone().tethered(tether);
+        if orphans_ended {
+            repo.clear_stale_locks()?;
+        }
+        let txn = home.store.write()?;
+        let place = Place::settle(&txn, &repo)?;
+        txn.commit()?;
+        let (report, reports) = mpsc::channel();
+        Ok(Self {
+            lock,
+            claimer: Claimer::new(&home.repo),
+            executor: Arc::new(Executor::new(repo, home.data.clone(), place)?),
+            running: BTreeMap::new(),
+            report,
+            reports,
+            last_recheck: Instant::now(),
+            duty,
+        })
+    }
+
+    /// One turn of the loop. Says whether anything is still under way.
+    pub fn turn(&mut self, home: &mut Home, bell: &Bell) -> Result<bool> {
+        let mut observations = Vec::new();
+        for (id, outcome) in self.reports.try_iter() {
+            self.running.remove(&id);
+            observations.push(Observation::Finished(id, outcome));
+        }
+        let mut txn = home.store.write()?;
+        if self.last_recheck.elapsed() >= SLOW_TIMER && self.duty == Duty::Everything {
+            self.last_recheck = Instant::now();
+            self.claimer = Claimer::new(&home.repo);
+            let watched = txn.fleet()?.lanes.values().any(|lane| lane.hold().is_some_and(Hold::is_watched));
+            observations.extend(watched.then_some(Observation::Recheck { asked: false }));
+        }
+        let heard = !observations.is_empty();
+        if heard {
+            decide(&mut txn, observations)?;
+        }
+        let claimed = self.duty == Duty::Everything && self.claim_due(&mut txn)?;
+        let orders = self.new_orders(&mut txn)?;
+        txn.commit()?;
+        if heard || claimed {
+            bells::ring_others(&home.data);
+        }
+        for (id, intent, task) in orders {
+            self.carry_out(id, intent, task, bell)?;
+        }
+        Ok(!self.running.is_empty())
+    }
+
+    fn claim_due(&mut self, txn: &mut Txn) -> Result<bool> {
+        let claims: Vec<_> = self.claimer.claims(txn, &txn.due()?)?.into_iter().flatten().collect();
+        if claims.is_empty() {
+            return Ok(false);
+        }
+        decide(txn, self.claimer.limits().into_iter().chain(claims).collect()).map(|()| true)
+    }
+
+    /// The stored intents that are not being carried out, with the text of the task for those that need it.
+    fn new_orders(&self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Option<Task>)>> {
+        let (txn, fleet) = txn.with_fleet()?;
+        let mut orders = Vec::new();
+        for (id, intent) in fleet.intents.iter().filter(|(id, _)| !self.running.contains_key(id)) {
+            let is_mine = match &self.duty {
+                Duty::Everything => true,
+                Duty::Only(tasks) => fleet.winds_down(intent, tasks),
+                Duty::Leaving => false,
+            };
+            let task = match &intent.effect {
+                _ if !is_mine => continue,
+                Effect::Work(work) => txn.task(&work.task)?,
+                Effect::Review(review) => txn.task(&review.task)?,
+                _ => None,
+            };
+            orders.push((*id, intent.clone(), task));
+        }
+        Ok(orders)
+    }
+
+    fn carry_out(&mut self, id: IntentId, intent: Intent, task: Option<Task>, bell: &Bell) -> Result<()> {
+        let (executor, report, ring) = (self.executor.clone(), self.report.clone(), bell.ringer());
+        self.running.insert(id, intent.effect.has_job());
+        std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(intent.delay);
+            let execute = std::panic::AssertUnwindSafe(|| executor.execute(id, &intent.effect, task.as_ref()));
+            // An effect that never reported would stall its lane in silence.
+            let outcome =
+                std::panic::catch_unwind(execute).unwrap_or_else(|_| Outcome::Failed("Fleetlane met a bug".into()));
+            drop(executor);
+            drop(report.send((id, outcome)));
+            ring();
+        })?;
+        Ok(())
+    }
+
+    /// Lets git finish what it is doing, a landing above all. Jobs run on for the next conductor to adopt.
+    pub fn leave(mut self, home: &mut Home, bell: &Bell) -> Result<Lock> {
+        self.duty = Duty::Leaving;
+        while self.turn(home, bell)? && self.running.values().any(|has_job| !has_job) {
+            bell.wait(SLOW_TIMER);
+        }
+        Ok(self.lock)
+    }
+}
+
+/// Whether a conductor would find something to do.
+pub(crate) fn has_work(txn: &mut Txn, claimer: &mut Claimer) -> Result<bool> {
+    Ok(!txn.fleet()?.is_idle() || claimer.claims(txn, &txn.due()?)?.iter().any(Result::is_ok))
+}
+
+/// Conducts until nothing can move. Standard input must be the conductor's lock, held.
+pub fn conduct_in_background(folder: &Path) -> Result<()> {
+    // It fails only for the leader of a process group, which is apart from its parent's already.
+    let _ = rustix::process::setsid();
+    let mut lock = Some(Lock::inherited()?);
+    let mut home = Home::open(folder)?;
+    let bell = Bell::hang(&home.data)?;
+    bell.catch_interrupts()?;
+    while let Some(held) = lock {
+        let mut conductor = Conductor::new(&mut home, held, Duty::Everything)?;
+        while !bell.is_interrupted() && conductor.turn(&mut home, &bell)? {
+            bell.wait(SLOW_TIMER);
+        }
+        conductor.leave(&mut home, &bell)?.release()?;
+        // A command may have stored work and found the lock taken, just before we let go of it.
+        let more = !bell.is_interrupted() && has_work(&mut home.store.read()?, &mut Claimer::new(&home.repo))?;
+        lock = if more { Lock::take(&home.data)? } else { None };
+    }
+    Ok(())
+}

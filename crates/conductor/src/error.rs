@@ -1,0 +1,93 @@
+//! An error has a kind, a cause and the next step. Only an interface renders it.
+
+use std::io;
+use std::path::Path;
+
+use fleetlane_core::config::ConfigError;
+use fleetlane_core::id::TaskId;
+use fleetlane_core::step::Refusal;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub kind: Kind,
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Fault,
+    /// Bad usage, input or configuration. Nothing was changed.
+    Usage,
+    Refused,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+const AFTER_A_FAULT: &str = "fix that, and run the command again; no work is lost";
+
+impl Error {
+    pub fn new(kind: Kind, message: impl ToString, hint: impl Into<String>) -> Self {
+        Self { kind, message: message.to_string(), hint: hint.into() }
+    }
+
+    pub fn usage(message: impl ToString, hint: impl Into<String>) -> Self {
+        Self::new(Kind::Usage, message, hint)
+    }
+
+    pub(crate) fn fault(message: impl ToString) -> Self {
+        Self::new(Kind::Fault, message, AFTER_A_FAULT)
+    }
+
+    pub(crate) fn file(path: &Path, error: io::Error) -> Self {
+        Self::fault(format!("{}: {error}", path.display()))
+    }
+
+    pub(crate) fn no_such_task(id: impl std::fmt::Display) -> Self {
+        Self::usage(format!("there is no task {id}"), "`fleetlane status` lists the tasks")
+    }
+
+    pub(crate) fn not_started(id: &TaskId) -> Self {
+        Self::new(
+            Kind::Refused,
+            format!("{id} has not started"),
+            format!("`fleetlane show {id}` tells what it waits for"),
+        )
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::fault(error)
+    }
+}
+
+impl From<fleetlane_git::Error> for Error {
+    fn from(error: fleetlane_git::Error) -> Self {
+        Self::fault(error)
+    }
+}
+
+impl From<fleetlane_store::Error> for Error {
+    fn from(error: fleetlane_store::Error) -> Self {
+        match error {
+            fleetlane_store::Error::Newer(_) => Self::usage(error, "upgrade Fleetlane; the store was not changed"),
+            _ => Self::fault(error),
+        }
+    }
+}
+
+impl From<ConfigError> for Error {
+    fn from(error: ConfigError) -> Self {
+        Self::usage(error, "correct fleetlane.toml; docs/configuration.md lists every key")
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::new(Kind::Refused, refusal.message, refusal.hint)
+    }
+}

@@ -1,0 +1,145 @@
+//! Jobs: workers, reviewers and commands, each with its environment and its fence.
+
+use askama::Template;
+use fleetlane_agents::{Duty, Launch};
+use fleetlane_core::config::Role;
+use fleetlane_core::effect::{Assessment, Site, Work};
+use fleetlane_core::id::{IntentId, Sha, TaskId};
+use fleetlane_core::outcome::{Ending, JobEnd};
+use fleetlane_core::task::Task;
+use fleetlane_git::LOCATION_VARIABLES;
+use fleetlane_jobs::{AgentJob, File, Folder, Spec};
+
+use super::Executor;
+use crate::lock::binary;
+use crate::prompts::{Brief, ReviewPrompt};
+use crate::{Error, Result};
+
+const INSTRUCTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
+
+impl Executor {
+    pub(super) fn work(&self, id: IntentId, work: &Work, task: &Task) -> Result<JobEnd> {
+        self.run_agent(id, |folder| {
+            let instructions = self.instructions(&work.base, &[])?;
+            // Some agents run commands in a login shell, which resets PATH.
+            let path = self.bin.join("fleetlane");
+            let path = path.to_string_lossy();
+            let fleetlane = shlex::try_quote(&path).map_err(Error::fault)?;
+            let brief = |resumed| {
+                let brief =
+                    Brief { task, work, base: &work.base, instructions: &instructions, fleetlane: &fleetlane, resumed };
+                brief.render().map_err(Error::fault)
+            };
+            let job = AgentJob {
+                agent: work.gates.builder.role.agent.clone(),
+                duty: Duty::Work { resume: work.resume.clone() },
+                prompt: work.gates.builder.role.wrap(task.id.as_str(), &brief(work.resume.is_some())?),
+                brief: Some(brief(false)?),
+            };
+            self.agent_spec(folder, &work.site, Some(&work.task), &work.gates.builder.role, job)
+        })
+    }
+
+    pub(super) fn review(&self, id: IntentId, review: &Assessment, task: &Task) -> Result<JobEnd> {
+        self.run_agent(id, |folder| {
+            let instructions = self.instructions(&review.base, &review.folders)?;
+            let prompt = ReviewPrompt { task, review, base: &review.base, instructions: &instructions };
+            let role = &review.reviewer.role;
+            let prompt = role.wrap(task.id.as_str(), &prompt.render().map_err(Error::fault)?);
+            self.agent_spec(
+                folder,
+                &review.site,
+                None,
+                role,
+                AgentJob { agent: role.agent.clone(), duty: Duty::Review, prompt, brief: None },
+            )
+        })
+    }
+
+    /// `lane` is the one whose branch the command may move.
+    pub(super) fn shell(&self, id: IntentId, site: &Site, lane: Option<&TaskId>, command: &str) -> Result<JobEnd> {
+        self.command(id, site, lane, &["sh", "-c", command])
+    }
+
+    pub(super) fn command(&self, id: IntentId, site: &Site, lane: Option<&TaskId>, argv: &[&str]) -> Result<JobEnd> {
+        let folder = self.data.job(id);
+        let argv = argv.iter().map(|&argument| argument.to_owned()).collect();
+        folder.run(binary(), || Ok(Spec { argv, ..self.spec(&folder, site, lane)? }))
+    }
+
+    fn run_agent(&self, id: IntentId, spec: impl FnOnce(&Folder) -> Result<Spec>) -> Result<JobEnd> {
+        let folder = self.data.job(id);
+        match folder.run(binary(), || spec(&folder)) {
+            Err(error) if !folder.has_started() => Ok(JobEnd::bare(Ending::NotLaunched(error.message))),
+            ended => ended,
+        }
+    }
+
+    fn agent_spec(
+        &self,
+        folder: &Folder,
+        site: &Site,
+        lane: Option<&TaskId>,
+        role: &Role,
+        job: AgentJob,
+    ) -> Result<Spec> {
+        let agent = fleetlane_agents::find(&role.agent)
+            .ok_or_else(|| Error::fault(format!("there is no agent {}", role.agent)))?;
+        let mut spec = self.spec(folder, site, lane)?;
+        let mut writable = self.worktree(site)?.shared_folders();
+        writable.push(folder.mail());
+        let (root, worktree) = (self.repo.root(), &spec.worktree);
+        let launch = Launch { role, duty: &job.duty, root, worktree, folder: folder.path(), writable: &writable };
+        let invocation = agent.invocation(&launch).map_err(Error::fault)?;
+        spec.set_env.extend(invocation.env);
+        spec.files.extend(files(invocation.files, false));
+        Ok(Spec { argv: invocation.argv, agent: Some(job), ..spec })
+    }
+
+    /// All that every job has in common.
+    fn spec(&self, folder: &Folder, site: &Site, lane: Option<&TaskId>) -> Result<Spec> {
+        let worktree = self.worktree(site)?;
+        let fence = worktree.fence(folder.path(), lane.map(TaskId::branch).as_deref(), &site.upkeep.keep)?;
+        let path = std::env::var_os("PATH").map(|path| format!("{}:{}", self.bin.display(), path.to_string_lossy()));
+        let variables = [
+            ("PATH", path),
+            ("FLEETLANE_TASK", site.task.as_ref().map(ToString::to_string)),
+            ("FLEETLANE_ATTEMPT", site.attempt.map(|attempt| attempt.to_string())),
+            ("FLEETLANE_SLOT", Some(site.worktree.to_string())),
+            ("FLEETLANE_BASE", site.base.as_ref().map(ToString::to_string)),
+            ("FLEETLANE_HEAD", site.head.as_ref().map(ToString::to_string)),
+        ];
+        let unset = variables.iter().map(|(name, _)| name).chain(LOCATION_VARIABLES);
+        Ok(Spec {
+            worktree: worktree.folder().to_owned(),
+            unset_env: unset.map(|&name| name.to_owned()).collect(),
+            set_env: variables
+                .into_iter()
+                .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+                .chain(fence.env)
+                .collect(),
+            pass_env: site.upkeep.pass_env.clone(),
+            timeout: site.upkeep.timeout,
+            files: files(fence.files, false).chain(files(fence.scripts, true)).collect(),
+            ..Spec::default()
+        })
+    }
+
+    /// The instruction files of the root and of `folders`, as they are in `base`. A copy or a link counts once.
+    fn instructions(&self, base: &Sha, folders: &[String]) -> Result<Vec<(String, String)>> {
+        let prefixes = [String::new()].into_iter().chain(folders.iter().map(|folder| format!("{folder}/")));
+        let paths: Vec<_> =
+            prefixes.flat_map(|prefix| INSTRUCTION_FILES.iter().map(move |name| format!("{prefix}{name}"))).collect();
+        let mut found: Vec<(String, String)> = Vec::new();
+        for (path, text) in self.repo.read_files(base, &paths)? {
+            if !text.trim().is_empty() && !found.iter().any(|(_, known)| *known == text) {
+                found.push((path, text));
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn files(files: Vec<(String, String)>, executable: bool) -> impl Iterator<Item = File> {
+    files.into_iter().map(move |(name, contents)| File { name, contents, executable })
+}

@@ -1,0 +1,75 @@
+//! Executors carry effects out and report what happened. They choose nothing.
+
+mod jobs;
+mod worktrees;
+
+use std::fs;
+use std::path::PathBuf;
+
+use fleetlane_core::effect::Effect;
+use fleetlane_core::id::IntentId;
+use fleetlane_core::outcome::Outcome;
+use fleetlane_core::task::Task;
+use fleetlane_forges::{Forge, Local};
+use fleetlane_git::Repo;
+use fleetlane_jobs::Secrets;
+
+use crate::home::Data;
+use crate::lock::binary;
+use crate::place::Place;
+use crate::{Error, Result};
+
+pub(crate) struct Executor {
+    repo: Repo,
+    forge: Box<dyn Forge>,
+    data: Data,
+    place: Place,
+    secrets: Secrets,
+    /// Holds `fleetlane` and nothing else, for jobs' `PATH`.
+    bin: PathBuf,
+}
+
+impl Executor {
+    pub fn new(repo: Repo, data: Data, place: Place) -> Result<Self> {
+        let bin = data.join("bin");
+        if fs::read_link(bin.join("fleetlane")).ok().as_deref() != Some(binary()) {
+            let draft = bin.join(".new");
+            fs::create_dir_all(&bin)?;
+            drop(fs::remove_file(&draft));
+            std::os::unix::fs::symlink(binary(), &draft)?;
+            fs::rename(draft, bin.join("fleetlane"))?;
+        }
+        Ok(Self { forge: Box::new(Local(repo.clone())), repo, data, place, secrets: Secrets::of_this_process(), bin })
+    }
+
+    /// `task` is the text for a worker or a reviewer.
+    pub fn execute(&self, id: IntentId, effect: &Effect, task: Option<&Task>) -> Outcome {
+        self.attempt(id, effect, task).unwrap_or_else(|error| Outcome::Failed(self.secrets.redact_text(&error.message)))
+    }
+
+    fn attempt(&self, id: IntentId, effect: &Effect, task: Option<&Task>) -> Result<Outcome> {
+        let text = || task.ok_or_else(|| Error::fault("the task's text is missing"));
+        let ended = |end| Outcome::Ended(Box::new(end));
+        Ok(match effect {
+            Effect::Prepare(prepare) => self.prepare(id, prepare)?,
+            Effect::Work(work) => ended(self.work(id, work, text()?)?),
+            Effect::Collect { site, task, title } => self.collect(id, site, task, title)?,
+            Effect::Inspect(inspect) => {
+                let worktree = inspect.worktree.map(|id| self.place.worktree(id));
+                Outcome::Inspected(self.repo.inspect(inspect, worktree.as_deref())?)
+            }
+            Effect::Checkout { site, commit } => self.checkout(id, site, commit)?,
+            Effect::Check { site, command } => ended(self.shell(id, site, None, command)?),
+            Effect::Review(review) => ended(self.review(id, review, text()?)?),
+            Effect::Stop(job) => self.data.job(*job).stop().map(|()| Outcome::Done)?,
+            Effect::Release(release) => self.release(id, release)?,
+            Effect::Couple(couple) => self.forge.couple(couple)?,
+            Effect::Land { base, from, cars } => self.forge.land(base, from, cars)?,
+            Effect::Retire { task, head } => self.repo.retire_branch(task, head).map(|()| Outcome::Done)?,
+            Effect::ReadBase { base } => Outcome::Base(self.repo.tip(base)?),
+            Effect::ReadCheckout { base, from, to } => {
+                Outcome::Checkout { obstacle: self.forge.obstacle(base, from, to)? }
+            }
+        })
+    }
+}

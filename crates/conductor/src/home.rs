@@ -1,0 +1,120 @@
+//! The home repository: its checkout, its configuration and its store.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use fleetlane_core::config::{self, Config};
+use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::id::IntentId;
+use fleetlane_core::step::Observation;
+use fleetlane_git::Repo;
+use fleetlane_jobs::Folder;
+use fleetlane_store::{Store, Txn};
+use jiff::Timestamp;
+
+use crate::place::Place;
+use crate::{Error, Result, bells};
+
+pub(crate) const STORE_FILE: &str = "store.db";
+
+pub struct Home {
+    pub(crate) repo: Repo,
+    pub(crate) data: Data,
+    pub(crate) store: Store,
+}
+
+/// Fleetlane's folder in git's common directory, where `git clean` cannot reach it.
+#[derive(Clone, Debug)]
+pub(crate) struct Data(PathBuf);
+
+impl Data {
+    pub fn of(common_dir: &Path) -> Self {
+        Self(common_dir.join("fleetlane"))
+    }
+
+    pub fn join(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub fn job(&self, id: IntentId) -> Folder {
+        Folder::new(self.join("jobs").join(id.to_string()))
+    }
+}
+
+pub(crate) fn discover(folder: &Path) -> Result<Repo> {
+    Repo::discover(folder).map_err(|error| match error {
+        fleetlane_git::Error::NotRun(_) => Error::usage(error, "install git"),
+        _ => Error::usage(
+            format!("{} is not in a git checkout\n{error}", folder.display()),
+            "go to your repository, or make one with `git init`; `fleetlane demo` needs none",
+        ),
+    })
+}
+
+fn no_config(root: &Path) -> Error {
+    Error::usage(format!("{} has no {}", root.display(), config::FILE_NAME), "run `fleetlane init`")
+}
+
+/// Reads the configuration from the operator's checkout.
+pub(crate) fn read_config(root: &Path) -> Result<Config> {
+    match fs::read_to_string(root.join(config::FILE_NAME)) {
+        Ok(text) => Ok(Config::parse(&text)?),
+        Err(error) if error.kind() == ErrorKind::NotFound => Err(no_config(root)),
+        Err(error) => Err(Error::usage(format!("{}: {error}", config::FILE_NAME), "make it a readable file in UTF-8")),
+    }
+}
+
+/// The task that an argument names.
+pub(crate) fn find(txn: &Txn, id: &str) -> Result<Node> {
+    let node = id.parse().ok().map(|id| txn.node(&id)).transpose()?.flatten();
+    node.ok_or_else(|| Error::no_such_task(id))
+}
+
+impl Home {
+    /// Opens the home repository that `folder` is in.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let mut repo = discover(folder)?;
+        let data = Data::of(repo.common_dir());
+        if !data.join(STORE_FILE).exists() {
+            if !repo.root().join(config::FILE_NAME).exists() {
+                return Err(no_config(repo.root()));
+            }
+            create_private(&data.0).map_err(|error| Error::file(&data.0, error))?;
+        }
+        let mut store = Store::open(&data.join(STORE_FILE))?;
+        // From inside a lane's worktree, home is still the operator's checkout: a lane must not configure itself.
+        if repo.worktree(repo.root()).is_some() {
+            let place = Place::stored(&store.read()?)?;
+            repo = discover(&place.ok_or_else(|| no_config(repo.root()))?.root)?;
+        }
+        Ok(Self { repo, data, store })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.repo.root()
+    }
+
+    pub(crate) fn config(&self) -> Result<Config> {
+        read_config(self.root())
+    }
+
+    /// Runs `change` in one transaction, and tells everyone who listens once it is on the disk.
+    pub(crate) fn change<T>(&mut self, change: impl FnOnce(&mut Txn) -> Result<T>) -> Result<T> {
+        let mut txn = self.store.write()?;
+        let result = change(&mut txn)?;
+        txn.commit()?;
+        bells::ring_others(&self.data);
+        Ok(result)
+    }
+}
+
+/// One step of the core, at the present time.
+pub(crate) fn decide(txn: &mut Txn, observations: Vec<Observation>) -> Result<()> {
+    Ok(txn.step(observations, Timestamp::now())??)
+}
+
+/// Logs and prompts are for the repository's owner alone.
+fn create_private(folder: &Path) -> io::Result<()> {
+    std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700).create(folder)
+}

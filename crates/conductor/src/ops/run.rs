@@ -1,0 +1,178 @@
+//! `run`: conduct, or follow the conductor, until nothing in scope can move without a person.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+use fleetlane_core::event::Event;
+use fleetlane_core::graph::Node;
+use fleetlane_core::id::TaskId;
+use fleetlane_core::step::Observation;
+use fleetlane_core::task::Status;
+use fleetlane_core::usage::Usage;
+use fleetlane_store::Txn;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::add::{Add, admit, from_words, words};
+use super::look::explain_refusals;
+use crate::claim::Claimer;
+use crate::conduct::{Duty, has_work};
+use crate::home::{decide, find};
+use crate::lock::is_conducted;
+use crate::prospects::will_move;
+use crate::view::{Group, KeptWorktree, TaskView, Viewer};
+use crate::watch::{Watch, Watched};
+use crate::{Error, Home, Result};
+
+/// How an interface follows a run.
+pub trait Progress {
+    /// The tasks in scope.
+    fn begin(&mut self, tasks: &BTreeSet<TaskId>);
+    /// How often `lanes` should be called. With nothing, it never is.
+    fn refresh(&self) -> Option<Duration>;
+    /// The lanes that are under way, and how many more are queued.
+    fn lanes(&mut self, lanes: &[TaskView], queued: usize);
+    fn event(&mut self, event: &Event);
+    /// Something is wrong that does not end the run.
+    fn warn(&mut self, error: &Error);
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    /// Every task in scope.
+    pub tasks: Vec<TaskView>,
+    /// Of the jobs that ended during this run.
+    pub usage: Usage,
+    pub kept_worktrees: Vec<KeptWorktree>,
+    pub seconds: u64,
+    pub interrupted: bool,
+    /// Another process conducts, and goes on.
+    pub conducted: bool,
+}
+
+impl Summary {
+    /// Whether work is left. A draft that was not asked for by name is not.
+    pub fn needs_a_person(&self) -> bool {
+        self.tasks.iter().any(|task| !task.status.is_finished())
+    }
+}
+
+struct Run<'a> {
+    everything: bool,
+    scope: BTreeSet<TaskId>,
+    cursor: i64,
+    claimer: Claimer,
+    progress: &'a mut dyn Progress,
+    drawn: Option<std::time::Instant>,
+}
+
+/// `inputs` are ids, or words for a new task. With none, the scope is every queued task.
+pub fn run(home: &mut Home, inputs: &[String], progress: &mut dyn Progress) -> Result<Summary> {
+    let began = Timestamp::now();
+    let watch = Watch { duty: Some(Duty::Everything), deadline: None, refresh: progress.refresh() };
+    let claimer = Claimer::new(&home.repo);
+    let mut run =
+        Run { everything: inputs.is_empty(), scope: BTreeSet::new(), cursor: 0, claimer, progress, drawn: None };
+    let config = run.claimer.config().map(drop);
+    home.change(|txn| run.begin(txn, inputs, config))?;
+    run.progress.begin(&run.scope);
+    let interrupted = matches!(watch.until(home, |home| run.look(home))?, Watched::Interrupted);
+
+    let mut txn = home.store.read()?;
+    run.report_events(&txn)?;
+    let viewer = Viewer::new(txn.with_fleet()?, &home.data)?;
+    let (mut tasks, kept_worktrees) = (viewer.tasks(&run.scope)?, viewer.kept_worktrees());
+    explain_refusals(&txn, &mut run.claimer, &mut tasks)?;
+    let mut usage = Usage::default();
+    for task in tasks.iter().filter(|task| task.lane.is_some()) {
+        let jobs = txn.lane(&task.id)?.map(|lane| lane.jobs).unwrap_or_default();
+        usage = usage + jobs.iter().filter(|job| job.ended_at >= Some(began)).map(|job| job.usage).sum();
+    }
+    let seconds = Timestamp::now().duration_since(began).unsigned_abs().as_secs();
+    let conducted = is_conducted(&home.data)?;
+    Ok(Summary { tasks, usage, kept_worktrees, seconds, interrupted, conducted })
+}
+
+impl Run<'_> {
+    /// Stores the scope. If nothing in it could start, that is an error and nothing is stored.
+    fn begin(&mut self, txn: &mut Txn, inputs: &[String], config: Result<()>) -> Result<()> {
+        self.cursor = txn.last_cursor()?;
+        let nodes: Vec<Node> = match words(inputs) {
+            Some(words) => {
+                config.clone()?;
+                let (ids, _) = admit(txn, vec![from_words(txn, words, &Add::default())?], false, &[])?;
+                ids.iter().map(|id| find(txn, id.as_str())).collect::<Result<_>>()?
+            }
+            None if self.everything => txn
+                .nodes()?
+                .into_iter()
+                .filter(|node| !node.status.is_finished() && node.status != Status::Draft)
+                .collect(),
+            None => inputs.iter().map(|id| find(txn, id).map_err(with_words_hint)).collect::<Result<_>>()?,
+        };
+        let ready: Vec<Node> = nodes.iter().filter(|node| node.is_ready()).cloned().collect();
+        let claims = self.claimer.claims(txn, &ready)?;
+        let refusal = config.err().or_else(|| claims.iter().find_map(|claim| claim.as_ref().err().cloned()));
+        let has_lanes = nodes.iter().any(|node| !node.status.is_unclaimed() && !node.status.is_finished());
+        match refusal {
+            Some(error) if !has_lanes && claims.iter().all(Result::is_err) => return Err(error),
+            Some(error) => self.progress.warn(&error),
+            None => {}
+        }
+        self.scope = nodes.into_iter().map(|node| node.id).collect();
+        txn.want(&self.scope)?;
+        decide(txn, self.claimer.limits().into_iter().chain([Observation::Recheck { asked: true }]).collect())
+    }
+
+    fn look(&mut self, home: &mut Home) -> Result<ControlFlow<()>> {
+        let mut txn = home.store.read()?;
+        self.report_events(&txn)?;
+        if self.everything && !txn.unwanted()?.is_empty() {
+            drop(txn);
+            home.change(|txn| {
+                let added = txn.unwanted()?;
+                txn.want(&added)?;
+                self.scope.extend(added);
+                Ok(())
+            })?;
+            return Ok(ControlFlow::Continue(()));
+        }
+        let moving =
+            if self.everything { has_work(&mut txn, &mut self.claimer)? } else { self.any_will_move(&mut txn)? };
+        let is_due = |refresh: Duration| self.drawn.is_none_or(|drawn| drawn.elapsed() > refresh / 4);
+        if self.progress.refresh().is_some_and(is_due) {
+            self.drawn = Some(std::time::Instant::now());
+            let (txn, fleet) = txn.with_fleet()?;
+            let moving = || fleet.lanes.values().filter(|lane| lane.is_moving());
+            let mut lanes = Viewer::new((txn, fleet), &home.data)?
+                .tasks(moving().filter(|lane| lane.is_under_way()).map(|lane| &lane.task))?;
+            lanes.retain(|task| task.standing.group == Group::Running);
+            self.progress.lanes(&lanes, moving().count() - lanes.len());
+        }
+        Ok(if moving { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+    }
+
+    fn any_will_move(&mut self, txn: &mut Txn) -> Result<bool> {
+        let (txn, fleet) = txn.with_fleet()?;
+        for task in &self.scope {
+            if will_move(txn, fleet, &mut self.claimer, task)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn report_events(&mut self, txn: &Txn) -> Result<()> {
+        for (cursor, event) in txn.events_after(self.cursor)? {
+            self.cursor = cursor;
+            self.scope.extend(event.task.clone().filter(|_| self.everything));
+            self.progress.event(&event);
+        }
+        Ok(())
+    }
+}
+
+fn with_words_hint(error: Error) -> Error {
+    Error { hint: format!("{}; to describe a new one, put its words in quotes", error.hint), ..error }
+}

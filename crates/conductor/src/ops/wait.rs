@@ -1,0 +1,121 @@
+//! `wait`: block until tasks have settled, or until a worker's turn ends.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use fleetlane_core::event::{Event, EventKind};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::lane::State;
+use fleetlane_store::Txn;
+use serde::Serialize;
+
+use super::look::explain_refusals;
+use crate::claim::Claimer;
+use crate::home::find;
+use crate::prospects::will_move;
+use crate::view::{TaskView, Viewer};
+use crate::watch::{Watch, Watched};
+use crate::{Home, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitFor {
+    /// Each task is finished, or needs a person.
+    Settled,
+    /// A turn of any of them ends after this cursor. Without one: the turn under way, or else the last.
+    TurnEnd { since: Option<i64> },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Waited {
+    pub tasks: Vec<TaskView>,
+    pub turns: Vec<Event>,
+    /// For the next call's `--since`.
+    pub cursor: i64,
+    pub timed_out: bool,
+}
+
+impl Waited {
+    pub fn needs_a_person(&self) -> bool {
+        self.turns.is_empty() && self.tasks.iter().any(|task| !task.status.is_finished())
+    }
+}
+
+/// With no ids, waits for every open lane and all that is in a run's scope.
+pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Duration>) -> Result<Waited> {
+    let mut claimer = Claimer::new(&home.repo);
+    let mut txn = home.store.read()?;
+    let tasks = if ids.is_empty() {
+        under_way(&mut txn)?
+    } else {
+        ids.iter().map(|id| Ok(find(&txn, id)?.id)).collect::<Result<_>>()?
+    };
+    let since = match until {
+        WaitFor::Settled => None,
+        WaitFor::TurnEnd { since: Some(since) } => Some(since),
+        WaitFor::TurnEnd { since: None } => Some(before_last_turn(&txn, &tasks)?),
+    };
+    let (snapshot, fleet) = txn.with_fleet()?;
+    let mut hopeless = false;
+    for id in ids.iter().map(|id| find(snapshot, id)) {
+        let node = id?;
+        hopeless |= node.status.is_unclaimed() && !will_move(snapshot, fleet, &mut claimer, &node.id)?;
+    }
+    drop(txn);
+
+    let watch =
+        Watch { duty: None, deadline: timeout.and_then(|timeout| Instant::now().checked_add(timeout)), refresh: None };
+    let watched = watch.until(home, |home| {
+        let mut txn = home.store.read()?;
+        let (txn, fleet) = txn.with_fleet()?;
+        if hopeless || !turns(txn, &tasks, since)?.is_empty() {
+            return Ok(ControlFlow::Break(()));
+        }
+        for task in &tasks {
+            if will_move(txn, fleet, &mut claimer, task)? {
+                return Ok(ControlFlow::Continue(()));
+            }
+        }
+        Ok(ControlFlow::Break(()))
+    })?;
+
+    let mut txn = home.store.read()?;
+    let mut views = Viewer::new(txn.with_fleet()?, &home.data)?.tasks(&tasks)?;
+    explain_refusals(&txn, &mut claimer, &mut views)?;
+    let turns = turns(&txn, &tasks, since)?;
+    Ok(Waited {
+        tasks: views,
+        cursor: txn.last_cursor()?,
+        timed_out: turns.is_empty() && matches!(watched, Watched::TimedOut),
+        turns,
+    })
+}
+
+fn under_way(txn: &mut Txn) -> Result<Vec<TaskId>> {
+    let lanes: Vec<TaskId> = txn.fleet()?.lanes.values().map(|lane| lane.task.clone()).collect();
+    Ok([lanes, txn.wanted()?].concat())
+}
+
+fn turns(txn: &Txn, tasks: &[TaskId], since: Option<i64>) -> Result<Vec<Event>> {
+    let events = since.map(|since| txn.events_after(since)).transpose()?.unwrap_or_default();
+    let is_turn = |event: &Event| {
+        event.kind == EventKind::TurnEnd && event.task.as_ref().is_some_and(|task| tasks.contains(task))
+    };
+    Ok(events.into_iter().map(|(_, event)| event).filter(is_turn).collect())
+}
+
+/// Now, unless every worker has ended its turn already: then a short one must not be missed.
+fn before_last_turn(txn: &Txn, tasks: &[TaskId]) -> Result<i64> {
+    let mut last = None;
+    for task in tasks {
+        if txn.lane(task)?.is_none_or(|lane| matches!(lane.state(), State::Queued | State::Running)) {
+            return Ok(txn.last_cursor()?);
+        }
+        last = last.max(
+            txn.events_of(task)?
+                .into_iter()
+                .rfind(|(_, event)| event.kind == EventKind::TurnEnd)
+                .map(|(cursor, _)| cursor - 1),
+        );
+    }
+    Ok(last.unwrap_or(txn.last_cursor()?))
+}

@@ -1,0 +1,102 @@
+//! A lane's record, as users see it.
+
+use std::path::PathBuf;
+
+use fleetlane_core::config::Until;
+use fleetlane_core::gate::evidence::{Receipt, Review};
+use fleetlane_core::gate::scope::Scope;
+use fleetlane_core::id::Sha;
+use fleetlane_core::lane::{HoldState, Job, Lane, Merge, State};
+use fleetlane_core::outcome::Report;
+use fleetlane_core::usage::Usage;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::place::Place;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LaneView {
+    pub state: State,
+    pub branch: String,
+    pub base: String,
+    pub base_sha: Option<Sha>,
+    pub head_sha: Option<Sha>,
+    pub worktree: Option<PathBuf>,
+    /// The role that works on it.
+    pub owner: String,
+    pub attempts: u32,
+    pub attempts_allowed: u32,
+    pub until: Until,
+    pub reviewers: Vec<String>,
+    pub holds: Vec<HoldView>,
+    /// Overlaps are settled by the train's order, and none is recorded.
+    pub collisions: [(); 0],
+    pub merge: Option<Merge>,
+    pub usage: Usage,
+    pub claimed_at: Timestamp,
+    #[serde(flatten)]
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Evidence {
+    pub scope: Scope,
+    pub checks: Vec<String>,
+    pub receipts: Vec<Receipt>,
+    pub reviews: Vec<Review>,
+    pub jobs: Vec<Job>,
+    pub report: Option<Report>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct HoldView {
+    pub reason: String,
+    pub trigger: String,
+    pub next_action: String,
+    pub state: HoldState,
+    pub since: Timestamp,
+    pub ended_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+}
+
+impl LaneView {
+    pub(super) fn new(lane: &Lane, place: Option<&Place>, with_evidence: bool) -> Self {
+        let gates = &lane.gates;
+        let holds = lane.holds.iter().map(|hold| HoldView {
+            reason: hold.reason.clone(),
+            trigger: hold.trigger(&gates.base),
+            next_action: hold.next_action(&lane.task, &gates.base),
+            state: hold.state,
+            since: hold.since,
+            ended_by: hold.ended_by.clone(),
+            evidence: with_evidence.then(|| hold.evidence.clone()),
+        });
+        Self {
+            state: lane.state(),
+            branch: lane.task.branch(),
+            base: gates.base.clone(),
+            base_sha: lane.base_sha.clone(),
+            head_sha: lane.head_sha.clone(),
+            worktree: lane.worktree.as_ref().zip(place).map(|(seat, place)| place.worktree(seat.id)),
+            owner: gates.builder.name.clone(),
+            attempts: lane.counts.attempts,
+            attempts_allowed: lane.attempts_allowed(),
+            until: gates.until,
+            reviewers: gates.reviewers.iter().map(|reviewer| reviewer.name.clone()).collect(),
+            holds: holds.collect(),
+            collisions: [],
+            merge: lane.merge.clone(),
+            usage: lane.usage(),
+            claimed_at: lane.claimed_at,
+            evidence: with_evidence.then(|| Evidence {
+                scope: gates.scope.clone(),
+                checks: gates.checks(),
+                receipts: lane.receipts.clone(),
+                reviews: lane.reviews.clone(),
+                jobs: lane.jobs.clone(),
+                report: lane.report.clone(),
+            }),
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! What the core asks executors to do. Every effect is stored first, and is safe to repeat after a crash.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::MergeMethod;
+use crate::gate::evidence::Review;
+use crate::id::{IntentId, Sha, TaskId, TrialId, WorktreeId};
+use crate::lane::{Gates, NamedRole, Setback, Upkeep};
+use crate::outcome::Commit;
+use crate::paths::Pattern;
+use crate::usage::Conversation;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Intent {
+    pub owner: Owner,
+    pub effect: Effect,
+    /// A pause before the effect, which lets a passing fault clear.
+    pub delay: Duration,
+}
+
+/// Who hears the outcome.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Owner {
+    Lane(TaskId),
+    Trial(TrialId),
+    Pool,
+    Train,
+    Nobody,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Effect {
+    /// Readies a worktree on the lane's branch.
+    Prepare(Prepare),
+    /// Runs a worker.
+    Work(Box<Work>),
+    /// Commits what a worker left uncommitted.
+    Collect {
+        site: Site,
+        task: TaskId,
+        title: String,
+    },
+    /// Reads a lane's change from git.
+    Inspect(Inspect),
+    /// Makes a worktree a clean checkout of one commit.
+    Checkout {
+        site: Site,
+        commit: Sha,
+    },
+    Check {
+        site: Site,
+        command: String,
+    },
+    Review(Box<Assessment>),
+    /// Ends another effect's job.
+    Stop(IntentId),
+    Release(Release),
+    /// Builds the commits that would land.
+    Couple(Couple),
+    /// Moves the base from `from` to the last of these commits, and reads it back.
+    Land {
+        base: String,
+        from: Sha,
+        cars: Vec<(TaskId, Sha)>,
+    },
+    /// Keeps a merged lane's head, and deletes its branch if it is still there.
+    Retire {
+        task: TaskId,
+        head: Sha,
+    },
+    ReadBase {
+        base: String,
+    },
+    /// Asks whether a checkout of the base is still in the way of this change.
+    ReadCheckout {
+        base: String,
+        from: Sha,
+        to: Sha,
+    },
+}
+
+impl Effect {
+    /// Whether the effect may wait on a job, which can be stopped and which outlives the conductor.
+    pub fn has_job(&self) -> bool {
+        match self {
+            Self::Work(_) | Self::Check { .. } | Self::Review(_) | Self::Collect { .. } => true,
+            Self::Prepare(Prepare { site, .. }) | Self::Checkout { site, .. } => site.upkeep.setup.is_some(),
+            Self::Release(release) => release.site.upkeep.teardown.is_some(),
+            _ => false,
+        }
+    }
+}
+
+/// Where a job runs, and what it is told.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Site {
+    pub worktree: WorktreeId,
+    pub upkeep: Upkeep,
+    pub task: Option<TaskId>,
+    pub attempt: Option<u32>,
+    pub base: Option<Sha>,
+    pub head: Option<Sha>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Prepare {
+    pub site: Site,
+    pub task: TaskId,
+    pub base: String,
+    pub branch: BranchPlan,
+    /// False when the lane's last worker used this worktree, which then stays as it was left.
+    pub recycle: bool,
+    pub merge_base: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BranchPlan {
+    /// Create it at the tip of the base.
+    Create,
+    /// Keep the old work under another ref, and begin again at the tip of the base.
+    Restart,
+    /// Use it as it is. If it has gone, bring it back at `head`.
+    Continue { head: Sha },
+}
+
+/// A worker's job, with all that its brief says beside the task's own text.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Work {
+    pub site: Site,
+    pub task: TaskId,
+    pub base: Sha,
+    pub gates: Gates,
+    pub attempt: u32,
+    pub attempts_allowed: u32,
+    pub resume: Option<Conversation>,
+    pub setback: Option<Setback>,
+    pub failed_reviews: Vec<Review>,
+    pub conflicts: Vec<String>,
+    pub note: Option<String>,
+    /// The write sets of the other live lanes.
+    pub others: Vec<(TaskId, Vec<Pattern>)>,
+}
+
+/// A reviewer's job.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Assessment {
+    pub site: Site,
+    pub task: TaskId,
+    pub reviewer: NamedRole,
+    pub base: Sha,
+    pub head: Sha,
+    pub checks: Vec<String>,
+    /// Folders that the change touches, which may have instructions of their own.
+    pub folders: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Inspect {
+    pub task: TaskId,
+    pub base: String,
+    pub base_sha: Sha,
+    pub worktree: Option<WorktreeId>,
+    /// The base and head that the standing reviews saw.
+    pub reviewed: Option<(Sha, Sha)>,
+}
+
+/// Saves a worktree's work, runs `teardown`, and leaves the worktree idle.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Release {
+    pub site: Site,
+    pub save: Save,
+    pub remove: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Save {
+    /// No worker has used it.
+    Nothing,
+    ToBranch(TaskId),
+    /// The lane has merged, so anything still there goes under a ref of its own.
+    Aside(TaskId),
+}
+
+impl Save {
+    pub fn lane(&self) -> Option<&TaskId> {
+        match self {
+            Self::Nothing => None,
+            Self::ToBranch(task) | Self::Aside(task) => Some(task),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Couple {
+    pub base: String,
+    /// The base and the last commit of the train so far. Without one, a train begins at the tip of the base.
+    pub behind: Option<(Commit, Sha)>,
+    pub lanes: Vec<Boarding>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Boarding {
+    pub task: TaskId,
+    pub title: String,
+    pub base_sha: Sha,
+    pub head: Sha,
+    pub method: MergeMethod,
+    /// A commit whose landing got no answer.
+    pub unconfirmed: Option<Sha>,
+}

@@ -1,0 +1,56 @@
+//! Entries of the append-only log.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::id::TaskId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    pub at: Timestamp,
+    pub task: Option<TaskId>,
+    pub kind: EventKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EventKind {
+    Claimed,
+    Started,
+    TurnEnd,
+    Checks,
+    Review,
+    SentBack,
+    Ready,
+    Train,
+    Merged,
+    Held,
+    Released,
+    Retried,
+    Skipped,
+    Saved,
+    Fault,
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few items, and how many more there are.
+pub fn some_of<T: ToString>(items: &[T]) -> String {
+    const SHOWN: usize = 3;
+    let shown = items.iter().take(SHOWN).map(T::to_string).collect::<Vec<_>>().join(", ");
+    if items.len() > SHOWN { format!("{shown} and {} more", items.len() - SHOWN) } else { shown }
+}
+
+/// The first line of `text` that says something, cut to fit a line of output.
+pub fn gist(text: &str) -> String {
+    const WIDTH: usize = 160;
+    let line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    match line.char_indices().nth(WIDTH) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,77 @@
+//! The records that a step works on: all that is under way, and nothing that is finished.
+
+use std::collections::VecDeque;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Limits;
+use crate::effect::{Intent, Owner};
+use crate::gate::evidence::Receipt;
+use crate::gate::trial::Trial;
+use crate::id::{IntentId, Sha, TaskId, TrialId, WorktreeId};
+use crate::lane::Lane;
+use crate::pool::Worktree;
+use crate::table::Table;
+use crate::train::Train;
+
+const REMEMBERED_PASSES: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Fleet {
+    pub lanes: Table<TaskId, Lane>,
+    pub trials: Table<TrialId, Trial>,
+    pub worktrees: Table<WorktreeId, Worktree>,
+    /// Effects that were decided and have not reported back.
+    pub intents: Table<IntentId, Intent>,
+    pub common: Common,
+}
+
+/// What belongs to no single lane.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Common {
+    pub limits: Limits,
+    pub train: Train,
+    pub(crate) last_intent: u64,
+    pub(crate) last_trial: u64,
+    /// Recent passes of trains and bases, newest first.
+    passes: VecDeque<Receipt>,
+}
+
+impl Fleet {
+    /// Whether nothing can move without a person. Every step starts all that it can, so no intent means no work.
+    pub fn is_idle(&self) -> bool {
+        self.intents.is_empty()
+    }
+
+    /// Whether the lane has come to rest, finished or held, with its work saved and nothing left to hear back.
+    pub fn is_settled(&self, lane: &Lane) -> bool {
+        !lane.is_moving() && !lane.is_busy() && !self.trials.values().any(|trial| trial.lane() == Some(&lane.task))
+    }
+
+    /// Whether an intent only winds something down, or has to report before one of these lanes can settle.
+    pub fn winds_down(&self, intent: &Intent, tasks: &[TaskId]) -> bool {
+        match &intent.owner {
+            Owner::Lane(task) => tasks.contains(task),
+            Owner::Trial(trial) => self
+                .trials
+                .get(trial)
+                .is_some_and(|trial| trial.cancelled || trial.lane().is_some_and(|task| tasks.contains(task))),
+            Owner::Train => tasks.iter().any(|task| self.common.train.is_landing(task)),
+            Owner::Pool | Owner::Nobody => true,
+        }
+    }
+
+    /// Passing receipts for all of `commands` on `tree`. Part of a list is no use: one command may build for the next.
+    pub(crate) fn passes(&self, own: &[Receipt], tree: &Sha, commands: &[String]) -> Option<Vec<Receipt>> {
+        let known = || own.iter().chain(&self.common.passes);
+        commands.iter().map(|command| known().find(|receipt| receipt.proves(tree, command)).cloned()).collect()
+    }
+
+    pub(crate) fn remember(&mut self, receipts: &[Receipt]) {
+        for receipt in receipts.iter().filter(|receipt| receipt.passed()) {
+            self.common.passes.retain(|known| !known.proves(&receipt.tree, &receipt.command));
+            self.common.passes.push_front(Receipt { output: String::new(), ..receipt.clone() });
+        }
+        self.common.passes.truncate(REMEMBERED_PASSES);
+    }
+}

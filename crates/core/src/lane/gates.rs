@@ -1,0 +1,86 @@
+//! All that a lane takes from the configuration. It is fixed at the claim, and `retry` adopts it anew.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::{Config, DEFAULT_ROLE, MergeMethod, Role, Until};
+use crate::gate::scope::Scope;
+use crate::paths::Pattern;
+use crate::task::Task;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gates {
+    pub base: String,
+    pub merge: MergeMethod,
+    pub until: Until,
+    pub builder: NamedRole,
+    pub reviewers: Vec<NamedRole>,
+    pub scope: Scope,
+    pub repository_checks: Vec<String>,
+    pub task_checks: Vec<String>,
+    pub upkeep: Upkeep,
+    pub attempts: u32,
+    pub review_rounds: u32,
+    pub check_retries: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NamedRole {
+    pub name: String,
+    pub role: Role,
+}
+
+/// How a worktree is furnished, and the bounds of the jobs in it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Upkeep {
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    pub keep: Vec<Pattern>,
+    pub copy: Vec<Pattern>,
+    pub pass_env: Vec<String>,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the role \"{0}\" is not defined")]
+pub struct UnknownRole(pub String);
+
+impl Gates {
+    pub fn new(config: &Config, task: &Task) -> Result<Self, UnknownRole> {
+        let named = |name: &str| match config.roles.get(name) {
+            Some(role) => Ok(NamedRole { name: name.to_owned(), role: role.clone() }),
+            None => Err(UnknownRole(name.to_owned())),
+        };
+        let hook = |command: &Option<String>| command.clone().filter(|command| !command.trim().is_empty());
+        Ok(Self {
+            base: config.base.clone(),
+            merge: config.merge,
+            until: config.until,
+            builder: named(task.role.as_deref().unwrap_or(DEFAULT_ROLE))?,
+            reviewers: config.reviewers().iter().map(|name| named(name)).collect::<Result<_, _>>()?,
+            scope: Scope {
+                writes: task.writes.clone(),
+                shared: config.shared.clone(),
+                must_not_touch: task.must_not_touch.clone(),
+            },
+            repository_checks: config.checks().to_vec(),
+            task_checks: task.checks.iter().filter(|check| !config.checks().contains(check)).cloned().collect(),
+            upkeep: Upkeep {
+                setup: hook(&config.setup),
+                teardown: hook(&config.teardown),
+                keep: config.keep.clone(),
+                copy: config.copy.clone(),
+                pass_env: config.pass_env.clone(),
+                timeout: config.limits.timeout,
+            },
+            attempts: config.limits.attempts.get(),
+            review_rounds: config.limits.review_rounds.get(),
+            check_retries: config.limits.check_retries,
+        })
+    }
+
+    pub fn checks(&self) -> Vec<String> {
+        [self.repository_checks.as_slice(), &self.task_checks].concat()
+    }
+}

@@ -1,0 +1,290 @@
+//! A lane's record. The modules below move it: `worker` to the end of a turn, `judge` through the gates.
+
+mod advance;
+mod gates;
+mod hold;
+mod judge;
+mod setback;
+mod steer;
+mod worker;
+
+pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
+pub use hold::{Cause, Hold, HoldState, Resume};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+pub use setback::Setback;
+pub use steer::Retry;
+
+use crate::effect::Site;
+use crate::faults::Faults;
+use crate::gate::evidence::{Receipt, Review};
+use crate::graph::Rank;
+use crate::id::{IntentId, Sha, TaskId, WorktreeId};
+use crate::outcome::{Commit, Ending, Outcome, Report, ReportKind};
+use crate::task::Status;
+use crate::usage::{Conversation, Usage};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Lane {
+    pub task: TaskId,
+    pub title: String,
+    pub rank: Rank,
+    pub gates: Gates,
+    pub claimed_at: Timestamp,
+    pub stage: Stage,
+    /// Taken when the first worker starts.
+    pub base_sha: Option<Sha>,
+    pub head_sha: Option<Sha>,
+    pub worktree: Option<Seat>,
+    pub counts: Counts,
+    /// What the next worker is told and given.
+    pub assignment: Assignment,
+    /// The change that last passed the scope gate.
+    pub in_scope: Option<InScope>,
+    pub receipts: Vec<Receipt>,
+    pub reviews: Vec<Review>,
+    pub holds: Vec<Hold>,
+    pub jobs: Vec<Job>,
+    /// The last worker's own word.
+    pub report: Option<Report>,
+    pub merge: Option<Merge>,
+    pub(crate) conversation: Option<Conversation>,
+    /// The commit of a landing that got no answer.
+    pub(crate) unconfirmed: Option<Sha>,
+    pub(crate) pending: Option<IntentId>,
+    /// An operator's command that takes effect once `pending` has reported back.
+    pub interrupt: Option<Interrupt>,
+    pub(crate) faults: Faults,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    Queued,
+    Preparing,
+    Working,
+    /// With what the worker's end already holds against it.
+    Collecting(Option<Box<Setback>>),
+    Inspecting,
+    Checking,
+    /// A check has failed. Before the lane is blamed, the base is checked alone.
+    Comparing {
+        base: Commit,
+        setback: Box<Setback>,
+    },
+    /// With the reviewers that could give no verdict, and why.
+    Reviewing {
+        silent: Vec<(String, String)>,
+    },
+    Ready,
+    Held,
+    Merged {
+        retired: bool,
+    },
+    Skipped,
+}
+
+/// The stages as users know them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Queued,
+    Running,
+    PrDraft,
+    Ready,
+    Merged,
+    Held,
+    Skipped,
+}
+
+/// A lane's place in the pool.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seat {
+    pub id: WorktreeId,
+    /// It is on the lane's branch and set up.
+    prepared: bool,
+    pub(crate) releasing: bool,
+    /// Its release did not succeed.
+    pub(crate) kept: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub attempts: u32,
+    /// Attempts that `retry` has added to the limit.
+    pub granted: u32,
+    /// Worker jobs, whatever their reason.
+    pub workers: u32,
+    pub failed_rounds: u32,
+    /// Returns to the worker because of a new base.
+    pub returns: u32,
+    /// Trains that were rebuilt under the lane because the base moved.
+    pub rebuilds: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub setback: Option<Setback>,
+    pub note: Option<String>,
+    pub(crate) spends_attempt: bool,
+    pub(crate) restart: bool,
+    pub(crate) merge_base: bool,
+    /// The base only needs merging in. A worker is called if that conflicts.
+    pub(crate) merge_only: bool,
+    /// Once the base has been merged into the lane's present worktree: what conflicted.
+    pub(crate) conflicts: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InScope {
+    pub base: Commit,
+    pub head: Commit,
+    pub files: usize,
+    folders: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub id: IntentId,
+    #[serde(flatten)]
+    pub kind: JobKind,
+    pub began_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+    pub ending: Option<Ending>,
+    pub usage: Usage,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum JobKind {
+    Worker { number: u32 },
+    Check { command: String },
+    Review { role: String },
+    Setup,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Merge {
+    pub commit: Sha,
+    pub merged_at: Timestamp,
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Interrupt {
+    Stop,
+    Skip,
+}
+
+impl Lane {
+    pub fn state(&self) -> State {
+        match self.stage {
+            Stage::Queued => State::Queued,
+            Stage::Preparing | Stage::Working => State::Running,
+            Stage::Ready => State::Ready,
+            Stage::Held => State::Held,
+            Stage::Merged { .. } => State::Merged,
+            Stage::Skipped => State::Skipped,
+            _ => State::PrDraft,
+        }
+    }
+
+    /// The status that the lane gives its task.
+    pub fn status(&self) -> Status {
+        match (self.state(), self.hold().map(|hold| &hold.cause)) {
+            (State::Merged, _) => Status::Done,
+            (State::Skipped, _) => Status::Cancelled,
+            (_, Some(Cause::AttemptsSpent | Cause::Reported(ReportKind::Failed))) => Status::Failed,
+            (_, Some(Cause::Reported(ReportKind::Partial))) => Status::Partial,
+            _ => Status::Active,
+        }
+    }
+
+    /// The hold that is in force.
+    pub fn hold(&self) -> Option<&Hold> {
+        self.holds.last().filter(|hold| hold.state == HoldState::Held)
+    }
+
+    pub fn usage(&self) -> Usage {
+        self.jobs.iter().map(|job| job.usage).sum()
+    }
+
+    pub fn attempts_allowed(&self) -> u32 {
+        self.gates.attempts.saturating_add(self.counts.granted)
+    }
+
+    pub fn standing_reviews(&self) -> impl Iterator<Item = &Review> {
+        self.reviews.iter().filter(|review| !review.void)
+    }
+
+    /// Whether the evidence shows that the present head passed every gate. Nothing else may board a train.
+    pub fn is_proven(&self) -> bool {
+        let Some(change) = self.in_scope.as_ref().filter(|change| Some(&change.head.sha) == self.head_sha.as_ref())
+        else {
+            return false;
+        };
+        let checked = |command: &String| self.receipts.iter().any(|receipt| receipt.proves(&change.head.tree, command));
+        let passed = |reviewer: &NamedRole| {
+            self.standing_reviews().any(|review| review.role == reviewer.name && review.verdict.passes())
+        };
+        self.gates.checks().iter().all(checked) && self.gates.reviewers.iter().all(passed)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        matches!(self.stage, Stage::Merged { .. } | Stage::Skipped)
+    }
+
+    pub fn is_moving(&self) -> bool {
+        !self.is_finished() && self.stage != Stage::Held
+    }
+
+    /// Whether it waits for an effect of its own, or for its work to be saved.
+    pub fn is_busy(&self) -> bool {
+        self.pending.is_some() || self.worktree.as_ref().is_some_and(|seat| seat.releasing)
+    }
+
+    /// Whether it counts towards `limits.workers`.
+    pub fn has_worker(&self) -> bool {
+        self.state() == State::Running
+    }
+
+    /// Whether it counts towards `limits.lanes`.
+    pub fn is_under_way(&self) -> bool {
+        self.is_moving() && (self.stage != Stage::Queued || self.worktree.as_ref().is_some_and(|seat| !seat.kept))
+    }
+
+    pub(crate) fn take_worktree(&mut self, id: WorktreeId) {
+        self.worktree = Some(Seat { id, prepared: false, releasing: false, kept: false });
+    }
+
+    pub(crate) fn site(&self) -> Option<Site> {
+        Some(Site {
+            worktree: self.worktree.as_ref()?.id,
+            upkeep: self.gates.upkeep.clone(),
+            task: Some(self.task.clone()),
+            attempt: Some(self.counts.workers + u32::from(self.has_worker())),
+            base: self.base_sha.clone(),
+            head: None,
+        })
+    }
+
+    pub(crate) fn job_began(&mut self, id: IntentId, kind: JobKind, now: Timestamp) {
+        self.jobs.push(Job { id, kind, began_at: now, ended_at: None, ending: None, usage: Usage::default() });
+    }
+
+    pub(crate) fn job_ended(&mut self, id: IntentId, outcome: &Outcome, now: Timestamp) {
+        let Some(job) = self.jobs.iter_mut().rfind(|job| job.id == id) else { return };
+        job.ended_at = Some(now);
+        if let Outcome::Ended(end) = outcome {
+            job.ending = Some(end.ending.clone());
+            job.usage = end.usage;
+        }
+    }
+
+    pub(crate) fn keep_receipts(&mut self, receipts: &[Receipt]) {
+        for receipt in receipts {
+            if !self.receipts.iter().any(|known| known.job == receipt.job) {
+                self.receipts.push(receipt.clone());
+            }
+        }
+    }
+}

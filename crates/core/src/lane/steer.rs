@@ -1,0 +1,179 @@
+//! The operator's commands on a lane: claim, stop, skip and retry.
+
+use super::{Assignment, Cause, Counts, Gates, HoldState, Interrupt, Lane, Resume, Stage};
+use crate::event::EventKind;
+use crate::faults::Faults;
+use crate::graph::Node;
+use crate::id::TaskId;
+use crate::step::{Refusal, Step};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Retry {
+    /// One more attempt, or the gates again if the work was not at fault.
+    Again {
+        note: Option<String>,
+    },
+    /// One more attempt, from a new base.
+    Fresh {
+        note: Option<String>,
+    },
+    GatesOnly,
+}
+
+impl Step<'_> {
+    pub(crate) fn claim(&mut self, node: &Node, gates: Gates) -> Result<(), Refusal> {
+        let task = &node.id;
+        if !node.is_ready() || self.fleet.lanes.get(task).is_some() {
+            return Err(Refusal { message: format!("{task} is not ready"), hint: format!("fleetlane show {task}") });
+        }
+        let lane = Lane {
+            task: task.clone(),
+            title: node.title.clone(),
+            rank: node.rank(),
+            gates,
+            claimed_at: self.now,
+            stage: Stage::Queued,
+            base_sha: None,
+            head_sha: None,
+            worktree: None,
+            counts: Counts::default(),
+            assignment: Assignment { spends_attempt: true, ..Assignment::default() },
+            in_scope: None,
+            receipts: Vec::new(),
+            reviews: Vec::new(),
+            holds: Vec::new(),
+            jobs: Vec::new(),
+            report: None,
+            merge: None,
+            conversation: None,
+            unconfirmed: None,
+            pending: None,
+            interrupt: None,
+            faults: Faults::default(),
+        };
+        self.log(Some(task), EventKind::Claimed, &node.title);
+        self.fleet.lanes.insert(task.clone(), lane);
+        Ok(())
+    }
+
+    pub(crate) fn stop(&mut self, task: &TaskId) -> Result<(), Refusal> {
+        if self.open_lane(task)?.is_moving() {
+            self.order(task, Interrupt::Stop);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn skip(&mut self, task: &TaskId) -> Result<(), Refusal> {
+        self.open_lane(task)?;
+        self.order(task, Interrupt::Skip);
+        Ok(())
+    }
+
+    fn order(&mut self, task: &TaskId, interrupt: Interrupt) {
+        self.with_lane(task, |step, lane| {
+            if lane.interrupt != Some(Interrupt::Skip) {
+                lane.interrupt = Some(interrupt);
+            }
+            if let Some(intent) = lane.pending {
+                step.interrupt(intent);
+            }
+        });
+    }
+
+    pub(super) fn obey(&mut self, lane: &mut Lane) {
+        match lane.interrupt.take() {
+            Some(Interrupt::Stop) if lane.is_moving() => {
+                self.hold(lane, Cause::Stopped, "stopped by the operator".into(), "")
+            }
+            Some(Interrupt::Skip) => {
+                self.end_hold(lane, HoldState::Cancelled, "the operator skipped the lane");
+                let kept = lane.head_sha.as_ref().map(|_| format!("; its work stays on {}", lane.task.branch()));
+                self.log(Some(&lane.task), EventKind::Skipped, format!("by the operator{}", kept.unwrap_or_default()));
+                lane.stage = Stage::Skipped;
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn retry(&mut self, task: &TaskId, gates: Gates, how: Retry) -> Result<(), Refusal> {
+        let lane = self.open_lane(task)?;
+        let Some(hold) = lane.hold().filter(|_| lane.interrupt.is_none()) else {
+            let hint = format!("only a held lane can be retried; `fleetlane stop {task}` holds it");
+            return Err(Refusal { message: format!("{task} is not held"), hint });
+        };
+        if how == Retry::GatesOnly && lane.head_sha.is_none() {
+            let message = format!("{task} has no work to judge: its worker never started");
+            return Err(Refusal { message, hint: format!("fleetlane retry {task}") });
+        }
+        let how = match how {
+            Retry::Again { note: None } if hold.resume == Resume::Gates => Retry::GatesOnly,
+            how => how,
+        };
+        self.with_lane(task, |step, lane| {
+            step.end_hold(lane, HoldState::Released, "the operator's retry");
+            lane.adopt(gates);
+            lane.counts.rebuilds = 0;
+            let text = match how {
+                Retry::GatesOnly => lane.regate(),
+                Retry::Again { note } => lane.grant(note),
+                Retry::Fresh { note } => {
+                    lane.begin_again();
+                    lane.grant(note)
+                }
+            };
+            step.log(Some(task), EventKind::Retried, text);
+        });
+        Ok(())
+    }
+
+    fn open_lane(&self, task: &TaskId) -> Result<&Lane, Refusal> {
+        self.fleet.lanes.get(task).filter(|lane| !lane.is_finished()).ok_or_else(|| Refusal {
+            message: format!("{task} has no open lane"),
+            hint: format!("`fleetlane show {task}` tells where it stands"),
+        })
+    }
+}
+
+impl Lane {
+    fn adopt(&mut self, gates: Gates) {
+        if gates.builder.role.agent != self.gates.builder.role.agent {
+            self.conversation = None;
+        }
+        for review in &mut self.reviews {
+            let as_it_was = self.gates.reviewers.iter().find(|reviewer| reviewer.name == review.role);
+            review.void |= !as_it_was.is_some_and(|reviewer| gates.reviewers.contains(reviewer));
+        }
+        self.gates = gates;
+        self.in_scope = None;
+    }
+
+    fn regate(&mut self) -> String {
+        self.reviews.iter_mut().for_each(|review| review.void |= !review.verdict.passes());
+        self.assignment = Assignment::default();
+        self.report = None;
+        self.stage = Stage::Inspecting;
+        "through the gates again".to_owned()
+    }
+
+    fn grant(&mut self, note: Option<String>) -> String {
+        // An attempt that was due and never began is simply made now.
+        let unused = self.assignment.spends_attempt && self.counts.attempts < self.attempts_allowed();
+        self.counts.granted += u32::from(!unused);
+        self.counts.granted += (self.counts.attempts + 1).saturating_sub(self.attempts_allowed());
+        self.assignment.spends_attempt = true;
+        self.assignment.merge_only = false;
+        self.assignment.note = note.or(self.assignment.note.take());
+        self.stage = Stage::Queued;
+        let fresh = if self.assignment.restart { ", from a new base" } else { "" };
+        format!("attempt {} of {}{fresh}", self.counts.attempts + 1, self.attempts_allowed())
+    }
+
+    fn begin_again(&mut self) {
+        self.assignment =
+            Assignment { restart: true, spends_attempt: self.assignment.spends_attempt, ..Assignment::default() };
+        self.reviews.iter_mut().for_each(|review| review.void = true);
+        self.conversation = None;
+        self.counts.failed_rounds = 0;
+        self.counts.returns = 0;
+    }
+}

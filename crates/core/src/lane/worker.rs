@@ -1,0 +1,166 @@
+//! A worker's turn: the worktree, the job, and what it left.
+
+use super::{Assignment, Cause, JobKind, Lane, Setback, Stage};
+use crate::effect::{BranchPlan, Effect, Prepare, Work};
+use crate::event::{EventKind, gist};
+use crate::faults::Faults;
+use crate::id::Sha;
+use crate::outcome::{Ending, JobEnd, Outcome, ReportKind, Uncommitted};
+use crate::step::Step;
+
+/// Enough to steer by, without growing each brief with the size of the fleet.
+const OTHER_LANES_SHOWN: usize = 100;
+
+impl Step<'_> {
+    pub(super) fn prepare(&mut self, lane: &mut Lane) {
+        let (Some(site), Some(seat)) = (lane.site(), &lane.worktree) else { return };
+        let branch = match &lane.head_sha {
+            None => BranchPlan::Create,
+            Some(_) if lane.assignment.restart => BranchPlan::Restart,
+            Some(head) => BranchPlan::Continue { head: head.clone() },
+        };
+        let prepare = Prepare {
+            site,
+            task: lane.task.clone(),
+            base: lane.gates.base.clone(),
+            recycle: !seat.prepared || branch == BranchPlan::Restart,
+            branch,
+            merge_base: lane.assignment.merge_base && lane.assignment.conflicts.is_none(),
+        };
+        let job = prepare.recycle.then_some(JobKind::Setup);
+        self.ask(lane, Effect::Prepare(prepare), job);
+    }
+
+    pub(super) fn prepared(&mut self, lane: &mut Lane, outcome: Outcome) {
+        let branch = lane.task.branch();
+        let (started_at, head, merged) = match outcome {
+            Outcome::Prepared { started_at, head, merged } => (started_at, head, merged),
+            Outcome::BranchTaken => {
+                let reason = format!("the branch {branch} exists, and Fleetlane did not create it");
+                return self.hold(lane, Cause::BranchTaken, reason, "");
+            }
+            Outcome::BranchInUse(path) => {
+                return self.hold(lane, Cause::BranchInUse, format!("{branch} is checked out in {path}"), "");
+            }
+            other => return self.stumble(lane, other.is_lost_job(), &other.complaint()),
+        };
+        if let Some(seat) = &mut lane.worktree {
+            seat.prepared = true;
+        }
+        lane.head_sha = Some(head);
+        lane.assignment.restart = false;
+        if let Some(base) = started_at {
+            lane.base_sha = Some(base);
+        }
+        if let Some(merged) = merged {
+            lane.base_sha = Some(merged.base);
+            lane.assignment.conflicts = Some(merged.conflicts);
+        }
+        let needs_worker = !lane.assignment.merge_only || lane.assignment.conflicts.iter().flatten().next().is_some();
+        lane.stage = if needs_worker { Stage::Working } else { Stage::Collecting(None) };
+    }
+
+    pub(super) fn work(&mut self, lane: &mut Lane) {
+        let (Some(site), Some(base)) = (lane.site(), lane.base_sha.clone()) else { return };
+        lane.counts.workers += 1;
+        lane.counts.attempts += u32::from(lane.assignment.spends_attempt);
+        lane.report = None;
+        let others =
+            self.fleet.lanes.values().filter(|other| other.is_under_way() && !other.gates.scope.writes.is_empty());
+        let work = Work {
+            site,
+            task: lane.task.clone(),
+            base,
+            gates: lane.gates.clone(),
+            attempt: lane.counts.attempts,
+            attempts_allowed: lane.attempts_allowed(),
+            resume: lane.conversation.clone(),
+            setback: lane.assignment.setback.clone(),
+            failed_reviews: lane.standing_reviews().filter(|review| !review.verdict.passes()).cloned().collect(),
+            conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
+            note: lane.assignment.note.clone(),
+            others: others
+                .take(OTHER_LANES_SHOWN)
+                .map(|other| (other.task.clone(), other.gates.scope.writes.clone()))
+                .collect(),
+        };
+        let text = format!("{}, attempt {} of {}", lane.gates.builder.name, work.attempt, work.attempts_allowed);
+        self.log(Some(&lane.task), EventKind::Started, text);
+        self.ask(lane, Effect::Work(Box::new(work)), Some(JobKind::Worker { number: lane.counts.workers }));
+    }
+
+    pub(super) fn worked(&mut self, lane: &mut Lane, end: JobEnd) {
+        let JobEnd { ending, output, conversation, report, .. } = end;
+        self.log(Some(&lane.task), EventKind::TurnEnd, gist(&format!("the worker {ending}")));
+        let could_not_resume = lane.conversation.is_some()
+            && conversation.is_none()
+            && matches!(ending, Ending::Exited(1..) | Ending::AgentFailed(_));
+        if conversation.is_some() || could_not_resume {
+            lane.conversation = conversation;
+        }
+        if could_not_resume || matches!(ending, Ending::NotLaunched(_) | Ending::Provider(_)) {
+            lane.counts.attempts -= u32::from(lane.assignment.spends_attempt);
+        } else {
+            lane.assignment.spends_attempt = false;
+        }
+        if matches!(ending, Ending::NotLaunched(_)) {
+            lane.counts.workers -= 1;
+        }
+        lane.report = report;
+
+        let why = format!("the worker {ending}");
+        match ending {
+            _ if lane.gave_up().is_some() => lane.stage = Stage::Collecting(None),
+            Ending::Provider(_) => self.hold(lane, Cause::Provider, gist(&why), &output),
+            Ending::Lost | Ending::Stopped | Ending::NotLaunched(_) => {
+                lane.stage = Stage::Preparing;
+                self.stumble(lane, ending == Ending::Lost, &why);
+            }
+            _ if could_not_resume => {
+                self.log(
+                    Some(&lane.task),
+                    EventKind::Fault,
+                    "the conversation could not be resumed, so a new one begins",
+                );
+            }
+            Ending::SUCCESS => lane.stage = Stage::Collecting(None),
+            ending => lane.stage = Stage::Collecting(Some(Box::new(Setback::Ended { ending, output }))),
+        }
+        if matches!(lane.stage, Stage::Collecting(_)) {
+            lane.faults = Faults::default();
+        }
+    }
+
+    pub(super) fn collect(&mut self, lane: &mut Lane) {
+        let Some(site) = lane.site() else { return };
+        self.ask(lane, Effect::Collect { site, task: lane.task.clone(), title: lane.title.clone() }, None);
+    }
+
+    pub(super) fn collected(&mut self, lane: &mut Lane, head: Sha, problem: Option<Uncommitted>) {
+        lane.head_sha = Some(head);
+        lane.faults = Faults::default();
+        // A merge that is still unfinished has to be made again if the worktree is given up.
+        let merge_base = lane.assignment.merge_base && problem.is_some();
+        let note = lane.assignment.note.take();
+        let conflicts = lane.assignment.conflicts.take().filter(|_| merge_base);
+        lane.assignment = Assignment { merge_base, conflicts, note, ..Assignment::default() };
+        let Stage::Collecting(ended) = std::mem::replace(&mut lane.stage, Stage::Inspecting) else { return };
+
+        if let Some(kind) = lane.gave_up() {
+            let note = lane.report.as_ref().and_then(|report| report.note.clone());
+            let reason = format!("the worker reports {kind}: {}", note.as_deref().map_or("no note".to_owned(), gist));
+            self.hold(lane, Cause::Reported(kind), reason, &note.unwrap_or_default());
+        } else if lane.interrupt.is_some() && (ended.is_some() || problem.is_some()) {
+            lane.stage = Stage::Queued;
+        } else if let Some(setback) = problem.map(Setback::Uncommitted).or(ended.map(|setback| *setback)) {
+            self.fail_attempt(lane, setback);
+        }
+    }
+}
+
+impl Lane {
+    /// A worker's word is believed when it is bad news.
+    fn gave_up(&self) -> Option<ReportKind> {
+        self.report.as_ref().map(|report| report.result).filter(|kind| *kind != ReportKind::Done)
+    }
+}

@@ -1,0 +1,206 @@
+//! What executors report: facts, without judgement.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::{Sha, TaskId};
+use crate::usage::{Conversation, Usage};
+use crate::verdict::Verdict;
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Done,
+    /// The effect could not be carried out, or its result is unknown.
+    Failed(String),
+    /// The effect's job ended. For an effect that does more than run a job: its hook did not succeed.
+    Ended(Box<JobEnd>),
+    /// `started_at` is the base of a branch that was created or restarted.
+    Prepared {
+        started_at: Option<Sha>,
+        head: Sha,
+        merged: Option<Merged>,
+    },
+    /// The lane's branch exists, and Fleetlane did not create it.
+    BranchTaken,
+    /// The lane's branch is checked out in this other worktree.
+    BranchInUse(String),
+    Collected {
+        head: Sha,
+        problem: Option<Uncommitted>,
+    },
+    Inspected(Change),
+    Released {
+        saved: Option<Saved>,
+        kept: Option<String>,
+    },
+    Coupled {
+        base: Commit,
+        lanes: Vec<(TaskId, Coupling)>,
+    },
+    Landed,
+    BaseMoved,
+    /// For each lane that a checkout of the base is in the way of: how.
+    Obstructed(Vec<(TaskId, String)>),
+    Base(Commit),
+    Checkout {
+        obstacle: Option<String>,
+    },
+}
+
+impl Outcome {
+    /// Why an outcome is not the one that was hoped for.
+    pub(crate) fn complaint(self) -> String {
+        match self {
+            Self::Failed(why) => why,
+            Self::Ended(end) => format!("`setup` {}\n{}", end.ending, end.output),
+            other => format!("unexpected answer: {other:?}"),
+        }
+    }
+
+    pub(crate) fn is_lost_job(&self) -> bool {
+        matches!(self, Self::Ended(end) if end.ending == Ending::Lost)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Commit {
+    pub sha: Sha,
+    pub tree: Sha,
+}
+
+/// The base was merged into a lane's worktree. With conflicts, the merge is left for the worker to finish.
+#[derive(Clone, Debug)]
+pub struct Merged {
+    pub base: Sha,
+    pub conflicts: Vec<String>,
+}
+
+/// Why a worker's leftovers could not be committed. They stay in its worktree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Uncommitted {
+    Rejected {
+        output: String,
+    },
+    Unresolved {
+        paths: Vec<String>,
+    },
+    /// The worktree is not on the lane's branch, or is in the middle of a rebase.
+    Astray,
+}
+
+/// A lane's real diff.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub head: Commit,
+    /// The newest commit of the base that the head contains.
+    pub base: Commit,
+    /// Both sides of a rename are here.
+    pub paths: Vec<String>,
+    /// Commits that another unlanded lane made.
+    pub foreign_commits: Vec<Sha>,
+    /// Files that gain conflict markers.
+    pub marked: Vec<String>,
+    /// Submodules set to a commit that their remote is not known to have.
+    pub unpublished: Vec<String>,
+    /// Whether this is the very patch that was reviewed, on the same base or a new one.
+    pub same_patch: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Saved {
+    OnBranch(Sha),
+    Aside { reference: String },
+}
+
+#[derive(Clone, Debug)]
+pub enum Coupling {
+    Coupled(Commit),
+    ConflictsWithBase(Vec<String>),
+    ConflictsWithTrain,
+    /// The branch is no longer at the head that passed the gates.
+    BranchMoved,
+    AlreadyLanded(Sha),
+}
+
+/// How a job ended, and what it left.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobEnd {
+    pub ending: Ending,
+    pub duration_ms: u64,
+    /// The end of its log.
+    pub output: String,
+    pub usage: Usage,
+    pub conversation: Option<Conversation>,
+    pub model: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub report: Option<Report>,
+}
+
+impl JobEnd {
+    pub fn bare(ending: Ending) -> Self {
+        let (output, usage) = Default::default();
+        Self { ending, duration_ms: 0, output, usage, conversation: None, model: None, verdict: None, report: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    /// Death by a signal is 128 plus its number, as in a shell.
+    Exited(i32),
+    TimedOut,
+    Stopped,
+    /// Its supervisor died. Its processes have been ended.
+    Lost,
+    NotLaunched(String),
+    /// The agent's provider refused it or failed.
+    Provider(String),
+    /// The agent reported an error of its own.
+    AgentFailed(String),
+}
+
+impl Ending {
+    pub const SUCCESS: Self = Self::Exited(0);
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exited(code) => write!(f, "exited with status {code}"),
+            Self::TimedOut => f.write_str("timed out"),
+            Self::Stopped => f.write_str("was stopped"),
+            Self::Lost => f.write_str("lost its supervisor"),
+            Self::NotLaunched(why) => write!(f, "could not start: {why}"),
+            Self::Provider(why) => write!(f, "was turned away by its provider: {why}"),
+            Self::AgentFailed(why) => write!(f, "failed: {why}"),
+        }
+    }
+}
+
+/// What a worker said with `fleetlane release`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    pub result: ReportKind,
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReportKind {
+    Done,
+    Partial,
+    Failed,
+    Blocked,
+}
+
+impl fmt::Display for ReportKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Done => "done",
+            Self::Partial => "partial",
+            Self::Failed => "failed",
+            Self::Blocked => "blocked",
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! The pool of worktrees: who has which, and when one is made or removed.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::Limits;
+use crate::effect::{Effect, Owner, Release, Save, Site};
+use crate::event::{EventKind, gist};
+use crate::id::WorktreeId;
+use crate::lane::{Lane, Upkeep};
+use crate::outcome::Outcome;
+use crate::paths::Pattern;
+use crate::step::Step;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Worktree {
+    pub purpose: Purpose,
+    pub state: WorktreeState,
+}
+
+/// A worktree serves one purpose all its life, so that no gate runs where a worker has been.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Purpose {
+    Work,
+    Check,
+    Review,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum WorktreeState {
+    /// With the caches that its last user left.
+    Idle {
+        keep: Vec<Pattern>,
+    },
+    InUse,
+    Releasing {
+        remove: bool,
+    },
+    /// This release did not succeed. The worktree stays as it is until a person has looked.
+    Kept {
+        why: String,
+        release: Box<Release>,
+    },
+}
+
+impl Purpose {
+    /// How many jobs or lanes of this purpose may be under way, and so how many worktrees it needs.
+    pub(crate) fn limit(self, limits: &Limits) -> usize {
+        (match self {
+            Self::Work => limits.lanes(),
+            Self::Check => limits.checks.get(),
+            Self::Review => limits.reviews.get(),
+        }) as usize
+    }
+}
+
+impl Step<'_> {
+    /// An idle worktree, or a new one while the pool has room.
+    pub(crate) fn lease(&mut self, purpose: Purpose) -> Option<WorktreeId> {
+        let pool = &self.fleet.worktrees;
+        let idle = pool
+            .iter()
+            .find(|(_, worktree)| worktree.purpose == purpose && matches!(worktree.state, WorktreeState::Idle { .. }));
+        let id = match idle {
+            Some((id, _)) => *id,
+            None if self.pool_size(purpose) >= purpose.limit(&self.fleet.common.limits) => return None,
+            None => (1..).map(WorktreeId).find(|id| pool.get(id).is_none())?,
+        };
+        self.fleet.worktrees.insert(id, Worktree { purpose, state: WorktreeState::InUse });
+        Some(id)
+    }
+
+    /// Marks the lane's worktree as in use: one that was kept goes back to work with its lane.
+    pub(crate) fn occupy(&mut self, lane: &mut Lane) {
+        if let Some(seat) = &mut lane.worktree {
+            seat.kept = false;
+            self.fleet.worktrees.insert(seat.id, Worktree { purpose: Purpose::Work, state: WorktreeState::InUse });
+        }
+    }
+
+    fn pool_size(&self, purpose: Purpose) -> usize {
+        let counts = |worktree: &&Worktree| match worktree.state {
+            WorktreeState::Kept { .. } | WorktreeState::Releasing { remove: true } => false,
+            _ => worktree.purpose == purpose,
+        };
+        self.fleet.worktrees.values().filter(counts).count()
+    }
+
+    pub(crate) fn release(&mut self, site: Site, save: Save) {
+        let Some(purpose) = self.fleet.worktrees.get(&site.worktree).map(|worktree| worktree.purpose) else { return };
+        let remove = self.pool_size(purpose) > purpose.limit(&self.fleet.common.limits);
+        self.begin_release(Release { site, save, remove });
+    }
+
+    fn begin_release(&mut self, release: Release) {
+        let (id, Release { site, save, remove }) = (release.site.worktree, &release);
+        if *save == Save::Nothing && site.upkeep.teardown.is_none() && !remove {
+            self.set_state(id, WorktreeState::Idle { keep: release.site.upkeep.keep });
+        } else {
+            self.set_state(id, WorktreeState::Releasing { remove: *remove });
+            self.intend(Owner::Pool, Effect::Release(release), Duration::ZERO);
+        }
+    }
+
+    fn set_state(&mut self, id: WorktreeId, state: WorktreeState) {
+        if let Some(worktree) = self.fleet.worktrees.get_mut(&id) {
+            worktree.state = state;
+        }
+    }
+
+    pub(crate) fn worktree_heard(&mut self, release: Release, outcome: Outcome) {
+        let (id, lane) = (release.site.worktree, release.save.lane().cloned());
+        let (saved, kept) = match outcome {
+            Outcome::Released { saved, kept } => (saved, kept),
+            other => (None, Some(other.complaint())),
+        };
+        let is_kept = kept.is_some();
+        match kept {
+            Some(why) => {
+                self.log(
+                    release.site.task.as_ref(),
+                    EventKind::Fault,
+                    format!("worktree {id} is kept: {}", gist(&why)),
+                );
+                self.set_state(id, WorktreeState::Kept { why, release: Box::new(release) });
+            }
+            None if release.remove => drop(self.fleet.worktrees.remove(&id)),
+            None => self.set_state(id, WorktreeState::Idle { keep: release.site.upkeep.keep }),
+        }
+        if let Some(task) = lane {
+            self.with_lane(&task, |step, lane| step.lane_released(lane, saved, is_kept));
+        }
+    }
+
+    /// Removes the idle worktrees, and tries once more to release those that were kept, with today's `teardown`.
+    pub(crate) fn clean(&mut self, teardown: Option<&String>) {
+        for (id, worktree) in
+            self.fleet.worktrees.iter().map(|(id, worktree)| (*id, worktree.clone())).collect::<Vec<_>>()
+        {
+            let mut release = match worktree.state {
+                WorktreeState::Idle { keep } => {
+                    let upkeep = Upkeep { keep, ..Upkeep::default() };
+                    let site = Site { worktree: id, upkeep, task: None, attempt: None, base: None, head: None };
+                    Release { site, save: Save::Nothing, remove: true }
+                }
+                WorktreeState::Kept { release, .. } => Release { remove: true, ..*release },
+                WorktreeState::InUse | WorktreeState::Releasing { .. } => continue,
+            };
+            release.site.upkeep.teardown = release.site.upkeep.teardown.and(teardown.cloned());
+            if let Some(lane) = release.save.lane().and_then(|task| self.fleet.lanes.get_mut(task)) {
+                if lane.is_moving() {
+                    continue;
+                }
+                lane.worktree.iter_mut().for_each(|seat| seat.releasing = true);
+            }
+            self.begin_release(release);
+        }
+    }
+}

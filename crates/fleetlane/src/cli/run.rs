@@ -1,0 +1,110 @@
+//! `run`, `demo`, `dispatch` and `wait`.
+
+use std::time::Duration;
+
+use fleetlane_conductor::ops::{self, Dispatched, Summary, WaitFor};
+use fleetlane_conductor::{Error, Home, Result, demo};
+use serde_json::json;
+
+use super::args::Until;
+use crate::render::{DIM, Exit, Live, Output, PLAIN, Tasks, cell, style_of};
+
+fn exit_of(summary: &Summary) -> Exit {
+    match (summary.interrupted, summary.needs_a_person()) {
+        (true, _) => Exit::Interrupted,
+        (_, true) => Exit::NeedsAPerson,
+        _ => Exit::Done,
+    }
+}
+
+pub fn run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
+    let summary = ops::run(home, inputs, &mut Live::new(out))?;
+    out.print(&summary, |page| page.summary(&summary))?;
+    Ok(exit_of(&summary))
+}
+
+pub fn demo(out: Output) -> Result<Exit> {
+    let mut home = demo::prepare()?;
+    let root = home.root().display().to_string();
+    out.aside(|page| {
+        page.line("This is the real conductor on a small real project. Its agents are scripts: no model, no account, no tokens.");
+        page.line("One task fails a check and one fails a review, and both go back to their workers.");
+        page.gap();
+    });
+    let summary = ops::run(&mut home, &[], &mut Live::new(out))?;
+    ops::clean(&mut home)?;
+    out.print(&json!({"repository": root, "scripted": true, "run": summary}), |page| {
+        page.summary(&summary);
+        page.gap();
+        page.line(format!("To look around: cd {root}; git log; fleetlane show median"));
+        page.line("In a repository of your own: fleetlane init, then fleetlane run \"<what you want done>\"");
+    })?;
+    Ok(exit_of(&summary))
+}
+
+pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
+    let dispatched = ops::dispatch(home, ids)?;
+    out.print(&Tasks { tasks: &dispatched }, |page| {
+        let row = |Dispatched { claimed, task }: &Dispatched| {
+            let standing = &task.standing;
+            let (word, note) = match (claimed, &task.lane) {
+                (true, _) => ("queued", task.title.clone()),
+                (_, Some(_)) => ("refused", format!("it has a lane already: {} {}", standing.stage, standing.detail)),
+                _ if standing.detail.is_empty() => ("refused", format!("its status is {}", task.status)),
+                _ => ("refused", standing.detail.clone()),
+            };
+            let next = standing.next_action.as_ref().filter(|_| !claimed).map(|next| format!("→ {next}"));
+            vec![
+                cell(PLAIN, &task.id),
+                cell(style_of(standing.group), word),
+                cell(PLAIN, note),
+                cell(DIM, next.unwrap_or_default()),
+            ]
+        };
+        page.table(0, dispatched.iter().map(row));
+        if dispatched.is_empty() {
+            page.line("No task is ready. `fleetlane status` shows what each one waits for.");
+        }
+    })?;
+    Ok(if dispatched.iter().any(|one| one.claimed) { Exit::Done } else { Exit::NeedsAPerson })
+}
+
+pub fn wait(
+    out: Output,
+    home: &mut Home,
+    ids: &[String],
+    until: Until,
+    since: Option<i64>,
+    timeout: Option<Duration>,
+) -> Result<Exit> {
+    let until = match (until, since) {
+        (Until::TurnEnd, since) => WaitFor::TurnEnd { since },
+        (Until::Settled, None) => WaitFor::Settled,
+        (Until::Settled, Some(_)) => return Err(Error::usage("--since counts turns", "add `--for turn-end`")),
+    };
+    let waited = ops::wait(home, ids, until, timeout)?;
+    out.print(&waited, |page| {
+        page.table(
+            0,
+            waited.turns.iter().map(|turn| {
+                vec![cell(PLAIN, turn.task.as_ref().map_or("", |task| task.as_str())), cell(PLAIN, &turn.text)]
+            }),
+        );
+        match (waited.tasks.is_empty(), waited.turns.is_empty()) {
+            (true, _) => page.line("Nothing is under way."),
+            (_, true) => page.tasks(0, &waited.tasks),
+            (_, false) => {}
+        }
+        if until != WaitFor::Settled {
+            page.line(format!("cursor {}", waited.cursor));
+        }
+        if waited.timed_out {
+            page.line("Timed out. The work goes on.");
+        }
+    })?;
+    Ok(match (waited.timed_out, waited.needs_a_person()) {
+        (true, _) => Exit::TimedOut,
+        (_, true) => Exit::NeedsAPerson,
+        _ => Exit::Done,
+    })
+}

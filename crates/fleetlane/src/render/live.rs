@@ -1,0 +1,112 @@
+//! A run's progress: a line an event, and on a terminal the running lanes below them.
+
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+use fleetlane_conductor::Error;
+use fleetlane_conductor::ops::Progress;
+use fleetlane_conductor::view::TaskView;
+use fleetlane_core::event::{Event, EventKind};
+use fleetlane_core::id::TaskId;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use super::Output;
+use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell};
+use super::tasks::row;
+
+const REFRESH: Duration = Duration::from_millis(500);
+
+pub struct Live {
+    out: Output,
+    board: Option<ProgressBar>,
+    /// The widest id so far, so that lines stay in columns.
+    id_width: usize,
+}
+
+/// With `id_width`, the row names its task.
+pub(super) fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell> {
+    let (style, word) = match event.kind {
+        EventKind::Claimed => (DIM, "claimed"),
+        EventKind::Started => (BUSY, "worker"),
+        EventKind::TurnEnd => (DIM, "turn end"),
+        EventKind::Checks => (PLAIN, "check"),
+        EventKind::Review => (PLAIN, "review"),
+        EventKind::SentBack => (WARNING, "sent back"),
+        EventKind::Ready => (GOOD, "ready"),
+        EventKind::Train => (PLAIN, "train"),
+        EventKind::Merged => (GOOD.bold(), "merged"),
+        EventKind::Held => (BAD.bold(), "held"),
+        EventKind::Released => (GOOD, "released"),
+        EventKind::Retried => (BUSY, "retried"),
+        EventKind::Skipped => (DIM, "skipped"),
+        EventKind::Saved => (WARNING, "saved"),
+        EventKind::Fault => (BAD, "fault"),
+    };
+    let at = event.at.to_zoned_datetime(jiff::tz::TimeZone::system());
+    let id =
+        id_width.map(|width| cell(PLAIN, format!("{:width$}", event.task.as_ref().map_or("", |task| task.as_str()))));
+    [Some(cell(DIM, at.strftime(time))), id, Some(cell(style, format!("{word:9}"))), Some(cell(PLAIN, &event.text))]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+impl Live {
+    pub fn new(out: Output) -> Self {
+        let is_terminal =
+            !out.json && std::io::stdout().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+        let board = ProgressStyle::with_template("{msg}").ok().filter(|_| is_terminal).map(|style| {
+            ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout())
+                .with_style(style)
+                .with_finish(ProgressFinish::AndClear)
+        });
+        Self { out, board, id_width: 0 }
+    }
+
+    fn above_the_board(&self, write: impl FnOnce(&mut Page)) {
+        match &self.board {
+            Some(board) => board.suspend(|| self.out.aside(write)),
+            None => self.out.aside(write),
+        }
+    }
+}
+
+impl Progress for Live {
+    fn begin(&mut self, tasks: &BTreeSet<TaskId>) {
+        self.id_width = tasks.iter().map(|task| task.as_str().chars().count()).max().unwrap_or(0).min(32);
+    }
+
+    fn refresh(&self) -> Option<Duration> {
+        self.board.as_ref().map(|_| REFRESH)
+    }
+
+    fn lanes(&mut self, lanes: &[TaskView], queued: usize) {
+        let Some(board) = &self.board else { return };
+        let (height, width) = console::Term::stdout().size();
+        let shown = lanes.len().min(usize::from(height / 2));
+        let text = Page::made(|page| {
+            page.line(" ");
+            page.table(2, lanes[..shown].iter().map(row));
+            page.styled(2, DIM, format!("{} running · {queued} queued", lanes.len()));
+        });
+        let in_colour = anstream::stdout().current_choice() != anstream::ColorChoice::Never;
+        let text = if in_colour { text } else { anstream::adapter::strip_str(&text).to_string() };
+        let lines: Vec<_> =
+            text.lines().map(|line| console::truncate_str(line, usize::from(width).saturating_sub(1), "…")).collect();
+        board.set_message(lines.join("\n"));
+    }
+
+    fn event(&mut self, event: &Event) {
+        // Each is followed at once by a line that says more.
+        if matches!(event.kind, EventKind::Claimed | EventKind::TurnEnd) {
+            return;
+        }
+        self.id_width = self.id_width.max(event.task.as_ref().map_or(0, |task| task.as_str().chars().count()));
+        self.above_the_board(|page| page.table(0, [event_row(event, "%H:%M:%S", Some(self.id_width))]));
+    }
+
+    fn warn(&mut self, error: &Error) {
+        self.above_the_board(|page| page.problem(WARNING, "warning", error));
+    }
+}

@@ -1,0 +1,82 @@
+//! Output: JSON for programs, pages for people.
+
+mod live;
+mod page;
+mod show;
+mod tasks;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use fleetlane_conductor::{Error, Kind, Result};
+pub use live::Live;
+pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, visible};
+use serde::Serialize;
+pub use show::job_title;
+pub use tasks::style_of;
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Done = 0,
+    Fault = 1,
+    Usage = 2,
+    NeedsAPerson = 3,
+    TimedOut = 4,
+    Interrupted = 130,
+}
+
+impl From<Exit> for ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(exit as u8)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Tasks<'a, T> {
+    pub tasks: &'a [T],
+}
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints a command's result: `value` as JSON, or else the page that `write` makes.
+    pub fn print(self, value: &impl Serialize, write: impl FnOnce(&mut Page)) -> Result<Exit> {
+        let written = if self.json {
+            let mut document = serde_json::to_vec(value).map_err(io::Error::from)?;
+            document.push(b'\n');
+            io::stdout().write_all(&document)
+        } else {
+            anstream::stdout().write_all(Page::made(write).as_bytes())
+        };
+        match written {
+            // Whoever closed the pipe has read enough.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(Exit::Done),
+        }
+    }
+
+    /// Prints something on the way to the result. With JSON, standard output is for the result alone.
+    pub fn aside(self, write: impl FnOnce(&mut Page)) {
+        let text = Page::made(write);
+        drop(if self.json {
+            anstream::stderr().write_all(text.as_bytes())
+        } else {
+            anstream::stdout().write_all(text.as_bytes())
+        });
+    }
+}
+
+pub fn error(error: &Error, json: bool) -> Exit {
+    drop(anstream::stderr().write_all(Page::made(|page| page.problem(BAD, "error", error)).as_bytes()));
+    if json {
+        drop(Output { json }.print(&serde_json::json!({"error": error}), |_| {}));
+    }
+    match error.kind {
+        Kind::Fault => Exit::Fault,
+        Kind::Usage => Exit::Usage,
+        Kind::Refused => Exit::NeedsAPerson,
+    }
+}

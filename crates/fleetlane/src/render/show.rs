@@ -1,0 +1,153 @@
+//! One task in full.
+
+use fleetlane_conductor::ops::Shown;
+use fleetlane_conductor::view::{Evidence, LaneView};
+use fleetlane_core::event::gist;
+use fleetlane_core::lane::{HoldState, Job, JobKind};
+
+use super::live::event_row;
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell};
+use super::tasks::style_of;
+
+pub fn job_title(job: &Job) -> String {
+    let what = match &job.kind {
+        JobKind::Worker { number } => format!("worker {number}"),
+        JobKind::Check { command } => format!("check `{}`", gist(command)),
+        JobKind::Review { role } => format!("review by {role}"),
+        JobKind::Setup => "setup".to_owned(),
+    };
+    let ending = job.ending.as_ref().map(|ending| format!(", {}", gist(&ending.to_string())));
+    format!("job {}: {what}{}", job.id, ending.unwrap_or_default())
+}
+
+fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
+impl Page {
+    pub fn shown(&mut self, shown: &Shown) {
+        let (task, standing) = (&shown.task, &shown.task.standing);
+        self.styled(0, BOLD, format!("{}: {}", task.id, task.title));
+        self.table(0, [vec![cell(style_of(standing.group), standing.stage), cell(PLAIN, &standing.detail)]]);
+        let holds = task.lane.iter().flat_map(|lane| &lane.holds);
+        holds
+            .filter(|hold| hold.state == HoldState::Held)
+            .flat_map(|hold| &hold.evidence)
+            .for_each(|text| self.evidence(0, text));
+        if let Some(action) = &standing.next_action {
+            self.styled(0, WARNING, format!("→ {action}"));
+        }
+        self.gap();
+        self.facts(shown);
+
+        let criteria: Vec<_> =
+            shown.criteria.iter().zip(1..).map(|(criterion, number)| format!("{number}. {criterion}")).collect();
+        let goal = Some(&shown.goal).filter(|goal| **goal != task.title);
+        let sections = [
+            ("Goal", goal),
+            ("Acceptance", Some(&criteria.join("\n"))),
+            ("Instructions", shown.instructions.as_ref()),
+            ("Output", shown.output.as_ref()),
+        ];
+        for (heading, text) in
+            sections.into_iter().filter_map(|(heading, text)| Some((heading, text.filter(|text| !text.is_empty())?)))
+        {
+            self.heading(heading);
+            self.paragraph(2, text);
+        }
+        if let Some(evidence) = task.lane.as_ref().and_then(|lane| lane.evidence.as_ref()) {
+            self.proof(evidence);
+        }
+        if !shown.events.is_empty() {
+            self.heading("History");
+            self.table(2, shown.events.iter().map(|event| event_row(event, "%b %d %H:%M:%S", None)));
+        }
+        self.kept_worktrees(&shown.kept_worktrees);
+    }
+
+    fn facts(&mut self, shown: &Shown) {
+        let task = &shown.task;
+        let lane = |fact: fn(&LaneView) -> Option<String>| task.lane.as_ref().and_then(fact).unwrap_or_default();
+        let facts = [
+            ("status", format!("{}, priority {}", task.status, task.priority)),
+            ("needs", list(&task.needs)),
+            ("writes", list(&shown.writes)),
+            ("must not touch", list(&shown.must_not_touch)),
+            ("own checks", list(&shown.checks)),
+            (
+                "worker",
+                lane(|lane| {
+                    Some(format!("{}, {} of {} attempts used", lane.owner, lane.attempts, lane.attempts_allowed))
+                }),
+            ),
+            (
+                "reviewers",
+                lane(|lane| {
+                    Some(if lane.reviewers.is_empty() { "none: unreviewed".into() } else { list(&lane.reviewers) })
+                }),
+            ),
+            ("base", lane(|lane| Some(format!("{} at {}", lane.base, lane.base_sha.as_ref()?.short())))),
+            (
+                "branch",
+                lane(|lane| {
+                    Some(format!("{} at {}", lane.branch, lane.head_sha.as_ref()?.short()))
+                        .filter(|_| lane.merge.is_none())
+                }),
+            ),
+            ("head", lane(|lane| lane.merge.as_ref().and(lane.head_sha.as_ref()).map(|head| head.short().to_owned()))),
+            ("worktree", lane(|lane| Some(lane.worktree.as_ref()?.display().to_string()))),
+            ("cost", lane(|lane| Some(lane.usage.to_string()))),
+        ];
+        self.table(
+            0,
+            facts
+                .iter()
+                .filter(|(_, value)| !value.is_empty())
+                .map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]),
+        );
+    }
+
+    fn proof(&mut self, evidence: &Evidence) {
+        let mark = |passed| if passed { cell(GOOD, "✓") } else { cell(BAD, "✗") };
+        if let Some(report) = &evidence.report {
+            self.heading(format!("The worker says {}", report.result));
+            self.paragraph(2, report.note.as_deref().unwrap_or_default());
+        }
+        if !evidence.receipts.is_empty() {
+            self.heading("Receipts");
+        }
+        self.table(
+            2,
+            evidence.receipts.iter().map(|receipt| {
+                let about = format!("{:.1}s, job {}", receipt.duration_ms as f64 / 1000.0, receipt.job);
+                vec![
+                    mark(receipt.passed()),
+                    cell(PLAIN, receipt.sha.short()),
+                    cell(PLAIN, receipt.summary()),
+                    cell(DIM, about),
+                ]
+            }),
+        );
+        if !evidence.reviews.is_empty() {
+            self.heading("Reviews");
+        }
+        for review in &evidence.reviews {
+            let about = [
+                review.model.clone(),
+                Some(format!("job {}", review.job)),
+                review.void.then(|| "no longer counts".to_owned()),
+            ];
+            let about = list(&about.into_iter().flatten().collect::<Vec<_>>());
+            self.table(
+                2,
+                [vec![
+                    mark(review.verdict.passes()),
+                    cell(PLAIN, review.head_sha.short()),
+                    cell(PLAIN, &review.role),
+                    cell(DIM, about),
+                ]],
+            );
+            review.verdict.findings.iter().for_each(|finding| self.paragraph(5, &finding.to_string()));
+        }
+    }
+}

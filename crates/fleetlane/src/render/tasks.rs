@@ -1,0 +1,164 @@
+//! Lists of tasks: `status`, and the end of a run.
+
+use anstyle::Style;
+use fleetlane_conductor::ops::{Overview, Summary};
+use fleetlane_conductor::view::{Group, KeptWorktree, TaskView};
+use fleetlane_core::usage::Usage;
+use jiff::Timestamp;
+
+use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell};
+
+/// Rows of a group that is only waiting its turn. All that needs a person is always listed.
+const ROWS_SHOWN: usize = 12;
+
+/// Each group's heading, and its word in the last line.
+const GROUPS: [(Group, &str, &str); 7] = [
+    (Group::NeedsYou, "Needs you", "for you"),
+    (Group::Running, "Running", "running"),
+    (Group::Waiting, "Waiting", "waiting"),
+    (Group::Ready, "Ready", "ready"),
+    (Group::Draft, "Drafts", "draft"),
+    (Group::Merged, "Merged", "merged"),
+    (Group::Cancelled, "Cancelled", "cancelled"),
+];
+
+pub fn style_of(group: Group) -> Style {
+    match group {
+        Group::NeedsYou => BAD,
+        Group::Running => BUSY,
+        Group::Merged | Group::Ready => GOOD,
+        Group::Waiting | Group::Draft | Group::Cancelled => DIM,
+    }
+}
+
+pub(super) fn brief_duration(seconds: u64) -> String {
+    match seconds {
+        ..60 => format!("{seconds}s"),
+        ..3600 => format!("{}m", seconds / 60),
+        ..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
+        _ => format!("{}d", seconds / 86_400),
+    }
+}
+
+pub(super) fn row(task: &TaskView) -> Vec<Cell> {
+    let standing = &task.standing;
+    let detail = match standing.group {
+        Group::Merged => format!("{}, {}", standing.detail, task.title),
+        _ if standing.detail.is_empty() => task.title.clone(),
+        _ => standing.detail.clone(),
+    };
+    let age =
+        standing.since.map(|since| brief_duration(Timestamp::now().duration_since(since).unsigned_abs().as_secs()));
+    let usage = task.lane.as_ref().map(|lane| lane.usage).unwrap_or_default();
+    vec![
+        cell(PLAIN, &task.id),
+        cell(style_of(standing.group), standing.stage),
+        cell(PLAIN, detail),
+        cell(DIM, age.unwrap_or_default()),
+        cell(DIM, usage),
+    ]
+}
+
+impl Page {
+    /// A line a task, and under it the command that moves it.
+    pub fn tasks<'a>(&mut self, indent: usize, tasks: impl IntoIterator<Item = &'a TaskView>) {
+        self.task_rows(indent, tasks, true);
+    }
+
+    fn task_rows<'a>(&mut self, indent: usize, tasks: impl IntoIterator<Item = &'a TaskView>, with_actions: bool) {
+        let rows = tasks.into_iter().flat_map(|task| {
+            let action = task.standing.next_action.as_ref().filter(|_| with_actions);
+            let action =
+                action.map(|action| vec![cell(PLAIN, ""), cell(PLAIN, ""), cell(WARNING, format!("→ {action}"))]);
+            [row(task)].into_iter().chain(action)
+        });
+        self.table(indent, rows);
+    }
+
+    pub fn kept_worktrees(&mut self, kept: &[KeptWorktree]) {
+        if !kept.is_empty() {
+            self.heading("Worktrees that could not be released");
+        }
+        for worktree in kept {
+            self.styled(2, PLAIN, format!("{}: {}", worktree.path.display(), worktree.reason));
+            self.evidence(4, &worktree.evidence);
+            self.styled(4, WARNING, format!("→ {}", worktree.next_action));
+        }
+    }
+
+    /// The end of some output.
+    pub(super) fn evidence(&mut self, indent: usize, text: &str) {
+        let lines: Vec<&str> = text.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(ROWS_SHOWN)..]
+            .iter()
+            .for_each(|line| self.styled(indent, DIM, format!("│ {line}")));
+    }
+
+    fn group(&mut self, tasks: &[TaskView], group: Group, all: bool) {
+        let members: Vec<&TaskView> = tasks.iter().filter(|task| task.standing.group == group).collect();
+        let Some((_, heading, _)) = GROUPS.iter().find(|(one, ..)| *one == group).filter(|_| !members.is_empty())
+        else {
+            return;
+        };
+        let shown = if all || group <= Group::Running { members.len() } else { members.len().min(ROWS_SHOWN) };
+        self.heading(heading);
+        self.task_rows(2, members[..shown].iter().copied(), matches!(group, Group::NeedsYou | Group::Draft));
+        if shown < members.len() {
+            self.styled(2, DIM, format!("and {} more: fleetlane status --all", members.len() - shown));
+        }
+    }
+
+    fn totals(&mut self, count: impl Fn(Group) -> usize, usage: Usage, more: Option<String>) {
+        let mut groups = GROUPS;
+        groups.sort_by_key(|(group, ..)| *group != Group::Merged);
+        let counts = groups.iter().map(|(group, _, word)| (*group, count(*group), word));
+        let counts = counts
+            .filter(|(group, count, _)| *count > 0 || *group == Group::Merged)
+            .map(|(_, count, word)| format!("{count} {word}"));
+        let parts: Vec<String> =
+            counts.chain([usage.to_string()]).chain(more).filter(|part| !part.is_empty()).collect();
+        self.gap();
+        self.line(parts.join(" · "));
+    }
+
+    pub fn overview(&mut self, overview: &Overview, all: bool) {
+        if overview.tasks.is_empty() {
+            return self.line("There are no tasks. Add one: fleetlane add \"<what you want done>\"");
+        }
+        if overview.halted {
+            self.labelled(
+                WARNING,
+                "warning",
+                "no conductor is running, so nothing moves: `fleetlane run` goes on from here",
+            );
+        }
+        for (group, ..) in GROUPS.into_iter().filter(|(group, ..)| all || *group < Group::Merged) {
+            self.group(&overview.tasks, group, all);
+        }
+        self.kept_worktrees(&overview.kept_worktrees);
+        self.totals(
+            |group| overview.tasks.iter().filter(|task| task.standing.group == group).count(),
+            overview.usage,
+            None,
+        );
+    }
+
+    pub fn summary(&mut self, summary: &Summary) {
+        if summary.tasks.is_empty() {
+            return self.line("No task is queued. Describe one: fleetlane run \"<what you want done>\"");
+        }
+        self.0.push('\n');
+        self.group(&summary.tasks, Group::Merged, false);
+        for group in [Group::Running, Group::Waiting, Group::Ready, Group::Draft, Group::NeedsYou] {
+            self.group(&summary.tasks, group, false);
+        }
+        self.kept_worktrees(&summary.kept_worktrees);
+        let count = |group| summary.tasks.iter().filter(|task| task.standing.group == group).count();
+        self.totals(count, summary.usage, Some(brief_duration(summary.seconds)));
+        match (summary.interrupted, summary.conducted) {
+            (true, false) => self.line("Interrupted. Jobs that had started go on. `fleetlane run` resumes; `fleetlane stop --all` ends them."),
+            (true, true) => self.line("Interrupted. Another conductor goes on. `fleetlane run` follows it; `fleetlane stop --all` ends its work."),
+            (false, _) => {}
+        }
+    }
+}

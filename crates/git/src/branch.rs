@@ -1,0 +1,118 @@
+//! A lane's branch, from its creation to its deletion, and the refs that keep its work.
+
+use std::path::PathBuf;
+
+use fleetlane_core::id::{Sha, TaskId};
+
+use crate::command::{Error, Result};
+use crate::{Repo, locks};
+
+pub enum Started {
+    At {
+        base: Sha,
+        head: Sha,
+    },
+    /// Someone else has a branch of that name.
+    Taken,
+}
+
+pub(crate) fn branch_ref(task: &TaskId) -> String {
+    format!("refs/heads/{}", task.branch())
+}
+
+/// Where the lane began. It is also the proof that Fleetlane created the branch.
+fn origin_ref(task: &TaskId) -> String {
+    format!("refs/fleetlane/origins/{task}")
+}
+
+fn head_ref(task: &TaskId) -> String {
+    format!("refs/fleetlane/heads/{task}")
+}
+
+impl Repo {
+    /// Creates the lane's branch at the tip of `base`. With `restart`, work on it is first kept under another ref.
+    pub fn start_branch(&self, task: &TaskId, base: &str, restart: bool) -> Result<Started> {
+        let (branch, origin) = (branch_ref(task), origin_ref(task));
+        let [tip, head, began] = self.resolve([&format!("refs/heads/{base}"), &branch, &origin])?;
+        let tip = tip.ok_or_else(|| Error::Unexpected(format!("the base branch {base} does not exist")))?;
+        let change = match (head, began) {
+            (Some(_), None) => return Ok(Started::Taken),
+            (Some(head), Some(began)) if head != began && !restart => return Ok(Started::At { base: began, head }),
+            (Some(head), Some(began)) => {
+                if head != began && head != tip {
+                    self.keep(task.as_str(), &head)?;
+                }
+                format!("update {branch} {tip} {head}")
+            }
+            (None, _) => format!("create {branch} {tip}"),
+        };
+        self.update_own_refs(&[format!("update {origin} {tip}"), change])?;
+        Ok(Started::At { base: tip.clone(), head: tip })
+    }
+
+    /// The commit that the lane's branch was started at.
+    pub fn origin(&self, task: &TaskId) -> Result<Option<Sha>> {
+        self.resolve([&origin_ref(task)]).map(|[origin]| origin)
+    }
+
+    /// The tip of the lane's branch. If the branch was deleted, it comes back at `head`.
+    pub fn continue_branch(&self, task: &TaskId, head: &Sha) -> Result<Sha> {
+        if let [Some(tip)] = self.resolve([&branch_ref(task)])? {
+            return Ok(tip);
+        }
+        self.update_own_refs(&[format!("create {} {head}", branch_ref(task))])?;
+        Ok(head.clone())
+    }
+
+    /// Keeps a merged lane's head. Its branch is deleted, unless it has moved on or someone has it checked out.
+    pub fn retire_branch(&self, task: &TaskId, head: &Sha) -> Result<()> {
+        self.update_own_refs(&[format!("update {} {head}", head_ref(task))])?;
+        let branch = branch_ref(task);
+        let [tip] = self.resolve([&branch])?;
+        let mut changes = vec![format!("delete {}", origin_ref(task))];
+        match tip {
+            Some(tip) if tip != *head || !self.checkouts_of(&task.branch())?.is_empty() => return Ok(()),
+            Some(_) => changes.push(format!("delete {branch} {head}")),
+            None => {}
+        }
+        self.update_own_refs(&changes)
+    }
+
+    /// Makes `commit` reachable for good, and returns the ref that does it.
+    pub(crate) fn keep(&self, owner: &str, commit: &Sha) -> Result<String> {
+        let reference = format!("refs/fleetlane/saved/{owner}/{}", commit.as_str().get(..12).unwrap_or_default());
+        self.update_own_refs(&[format!("update {reference} {commit}")])?;
+        Ok(reference)
+    }
+
+    /// Applies `update-ref` commands to refs that only one of our effects at a time can touch.
+    pub(crate) fn update_own_refs(&self, changes: &[String]) -> Result<()> {
+        let names = changes.iter().filter_map(|change| change.split(' ').nth(1));
+        let mut held: Vec<PathBuf> = names.map(|name| self.common_dir().join(format!("{name}.lock"))).collect();
+        if changes.iter().any(|change| change.starts_with("delete")) {
+            held.push(self.common_dir().join("packed-refs.lock"));
+        }
+        locks::guarded(self.common_dir(), &held, || {
+            let call = self.git.run(["update-ref", "--create-reflog", "-m", "fleetlane", "--stdin"]);
+            call.config("core.packedRefsTimeout=10000").input(changes.join("\n") + "\n").done()
+        })
+    }
+
+    /// The folders where `branch` is checked out.
+    pub fn checkouts_of(&self, branch: &str) -> Result<Vec<PathBuf>> {
+        let listing = {
+            let _registry = self.registry();
+            self.git.run(["worktree", "list", "--porcelain", "-z"]).bytes()?
+        };
+        let wanted = format!("branch refs/heads/{branch}");
+        let (mut folder, mut found) = (PathBuf::new(), Vec::new());
+        for field in crate::command::fields(&listing) {
+            if let Some(path) = field.strip_prefix(b"worktree ") {
+                folder = crate::command::path(path);
+            } else if field == wanted.as_bytes() && folder.join(".git").exists() {
+                found.push(folder.clone());
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,201 @@
+//! Running the `git` program.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
+
+use fleetlane_core::id::Sha;
+
+/// Variables that point git at one repository. Inherited from a hook, they would misdirect every other.
+pub const LOCATION_VARIABLES: &[&str] =
+    &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"];
+
+/// No work in the background, and what git has acknowledged is on the disk before the store says so.
+const SETTINGS: &[&str] = &[
+    "gc.auto=0",
+    "maintenance.auto=false",
+    "core.fsmonitor=false",
+    "submodule.recurse=false",
+    "core.fsync=committed,reference",
+];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("git could not be run: {0}")]
+    NotRun(io::Error),
+    #[error("git {command}: {message}")]
+    Failed { command: String, message: String },
+    #[error("{}: {source}", path.display())]
+    File { path: PathBuf, source: io::Error },
+    #[error("{0}")]
+    Unexpected(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::File { path: path.to_owned(), source })
+    }
+}
+
+/// Git, in one folder.
+#[derive(Clone, Debug)]
+pub(crate) struct Git {
+    pub folder: PathBuf,
+    /// Names the repository outright. Otherwise a damaged worktree would fall through to any repository above it.
+    pub git_dir: Option<PathBuf>,
+    /// An empty, locked file that git gets as its input, so that the lock lasts as long as any git that we started.
+    pub tether: Option<Arc<File>>,
+}
+
+impl Git {
+    pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Call {
+        Call { git: self.clone(), args: Vec::new(), input: None, config: Vec::new(), hooks: false }.args(args)
+    }
+
+    pub fn elsewhere(&self, folder: &Path, git_dir: Option<&Path>) -> Self {
+        Self { folder: folder.to_owned(), git_dir: git_dir.map(Path::to_owned), tether: self.tether.clone() }
+    }
+}
+
+#[must_use]
+pub(crate) struct Call {
+    git: Git,
+    args: Vec<OsString>,
+    config: Vec<&'static str>,
+    input: Option<Vec<u8>>,
+    hooks: bool,
+}
+
+impl Call {
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    pub fn config(mut self, setting: &'static str) -> Self {
+        self.config.push(setting);
+        self
+    }
+
+    pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
+        Self { input: Some(input.into()), ..self }
+    }
+
+    /// Gives paths as input, each ended by a zero byte.
+    pub fn paths<'a>(self, paths: impl IntoIterator<Item = &'a Path>) -> Self {
+        self.input(
+            paths
+                .into_iter()
+                .flat_map(|path| path.as_os_str().as_bytes().iter().copied().chain([0]))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// Hooks are off by default: a lane can change them, and here they would run unsupervised.
+    pub fn with_hooks(self) -> Self {
+        Self { hooks: true, ..self }
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new("git");
+        command.arg("-C").arg(&self.git.folder).args(["--no-optional-locks", "--literal-pathspecs"]);
+        if let Some(git_dir) = &self.git.git_dir {
+            command.arg("--git-dir").arg(git_dir).arg("--work-tree").arg(&self.git.folder);
+        }
+        let hooks = (!self.hooks).then_some("core.hooksPath=/dev/null");
+
+        for setting in SETTINGS.iter().copied().chain(hooks).chain(self.config.iter().copied()) {
+            command.args(["-c", setting]);
+        }
+        for variable in LOCATION_VARIABLES {
+            command.env_remove(variable);
+        }
+        command.args(&self.args).env("GIT_TERMINAL_PROMPT", "0");
+        command
+    }
+
+    fn stdin(&self) -> io::Result<Stdio> {
+        Ok(match (&self.input, &self.git.tether) {
+            // A file, unlike a pipe, cannot fill up, and is whole even if we are killed.
+            (Some(input), _) => {
+                let mut file = tempfile::tempfile()?;
+                file.write_all(input)?;
+                file.rewind()?;
+                file.into()
+            }
+            (None, Some(tether)) => tether.try_clone()?.into(),
+            (None, None) => Stdio::null(),
+        })
+    }
+
+    pub fn failure(&self, output: &Output) -> Error {
+        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        let message = match String::from_utf8_lossy(said).trim() {
+            "" => output.status.to_string(),
+            text => text.chars().take(2000).collect(),
+        };
+        Error::Failed {
+            command: self.args.first().map(|arg| arg.to_string_lossy().into_owned()).unwrap_or_default(),
+            message,
+        }
+    }
+
+    /// The output, and whether git said yes (0) or no (1). Any other status is an error, never a no.
+    pub fn answer(self) -> Result<(bool, Vec<u8>)> {
+        let output = self.stdin().and_then(|stdin| self.command().stdin(stdin).output()).map_err(Error::NotRun)?;
+        match output.status.code() {
+            Some(code @ (0 | 1)) => Ok((code == 0, output.stdout)),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>> {
+        let output = self.stdin().and_then(|stdin| self.command().stdin(stdin).output()).map_err(Error::NotRun)?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    pub fn done(self) -> Result<()> {
+        self.bytes().map(drop)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(trimmed(&self.bytes()?))
+    }
+
+    /// The text, or nothing if git said no.
+    pub fn optional(self) -> Result<Option<String>> {
+        let (yes, output) = self.answer()?;
+        Ok(yes.then(|| trimmed(&output)))
+    }
+
+    pub fn sha(self) -> Result<Sha> {
+        Ok(Sha::new(&self.text()?))
+    }
+}
+
+fn trimmed(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned()
+}
+
+/// The fields of output that was asked for with `-z`.
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn path(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+pub(crate) fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

@@ -1,0 +1,39 @@
+//! Merges and commits made without a worktree.
+
+use fleetlane_core::id::Sha;
+
+use crate::Repo;
+use crate::command::{Error, Result, fields, lossy};
+
+pub enum Replay {
+    Tree(Sha),
+    Conflicts(Vec<String>),
+}
+
+impl Repo {
+    /// The tree of `onto` with the change from `base` to `head`, and nothing else of `head`'s history.
+    pub fn replay(&self, base: &Sha, head: &Sha, onto: &Sha) -> Result<Replay> {
+        if base == onto {
+            return self.git.run(["rev-parse", &format!("{head}^{{tree}}")]).sha().map(Replay::Tree);
+        }
+        // A stand-in whose only parent is `base` makes that the merge base, even if the branch was rewound since.
+        let stand_in = self.commit_tree(&Sha::new(&format!("{onto}^{{tree}}")), &[base], "stand-in", false)?;
+        let args =
+            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", stand_in.as_str(), head.as_str()];
+        let (clean, output) = self.git.run(args).answer()?;
+        let mut fields = fields(&output).map(lossy);
+        let tree = fields.next().ok_or_else(|| Error::Unexpected(format!("git cannot merge {head}")))?;
+        Ok(if clean { Replay::Tree(Sha::new(&tree)) } else { Replay::Conflicts(fields.collect()) })
+    }
+
+    pub fn commit_tree(&self, tree: &Sha, parents: &[&Sha], message: &str, sign: bool) -> Result<Sha> {
+        let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
+        let sign = if sign { "--gpg-sign" } else { "--no-gpg-sign" };
+        self.git.run(["commit-tree", sign, tree.as_str()]).args(parents).input(message.replace('\0', "")).sha()
+    }
+
+    /// Whether the user's git signs commits.
+    pub fn signs(&self) -> Result<bool> {
+        Ok(self.git.run(["config", "--type=bool", "commit.gpgSign"]).optional()?.as_deref() == Some("true"))
+    }
+}

@@ -1,0 +1,70 @@
+//! `git status`, read.
+
+use std::path::PathBuf;
+
+use fleetlane_core::id::Sha;
+
+use crate::command::{Git, Result, fields, lossy, path};
+
+#[derive(Debug, Default)]
+pub(crate) struct Status {
+    /// Unset on a branch without commits.
+    pub head: Option<Sha>,
+    pub branch: Option<String>,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub path: PathBuf,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The index differs from HEAD, and the file is as in the index.
+    Staged,
+    Modified,
+    Unmerged,
+    Untracked,
+    /// A repository inside this one that is no submodule.
+    Repository,
+    /// A submodule with uncommitted or untracked files.
+    DirtySubmodule,
+}
+
+impl Git {
+    pub(crate) fn status(&self, untracked: bool) -> Result<Status> {
+        let untracked = if untracked { "--untracked-files=all" } else { "--untracked-files=no" };
+        let options =
+            ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=none"];
+        let output = self.run(["status", untracked]).args(options).bytes()?;
+        let mut status = Status::default();
+        for record in fields(&output) {
+            let parts = |count| record.splitn(count, |&byte| byte == b' ').collect::<Vec<_>>();
+            let (kind, name) = match (record[0], &parts(3)[..]) {
+                (b'#', [_, b"branch.oid", oid]) if *oid != b"(initial)" => {
+                    status.head = Some(Sha::new(&lossy(oid)));
+                    continue;
+                }
+                (b'#', [_, b"branch.head", name]) if *name != b"(detached)" => {
+                    status.branch = Some(lossy(name));
+                    continue;
+                }
+                (b'1', [_, _, [b'S', _, modified, untracked, ..]]) if *modified != b'.' || *untracked != b'.' => {
+                    (Kind::DirtySubmodule, parts(9).pop())
+                }
+                (b'1', [_, [_, b'.'], _]) => (Kind::Staged, parts(9).pop()),
+                (b'1', _) => (Kind::Modified, parts(9).pop()),
+                (b'u', _) => (Kind::Unmerged, parts(11).pop()),
+                (b'?', _) => match record.strip_suffix(b"/") {
+                    Some(folder) => (Kind::Repository, folder.get(2..)),
+                    None => (Kind::Untracked, record.get(2..)),
+                },
+                _ => continue,
+            };
+            status.entries.extend(name.map(|name| Entry { path: path(name), kind }));
+        }
+        Ok(status)
+    }
+}

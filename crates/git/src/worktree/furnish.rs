@@ -1,0 +1,102 @@
+//! What `copy` and `setup` put in a worktree. It is not the worker's work, so it is never committed or saved.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use fleetlane_core::paths::{Matcher, Pattern};
+
+use super::Worktree;
+use crate::command::{At, Error, Result, fields, lossy, path};
+use crate::locks::remove_if_there;
+use crate::status::{Entry, Kind};
+
+/// For each path: the contents that `setup` gave a tracked file, or nothing for an untracked one.
+type Furniture = BTreeMap<PathBuf, Option<String>>;
+
+fn matcher(patterns: &[Pattern]) -> Result<Matcher<'_>> {
+    Matcher::new(patterns).map_err(|error| Error::Unexpected(error.to_string()))
+}
+
+impl Worktree<'_> {
+    /// Brings in the untracked files that `patterns` match in the operator's checkout.
+    pub fn copy_in(&self, patterns: &[Pattern]) -> Result<()> {
+        if patterns.is_empty() {
+            return Ok(());
+        }
+        let wanted = matcher(patterns)?;
+        let folders = patterns.iter().map(|pattern| match pattern.has_wildcards() {
+            true => pattern.literal_prefix().rsplit_once('/').map_or(".", |(folder, _)| folder),
+            false => pattern.as_str(),
+        });
+        let untracked = self.repo.git.run(["ls-files", "-z", "--others", "--"]).args(folders).bytes()?;
+        for file in fields(&untracked).filter(|file| !file.ends_with(b"/") && wanted.matches(&lossy(file))).map(path) {
+            let (from, to) = (self.repo.root().join(&file), self.folder().join(&file));
+            // A lane's own file stays, and a lane's link must not lead the copy out of the worktree.
+            if to.symlink_metadata().is_ok() || file.ancestors().any(|above| self.folder().join(above).is_symlink()) {
+                continue;
+            }
+            fs::create_dir_all(to.parent().unwrap_or(&to)).at(&to)?;
+            match fs::read_link(&from) {
+                Ok(target) if !from.is_file() => std::os::unix::fs::symlink(target, &to).at(&to)?,
+                _ => drop(fs::copy(&from, &to).at(&from)?),
+            }
+        }
+        Ok(())
+    }
+
+    /// Records all that differs from HEAD now, before a worker has been here.
+    pub fn note_furniture(&self) -> Result<()> {
+        let mut listing = Vec::new();
+        for entry in self.git.status(true)?.entries {
+            let untracked = matches!(entry.kind, Kind::Untracked | Kind::Repository);
+            let contents = if untracked { "-".to_owned() } else { self.contents(&entry.path)? };
+            listing.extend([contents.as_bytes(), b"\0", entry.path.as_os_str().as_bytes(), b"\0"].concat());
+        }
+        fs::write(self.furniture_file(), listing).at(&self.furniture_file())
+    }
+
+    pub(super) fn forget_furniture(&self) -> Result<()> {
+        remove_if_there(&self.furniture_file())
+    }
+
+    /// The untracked paths that were here before the worker.
+    pub(super) fn untracked_furniture(&self) -> Vec<PathBuf> {
+        self.furniture().into_iter().filter(|(_, contents)| contents.is_none()).map(|(path, _)| path).collect()
+    }
+
+    /// Splits a status into the worker's work and the rest.
+    pub(super) fn sort_out(&self, entries: Vec<Entry>, keep: &[Pattern]) -> Result<(Vec<Entry>, Vec<Entry>)> {
+        let (furniture, caches) = (self.furniture(), matcher(keep)?);
+        let (mut work, mut rest) = (Vec::new(), Vec::new());
+        for entry in entries {
+            let untracked = matches!(entry.kind, Kind::Untracked | Kind::Repository);
+            let is_furniture = match furniture.get(&entry.path) {
+                Some(None) => untracked,
+                Some(Some(contents)) => entry.kind != Kind::Unmerged && *contents == self.contents(&entry.path)?,
+                None => untracked && entry.path.ancestors().any(|path| caches.matches(&path.to_string_lossy())),
+            };
+            if is_furniture { &mut rest } else { &mut work }.push(entry);
+        }
+        Ok((work, rest))
+    }
+
+    fn furniture_file(&self) -> PathBuf {
+        self.git_dir.join("fleetlane-furniture")
+    }
+
+    fn furniture(&self) -> Furniture {
+        let listing = fs::read(self.furniture_file()).unwrap_or_default();
+        let mut fields = fields(&listing);
+        let pairs = std::iter::from_fn(|| fields.next().zip(fields.next()));
+        pairs.map(|(contents, name)| (path(name), (contents != b"-").then(|| lossy(contents)))).collect()
+    }
+
+    fn contents(&self, path: &Path) -> Result<String> {
+        if !self.folder().join(path).is_file() {
+            return Ok("none".to_owned());
+        }
+        self.git.run(["hash-object", "--no-filters", "--"]).args([path]).text()
+    }
+}

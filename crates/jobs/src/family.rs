@@ -1,0 +1,90 @@
+//! Finding and ending a job's processes, by descent and by mark, never by name. All platform code is here.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal};
+use serde::{Deserialize, Serialize};
+use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+
+use crate::FOLDER_VARIABLE;
+
+/// Whether a process that detaches still ends up as the supervisor's child.
+pub(crate) const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
+
+/// A process, told apart from any later one with the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    pid: u32,
+    started: u64,
+}
+
+impl Identity {
+    pub fn of(pid: u32) -> Option<Self> {
+        let (mut system, id) = (System::new().ok()?, sysinfo::Pid::from_u32(pid));
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[id]),
+            false,
+            ProcessRefreshKind::nothing().without_tasks(),
+        );
+        system.process(id).map(|process| Self { pid, started: process.start_time() })
+    }
+}
+
+/// Leaves the terminal's session, and becomes the parent of whatever the job leaves behind.
+pub(crate) fn become_head() -> std::io::Result<()> {
+    rustix::process::setsid()?;
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    Ok(())
+}
+
+/// The live processes of the job in `folder`: `head` and its session, all with the job's mark, and their descendants.
+pub(crate) fn members(folder: &Path, head: Option<Identity>) -> Vec<Pid> {
+    let Ok(mut system) = System::new() else { return Vec::new() };
+    let facts = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::All, false, facts);
+    let mut mark = OsString::from(format!("{FOLDER_VARIABLE}="));
+    mark.push(folder);
+
+    let is_head =
+        |process: &&Process| head == Some(Identity { pid: process.pid().as_u32(), started: process.start_time() });
+    // The supervisor began that session, so all in it are the job's.
+    let session = system.processes().values().find(is_head).and_then(Process::session_id);
+    let belongs = |process: &&Process| {
+        is_head(process) || process.environ().contains(&mark) || (session.is_some() && process.session_id() == session)
+    };
+    let mut found: BTreeSet<_> = system.processes().values().filter(belongs).map(Process::pid).collect();
+    loop {
+        let is_new_child = |process: &&Process| {
+            !found.contains(&process.pid()) && process.parent().is_some_and(|parent| found.contains(&parent))
+        };
+        let children: Vec<_> = system.processes().values().filter(is_new_child).map(Process::pid).collect();
+        if children.is_empty() {
+            break;
+        }
+        found.extend(children);
+    }
+    let me = sysinfo::Pid::from_u32(std::process::id());
+    let alive = |pid: &&sysinfo::Pid| {
+        **pid != me
+            && system
+                .process(**pid)
+                .is_some_and(|process| !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead))
+    };
+    found.iter().filter(alive).filter_map(|pid| Pid::from_raw(pid.as_u32().cast_signed())).collect()
+}
+
+/// Signals them all, and says whether any could be signalled.
+pub(crate) fn signal(members: &[Pid], signal: Signal) -> bool {
+    members.iter().filter(|pid| rustix::process::kill_process(**pid, signal).is_ok()).count() > 0
+}
+
+/// Ends the processes of a job for certain.
+pub(crate) fn kill_all(folder: &Path, head: Option<Identity>) {
+    while signal(&members(folder, head), Signal::KILL) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}

@@ -1,0 +1,131 @@
+//! A job's folder: all that its conductor, its supervisor and its worker tell each other.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use fleetlane_agents::Account;
+use fleetlane_core::outcome::{Ending, JobEnd, Report};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::secrets::Secrets;
+use crate::{fifo, log};
+
+/// A conductor adopts jobs that an older one started, so every file here says which format it has.
+const FORMAT: u32 = 1;
+const MAX_NOTE_CHARS: usize = 16_000;
+
+pub(crate) const SPEC: &str = "spec.json";
+/// Locked for as long as the supervisor lives.
+pub(crate) const LOCK: &str = "lock";
+/// Written before the program starts, so that no job is started twice.
+pub(crate) const STARTED: &str = "started.json";
+pub(crate) const ACCOUNT: &str = "account.json";
+/// Written once all the job's processes have ended.
+pub(crate) const END: &str = "end.json";
+pub(crate) const STOP: &str = "stop";
+pub(crate) const BELL: &str = "bell";
+pub(crate) const PROMPT: &str = "prompt";
+pub(crate) const BRIEF: &str = "brief";
+const MAIL: &str = "mail";
+const REPORT: &str = "mail/report.json";
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    format: u32,
+    content: T,
+}
+
+#[derive(Clone, Debug)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn new(path: PathBuf) -> Self {
+        Self(path)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The only part that a sandboxed worker must be able to write.
+    pub fn mail(&self) -> PathBuf {
+        self.0.join(MAIL)
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.has(STARTED)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has(END)
+    }
+
+    /// Ends the job, or keeps it from starting.
+    pub fn stop(&self) -> io::Result<()> {
+        fs::create_dir_all(&self.0)?;
+        File::create(self.0.join(STOP))?;
+        // Without a reader there is no supervisor yet, or none any more. A new one looks for the file.
+        fifo::ring(&self.0.join(BELL));
+        Ok(())
+    }
+
+    /// A worker's brief.
+    pub fn brief(&self) -> Option<String> {
+        fs::read_to_string(self.0.join(BRIEF)).ok()
+    }
+
+    /// Records a worker's own word. The last one counts.
+    pub fn report(&self, report: &Report) -> io::Result<()> {
+        let note = report.note.as_ref().map(|note| note.chars().take(MAX_NOTE_CHARS).collect());
+        self.write(REPORT, &Secrets::of_this_process().redact_record(&Report { note, ..report.clone() })?)
+    }
+
+    /// What the agent has said of itself so far.
+    pub fn account(&self) -> Account {
+        self.read(ACCOUNT).unwrap_or_default()
+    }
+
+    /// The last line of the log.
+    pub fn activity(&self) -> Option<String> {
+        log::tail(&self.0, 1024).lines().rfind(|line| !line.trim().is_empty()).map(|line| line.trim().to_owned())
+    }
+
+    /// Writes the job's end, from what is in the folder.
+    pub(crate) fn finish(
+        &self,
+        ending: Ending,
+        duration_ms: u64,
+        account: Account,
+        secrets: &Secrets,
+    ) -> io::Result<JobEnd> {
+        let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
+        let Account { usage, conversation, model, verdict, .. } = account;
+        let end =
+            JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, report: self.read(REPORT) };
+        let end = secrets.redact_record(&end)?;
+        self.write(END, &end)?;
+        // They hold the prompt again, and only a running job needs them.
+        for spent in [SPEC, BELL] {
+            drop(fs::remove_file(self.0.join(spent)));
+        }
+        Ok(end)
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.join(name).exists()
+    }
+
+    pub(crate) fn read<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+        let file: Versioned<T> = serde_json::from_slice(&fs::read(self.0.join(name)).ok()?).ok()?;
+        (file.format == FORMAT).then_some(file.content)
+    }
+
+    /// Readers see the whole file or none.
+    pub(crate) fn write(&self, name: &str, content: &impl Serialize) -> io::Result<()> {
+        let draft = self.0.join(format!("{name}.{}", std::process::id()));
+        fs::write(&draft, serde_json::to_vec(&Versioned { format: FORMAT, content })?)?;
+        fs::rename(draft, self.0.join(name))
+    }
+}

@@ -1,0 +1,34 @@
+//! The append-only log. An entry's cursor is its place in it.
+
+use fleetlane_core::event::Event;
+use fleetlane_core::id::TaskId;
+use rusqlite::Row;
+
+use crate::{Result, Txn, json};
+
+fn read_event(row: &Row) -> Result<(i64, Event)> {
+    Ok((row.get(0)?, json(row, 1)?))
+}
+
+impl Txn<'_> {
+    pub fn last_cursor(&self) -> Result<i64> {
+        let last = self.rows("SELECT max(cursor) FROM events", [], |row| Ok(row.get::<_, Option<i64>>(0)?))?;
+        Ok(last.into_iter().flatten().sum())
+    }
+
+    pub fn events_after(&self, cursor: i64) -> Result<Vec<(i64, Event)>> {
+        self.rows("SELECT cursor, json FROM events WHERE cursor > ? ORDER BY cursor", [cursor], read_event)
+    }
+
+    pub fn events_of(&self, task: &TaskId) -> Result<Vec<(i64, Event)>> {
+        self.rows("SELECT cursor, json FROM events WHERE task = ? ORDER BY cursor", [task.as_str()], read_event)
+    }
+
+    pub(crate) fn append(&self, events: &[Event]) -> Result<()> {
+        for event in events {
+            let task = event.task.as_ref().map(TaskId::as_str);
+            self.execute("INSERT INTO events (task, json) VALUES (?, ?)", (task, serde_json::to_string(event)?))?;
+        }
+        Ok(())
+    }
+}
