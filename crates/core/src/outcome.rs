@@ -103,6 +103,8 @@ pub struct Change {
     pub marked: Vec<String>,
     /// Submodules set to a commit that their remote is not known to have.
     pub unpublished: Vec<String>,
+    /// A variable whose secret value is in one of the commits.
+    pub secret: Option<String>,
     /// Whether this is the very patch that was reviewed, on the same base or a new one.
     pub same_patch: bool,
 }

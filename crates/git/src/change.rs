@@ -1,7 +1,9 @@
 //! The facts about a lane's change that the scope gate judges.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use fleetlane_core::effect::Inspect;
 use fleetlane_core::id::{Sha, TaskId};
@@ -14,6 +16,9 @@ use crate::{Replay, Repo};
 /// A row of `=` alone is left out: it also underlines headings.
 const MARKER: &str = "^(<{7,}|>{7,})( |\r?$)";
 
+/// Names the secret that is in some text.
+pub type FindSecret<'a> = &'a dyn Fn(&[u8]) -> Option<String>;
+
 /// One path that differs between two commits.
 pub(crate) struct Difference {
     pub path: PathBuf,
@@ -23,8 +28,8 @@ pub(crate) struct Difference {
 }
 
 impl Repo {
-    /// `worktree` is the lane's own, if it has one.
-    pub fn inspect(&self, lane: &Inspect, worktree: Option<&Path>) -> Result<Change> {
+    /// `worktree` is the lane's own, if it has one. `secrets` is there if any are known.
+    pub fn inspect(&self, lane: &Inspect, worktree: Option<&Path>, secrets: Option<FindSecret>) -> Result<Change> {
         let head = self.tip(&lane.task.branch())?;
         // A worker may have merged a newer base in, or undone the one that it was given.
         let tip = format!("refs/heads/{}", lane.base);
@@ -55,6 +60,7 @@ impl Repo {
             paths: differences.iter().map(|difference| difference.path.to_string_lossy().into_owned()).collect(),
             foreign_commits: self.foreign_commits(&lane.task, &base.sha, &head.sha)?,
             marked: self.marked(&base.sha, &head.sha)?,
+            secret: secrets.map(|find| self.secret_in(&base.sha, &head.sha, find)).transpose()?.flatten(),
             unpublished,
             same_patch,
             head,
@@ -93,6 +99,36 @@ impl Repo {
             }
         }
         Ok(marked)
+    }
+
+    /// Searches the messages, paths and added lines of every commit: a later one that deletes a secret does not unsay it.
+    fn secret_in(&self, base: &Sha, head: &Sha, find: FindSecret) -> Result<Option<String>> {
+        const PIECE: u64 = 1 << 20;
+        let options =
+            ["--patch", "--unified=0", "--text", "--no-textconv", "--no-ext-diff", "--no-color", "--remerge-diff"];
+        let call = self.git.run(["log", "--format=%w(0,1,1)%B", "--no-show-signature"]).args(options);
+        let call = call.args([&format!("{base}..{head}"), "--"]);
+        let mut git = call
+            .command()
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(Error::NotRun)?;
+        let (mut found, mut line) = (None, Vec::new());
+        if let Some(mut patches) = git.stdout.take().map(BufReader::new) {
+            while found.is_none()
+                && patches.by_ref().take(PIECE).read_until(b'\n', &mut line).map_err(Error::NotRun)? > 0
+            {
+                found = if line.starts_with(b"-") || line.starts_with(b"@@") { None } else { find(&line) };
+                // An endless line is searched in pieces that overlap, and keep its first character.
+                let kept =
+                    if line.ends_with(b"\n") { 0..line.len() } else { 1..line.len().saturating_sub(8192).max(1) };
+                line.drain(kept);
+            }
+        }
+        let output = git.wait_with_output().map_err(Error::NotRun)?;
+        if found.is_some() || output.status.success() { Ok(found) } else { Err(call.failure(&output)) }
     }
 
     /// The lane's commits that are on another lane's branch too, and that were not made on this one.

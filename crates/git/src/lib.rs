@@ -11,6 +11,7 @@ mod status;
 pub mod worktree;
 
 pub use branch::Started;
+pub use change::FindSecret;
 pub use checkout::{Checkout, Move};
 pub use command::{Error, LOCATION_VARIABLES, Result};
 pub use merge::Replay;

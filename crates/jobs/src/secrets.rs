@@ -8,8 +8,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-/// A shorter value would match ordinary text.
-const SHORTEST: usize = 8;
 const MASK: &[u8] = b"[secret]";
 
 /// Whether a variable of this name holds a secret, or leads to one.
@@ -32,6 +30,11 @@ pub(crate) fn is_secret(name: &str) -> bool {
     !name.starts_with("GIT_CONFIG_KEY_") && (name.split(['_', '-', '.']).any(is_secret_word) || name.ends_with("_PWD"))
 }
 
+/// A short value, or a plain word such as `postgres`, would match ordinary text.
+fn is_distinctive(value: &str) -> bool {
+    value.len() >= if value.bytes().all(|byte| byte.is_ascii_lowercase()) { 12 } else { 8 }
+}
+
 /// The secret values that are known.
 pub struct Secrets {
     /// For each pattern, the variable that it came from.
@@ -52,8 +55,7 @@ impl Secrets {
         let is_path = |value: &str| value.starts_with('/') && Path::new(value).exists();
         for (name, value) in variables.filter(|(name, value)| is_secret(name) && !is_path(value)) {
             // Output is read by the line, so each line of a key is a secret of its own, but not its armour.
-            for line in value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST && !line.starts_with("-----"))
-            {
+            for line in value.lines().map(str::trim).filter(|line| is_distinctive(line) && !line.starts_with("-----")) {
                 names.push(name.clone());
                 values.push(line.to_owned());
             }

@@ -1,7 +1,9 @@
-//! For tests that run the real agent CLIs: a scripted model, and an environment from which they reach nothing else.
+//! For tests: a scratch repository, a scripted model, and an environment from which real agents reach nothing else.
 
 mod model;
 mod sealed;
+mod world;
 
 pub use model::{Model, Request, Step};
 pub use sealed::{API_KEY, fleetlane_binary, sealed_environment};
+pub use world::{Ran, World, until, write, write_script};

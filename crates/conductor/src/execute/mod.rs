@@ -11,7 +11,7 @@ use fleetlane_core::id::IntentId;
 use fleetlane_core::outcome::Outcome;
 use fleetlane_core::task::Task;
 use fleetlane_forges::{Forge, Local};
-use fleetlane_git::Repo;
+use fleetlane_git::{FindSecret, Repo};
 use fleetlane_jobs::Secrets;
 
 use crate::home::Data;
@@ -56,7 +56,12 @@ impl Executor {
             Effect::Collect { site, task, title } => self.collect(id, site, task, title)?,
             Effect::Inspect(inspect) => {
                 let worktree = inspect.worktree.map(|id| self.place.worktree(id));
-                Outcome::Inspected(self.repo.inspect(inspect, worktree.as_deref())?)
+                let find: FindSecret = &|text| self.secrets.find(text).map(str::to_owned);
+                Outcome::Inspected(self.repo.inspect(
+                    inspect,
+                    worktree.as_deref(),
+                    (!self.secrets.is_empty()).then_some(find),
+                )?)
             }
             Effect::Checkout { site, commit } => self.checkout(id, site, commit)?,
             Effect::Check { site, command } => ended(self.shell(id, site, None, command)?),

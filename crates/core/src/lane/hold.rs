@@ -32,6 +32,7 @@ pub enum Cause {
     ReturnsSpent,
     Reported(ReportKind),
     NoVerdict,
+    Secret,
     Stopped,
     Provider,
     Fault,
@@ -76,6 +77,9 @@ impl Hold {
         match self.cause {
             Cause::Reported(_) => format!("{retry} --note \"<your answer>\""),
             Cause::NoVerdict | Cause::Fault => format!("fix the cause (fleetlane logs {task}), then {retry}"),
+            Cause::Secret => {
+                format!("{retry} --fresh; or take it out of every commit on {branch}, then {retry} --gates-only")
+            }
             Cause::Provider => format!("check the agent's login and limits, then {retry}"),
             Cause::BranchTaken => format!("git branch -m {branch} <another name>, then {retry}"),
             Cause::BranchInUse => format!("switch that checkout to another branch, then {retry}"),

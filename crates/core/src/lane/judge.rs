@@ -38,7 +38,9 @@ impl Step<'_> {
             lane.reviews.iter_mut().for_each(|review| review.void = true);
         }
         let mut breaches = lane.gates.scope.breaches(&change);
-        if change.paths.is_empty() {
+        if let Some(variable) = &change.secret {
+            self.hold(lane, Cause::Secret, format!("its commits hold the value of {variable}"), "");
+        } else if change.paths.is_empty() {
             self.fail_attempt(lane, Setback::Empty);
         } else if let total @ 1.. = breaches.len() {
             breaches.truncate(BREACHES_KEPT);
