@@ -1,0 +1,128 @@
+//! Help, JSON, and the words that people and agents read.
+
+use std::collections::BTreeSet;
+
+use insta::assert_snapshot;
+use serde_json::Value;
+
+use crate::support::*;
+
+fn commands(w: &World) -> BTreeSet<String> {
+    let help = w.fleetlane(&["--help"], 0).stdout;
+    let list = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let names = list.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.filter(|name| !["", "help"].contains(name)).map(str::to_owned).collect()
+}
+
+#[test]
+fn every_commands_help_has_an_example() {
+    let w = bare_world();
+    let commands = commands(&w);
+    assert!(commands.contains("run"));
+    for command in commands {
+        let help = w.fleetlane(&[&command, "--help"], 0).stdout;
+        has(help.split_once("Example").unwrap_or_default().1, &[&format!("fleetlane {command}")]);
+    }
+}
+
+#[test]
+fn every_command_prints_one_json_document_from_any_subfolder() {
+    let mut w = world("");
+    w.task("a", "", r#"fleetlane pull --json >"$W/pull"; fleetlane release done --json >"$W/release"; work"#);
+    w.task("b", "", "await never");
+    w.commit("deep/er/file", "");
+    w.repo.push("deep/er");
+    w.without_agents();
+    let calls = [
+        "add ../../../tasks",
+        "ready",
+        "run a",
+        "dispatch b",
+        "wait a",
+        "status",
+        "show a",
+        "diff a",
+        "logs a",
+        "stop b",
+        "retry b",
+        "skip b",
+        "clean",
+        "init --force",
+    ];
+    // The demo has a test of its own.
+    let mut covered = BTreeSet::from(["demo".to_owned()]);
+    for call in calls {
+        let arguments: Vec<_> = call.split(' ').collect();
+        assert!(w.json(&arguments).is_object(), "{call}");
+        covered.insert(arguments[0].to_owned());
+    }
+    for command in ["pull", "release"] {
+        assert!(serde_json::from_str::<Value>(&w.read(command)).unwrap().is_object());
+        covered.insert(command.to_owned());
+    }
+    assert_eq!(covered, commands(&w));
+}
+
+#[test]
+fn ready_lists_what_can_start_in_rank_order() {
+    let w = world("");
+    w.task("a-plain", "", "");
+    w.task("b-needed", "", "");
+    w.task("c-urgent", "priority: 0", "");
+    w.task("d-waits", "needs: b-needed\npriority: 2", "");
+    w.add();
+    assert_eq!(each(&w.json(&["ready"])["tasks"], "id"), ["c-urgent", "b-needed", "a-plain"]);
+    assert_eq!(each(&w.json(&["ready", "--limit", "1"])["tasks"], "id"), ["c-urgent"]);
+}
+
+#[test]
+fn diff_shows_a_lanes_own_change_after_it_has_merged() {
+    let w = world("");
+    w.task("a", "", "work");
+    w.task("b", "needs: a", "work");
+    w.run(0);
+    let diff = w.fleetlane(&["diff", "b"], 0).stdout;
+    has(&diff, &["+++ b/b.txt", "+b"]);
+    lacks(&diff, &["a.txt"]);
+}
+
+#[test]
+fn a_workers_escape_sequences_never_reach_the_terminal() {
+    let mut w = world("");
+    w.env.insert("CLICOLOR_FORCE".to_owned(), "1".to_owned());
+    let script = r#"say=$(printf '\033]0;TITLE\007'); echo "$say" | tee a.txt; fleetlane release failed --note "$say""#;
+    w.task("a", "", script);
+    lacks(&w.run(3).stdout, &["\x1b]", "\x07"]);
+    for arguments in [&["status"][..], &["show", "a"], &["logs", "a"]] {
+        lacks(&w.fleetlane(arguments, 0).stdout, &["\x1b]", "\x07"]);
+    }
+}
+
+#[test]
+fn output_and_prompts_read_well() {
+    let w = world("reviewers = ['first']\nlimits.workers = 1");
+    w.commit("AGENTS.md", "Keep functions short.\n");
+    w.check("if [ -f limit.txt ]; then echo 'limit.txt:1: too low'; exit 1; fi");
+    w.task("dates", "writes: dates.txt", "work; fleetlane release done --note 'Dates parse.'");
+    w.task("limit", "needs: dates", "echo $N >limit.txt");
+    w.task("report", "needs: limit", "work");
+    w.run(3);
+
+    let mut settings = insta::Settings::clone_current();
+    settings.add_filter(r"/\S*/fleetlane (release|pull)", "[BIN]/fleetlane $1");
+    settings.add_filter(r"\b[0-9a-f]{7,40}\b", "[SHA]");
+    settings.add_filter(r"(\w{3} \d\d )?\d\d:\d\d(:\d\d)?", "[TIME]");
+    settings.add_filter(r" +(\d+m ?)?\d+(\.\d+)?(ms|s|m)\b", " [DURATION]");
+    settings.add_filter(r"job \d+", "job [N]");
+    settings.set_omit_expression(true);
+    settings.set_prepend_module_to_snapshot(false);
+    settings.bind(|| {
+        assert_snapshot!("status", w.fleetlane(&["status"], 0).stdout);
+        assert_snapshot!("show_merged", w.fleetlane(&["show", "dates"], 0).stdout);
+        assert_snapshot!("show_held", w.fleetlane(&["show", "limit"], 0).stdout);
+        assert_snapshot!("error", w.fleetlane(&["run", "datse"], 2).stderr);
+        assert_snapshot!("brief", w.prompt("dates", 1));
+        assert_snapshot!("brief_after_a_failed_check", w.prompt("limit", 2));
+        assert_snapshot!("review_prompt", w.prompt("dates", "first"));
+    });
+}
