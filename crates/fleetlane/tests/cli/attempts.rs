@@ -41,7 +41,7 @@ fn a_workers_done_is_never_enough() {
         has(&w.held(id), &[why]);
         assert_eq!(w.status(id), "failed");
     }
-    assert_eq!(w.git("show fleetlane/crashed:kept.txt fleetlane/killed:kept.txt"), "kept");
+    assert_eq!(w.git("show fleetlane/crashed:kept.txt fleetlane/killed:kept.txt"), "kept\nkept");
     assert!(w.landed().is_empty() && w.log("first").is_empty());
 }
 

@@ -125,13 +125,27 @@ fn one_bad_file_refuses_the_whole_batch() {
         ("priority: 9", &["priority", "bad.md"]),
         ("writes: ['../outside']", &["../outside"]),
         ("writes: [", &["bad.md"]),
-        ("role: nobody", &["nobody"]),
     ];
     for (front, words) in faults {
         w.task("bad", front, "work");
         refused(&w, &["add", "../tasks"], words);
         assert!(state(&w).1.is_empty(), "{front}");
     }
+}
+
+#[test]
+fn a_task_with_an_unknown_role_is_not_claimed_and_the_others_go_on() {
+    let w = world("");
+    w.task("odd", "role: nobody", "work");
+    w.task("good", "", "work");
+    w.add();
+    let before = state(&w);
+    refused(&w, &["run", "odd"], &["nobody"]);
+    refused(&w, &["dispatch", "odd"], &["nobody"]);
+    assert_eq!(state(&w), before);
+
+    has(&w.fleetlane(&["run"], 3).stdout, &["nobody"]);
+    assert_eq!(w.started(), ["good"]);
 }
 
 #[test]
