@@ -30,10 +30,18 @@ fn own_name() -> &'static str {
     &NAME
 }
 
+pub(crate) fn ring_all(data: &Data) {
+    ring(data, None);
+}
+
 pub(crate) fn ring_others(data: &Data) {
+    ring(data, Some(own_name()));
+}
+
+fn ring(data: &Data, except: Option<&str>) {
     for bell in fs::read_dir(data.join("bells")).into_iter().flatten().flatten() {
         let path = bell.path();
-        if bell.file_name() != own_name() && path.extension().is_none() && fifo::ring(&path) {
+        if bell.file_name().to_str() != except && path.extension().is_none() && fifo::ring(&path) {
             drop(fs::remove_file(path));
         }
     }

@@ -104,7 +104,7 @@ impl Home {
         let mut txn = self.store.write()?;
         let result = change(&mut txn)?;
         txn.commit()?;
-        bells::ring_others(&self.data);
+        bells::ring_all(&self.data);
         Ok(result)
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use fleetlane_core::graph::{Admitted, Entry, Rejection, Source};
 use fleetlane_core::id::TaskId;
+use fleetlane_core::lane::Gates;
 use fleetlane_core::paths::Pattern;
 use fleetlane_core::task::{self, MAX_TASK_BYTES, Task};
 use fleetlane_jobs::Secrets;
@@ -29,6 +30,8 @@ pub struct Add {
 #[derive(Clone, Debug, Serialize)]
 pub struct Added {
     pub result: Admitted,
+    /// What would keep it from being claimed.
+    pub warning: Option<String>,
     #[serde(flatten)]
     pub task: TaskView,
 }
@@ -51,13 +54,17 @@ pub fn add(home: &mut Home, request: &Add) -> Result<Vec<Added>> {
     }
     let files = if words.is_some() { Vec::new() } else { read_files(&request.inputs)? };
     let data = home.data.clone();
+    let config = files.iter().any(|(_, task)| task.role.is_some()).then(|| home.config().ok()).flatten();
     home.change(|txn| {
         let (paths, mut tasks): (Vec<PathBuf>, Vec<Task>) = files.into_iter().unzip();
         tasks.extend(words.map(|words| from_words(txn, words, request)).transpose()?);
-        let tasks = tasks.into_iter().map(|task| if request.as_is { task.as_is() } else { task }).collect();
+        let tasks: Vec<_> = tasks.into_iter().map(|task| if request.as_is { task.as_is() } else { task }).collect();
+        let warning = |task: &Task| Gates::new(config.as_ref()?, task).err().map(|error| error.to_string());
+        let warnings: Vec<_> = tasks.iter().map(warning).collect();
         let (ids, results) = admit(txn, tasks, request.draft, &paths)?;
         let views = Viewer::new(txn.with_fleet()?, &data)?.tasks(&ids)?;
-        Ok(results.into_iter().zip(views).map(|(result, task)| Added { result, task }).collect())
+        let added = results.into_iter().zip(warnings).zip(views);
+        Ok(added.map(|((result, warning), task)| Added { result, warning, task }).collect())
     })
 }
 

@@ -17,6 +17,8 @@ pub struct Standing {
     /// One word.
     pub stage: &'static str,
     pub detail: String,
+    /// The most telling line of a hold's evidence.
+    pub excerpt: Option<String>,
     pub next_action: Option<String>,
     pub since: Option<Timestamp>,
 }
@@ -35,7 +37,7 @@ pub enum Group {
 
 impl Standing {
     fn new(group: Group, stage: &'static str, detail: impl Into<String>) -> Self {
-        Self { group, stage, detail: detail.into(), next_action: None, since: None }
+        Self { group, stage, detail: detail.into(), excerpt: None, next_action: None, since: None }
     }
 
     fn then(self, action: impl Into<String>) -> Self {
@@ -109,15 +111,12 @@ impl Viewer<'_> {
             }
             Stage::Ready => running("train", "waits for the next train".into()),
             Stage::Held => {
-                let (reason, way) = lane
-                    .hold()
-                    .map(|hold| (hold.reason.clone(), hold.next_action(&lane.task, &lane.gates.base)))
-                    .unzip();
-                let since = lane.hold().map(|hold| hold.since);
+                let hold = lane.hold();
                 Standing {
-                    next_action: way,
-                    since,
-                    ..Standing::new(Group::NeedsYou, "held", reason.unwrap_or_default())
+                    excerpt: hold.and_then(|hold| excerpt(&hold.evidence).filter(|line| !hold.reason.contains(line))),
+                    next_action: hold.map(|hold| hold.next_action(&lane.task, &lane.gates.base)),
+                    since: hold.map(|hold| hold.since),
+                    ..Standing::new(Group::NeedsYou, "held", hold.map_or("", |hold| &hold.reason))
                 }
             }
             Stage::Merged { .. } => {
@@ -137,6 +136,14 @@ impl Viewer<'_> {
         let command = trial.filter(|trial| trial.worktree.is_some()).and_then(Trial::command);
         command.map_or("waits for a free slot".to_owned(), |command| gist(command))
     }
+}
+
+/// The first line that speaks of a failure, or else the last.
+fn excerpt(output: &str) -> Option<String> {
+    let lines = || output.lines().filter(|line| !line.trim().is_empty());
+    let speaks_of_failure =
+        |line: &&str| ["FAIL", "error:", "Error", "panicked"].iter().any(|word| line.contains(word));
+    lines().find(speaks_of_failure).or(lines().next_back()).map(gist)
 }
 
 fn review_mark(lane: &Lane, reviewer: &NamedRole) -> String {

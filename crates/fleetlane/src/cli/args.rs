@@ -150,7 +150,7 @@ pub enum Command {
         #[arg(value_name = "ID", required = true)]
         ids: Vec<String>,
         /// Tell the worker this
-        #[arg(long, value_name = "TEXT")]
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         note: Option<String>,
         /// Begin again from the present base; the old work is kept under refs/fleetlane/saved/
         #[arg(long)]

@@ -38,7 +38,7 @@ pub fn init(out: Output, folder: &Path, base: Option<&str>, force: bool) -> Resu
 pub fn add(out: Output, home: &mut Home, request: &Add) -> Result<Exit> {
     let added = ops::add(home, request)?;
     out.print(&Tasks { tasks: &added }, |page| {
-        let row = |Added { result, task }: &Added| {
+        let row = |Added { result, task, .. }: &Added| {
             let note = match (result, task.status) {
                 (Admitted::Updated, status) if !status.is_unclaimed() => {
                     format!("updated; `fleetlane retry {}` adopts it", task.id)
@@ -54,6 +54,9 @@ pub fn add(out: Output, home: &mut Home, request: &Add) -> Result<Exit> {
             vec![cell(PLAIN, &task.id), cell(style, task.status), cell(PLAIN, note)]
         };
         page.table(0, added.iter().map(row));
+        for (id, warning) in added.iter().filter_map(|one| Some((&one.task.id, one.warning.as_ref()?))) {
+            page.labelled(WARNING, "warning", &format!("{id} cannot start: {warning} in fleetlane.toml"));
+        }
         if added.iter().any(|one| one.task.standing.group == Group::Ready) {
             page.gap();
             page.line("Next: fleetlane run");

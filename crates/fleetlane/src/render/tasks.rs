@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use fleetlane_conductor::ops::{Overview, Summary};
-use fleetlane_conductor::view::{Group, KeptWorktree, TaskView};
+use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, TaskView};
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 
@@ -34,6 +34,7 @@ pub fn style_of(group: Group) -> Style {
 pub(super) fn brief_duration(seconds: u64) -> String {
     match seconds {
         ..60 => format!("{seconds}s"),
+        ..600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
         ..3600 => format!("{}m", seconds / 60),
         ..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
         _ => format!("{}d", seconds / 86_400),
@@ -67,10 +68,10 @@ impl Page {
 
     fn task_rows<'a>(&mut self, indent: usize, tasks: impl IntoIterator<Item = &'a TaskView>, with_actions: bool) {
         let rows = tasks.into_iter().flat_map(|task| {
+            let below = |style, text| vec![cell(PLAIN, ""), cell(PLAIN, ""), cell(style, text)];
+            let excerpt = task.standing.excerpt.as_ref().map(|line| below(DIM, format!("│ {line}")));
             let action = task.standing.next_action.as_ref().filter(|_| with_actions);
-            let action =
-                action.map(|action| vec![cell(PLAIN, ""), cell(PLAIN, ""), cell(WARNING, format!("→ {action}"))]);
-            [row(task)].into_iter().chain(action)
+            [row(task)].into_iter().chain(excerpt).chain(action.map(|action| below(WARNING, format!("→ {action}"))))
         });
         self.table(indent, rows);
     }
@@ -108,17 +109,19 @@ impl Page {
         }
     }
 
-    fn totals(&mut self, count: impl Fn(Group) -> usize, usage: Usage, more: Option<String>) {
-        let mut groups = GROUPS;
-        groups.sort_by_key(|(group, ..)| *group != Group::Merged);
-        let counts = groups.iter().map(|(group, _, word)| (*group, count(*group), word));
-        let counts = counts
-            .filter(|(group, count, _)| *count > 0 || *group == Group::Merged)
-            .map(|(_, count, word)| format!("{count} {word}"));
-        let parts: Vec<String> =
-            counts.chain([usage.to_string()]).chain(more).filter(|part| !part.is_empty()).collect();
+    fn totals(&mut self, tasks: &[TaskView], usage: Usage, more: Option<String>) {
+        let members = |group| tasks.iter().filter(move |task| task.standing.group == group);
+        let is_unreviewed = |lane: &&LaneView| lane.merge.is_some() && lane.reviewers.is_empty();
+        let merged = match members(Group::Merged).filter_map(|task| task.lane.as_ref()).filter(is_unreviewed).count() {
+            0 => format!("{} merged", members(Group::Merged).count()),
+            unreviewed => format!("{} merged ({unreviewed} unreviewed)", members(Group::Merged).count()),
+        };
+        let others = GROUPS.iter().filter(|(group, ..)| *group != Group::Merged).filter_map(|(group, _, word)| {
+            Some(members(*group).count()).filter(|count| *count > 0).map(|count| format!("{count} {word}"))
+        });
+        let parts = [merged].into_iter().chain(others).chain([usage.to_string()]).chain(more);
         self.gap();
-        self.line(parts.join(" · "));
+        self.line(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "));
     }
 
     pub fn overview(&mut self, overview: &Overview, all: bool) {
@@ -136,11 +139,7 @@ impl Page {
             self.group(&overview.tasks, group, all);
         }
         self.kept_worktrees(&overview.kept_worktrees);
-        self.totals(
-            |group| overview.tasks.iter().filter(|task| task.standing.group == group).count(),
-            overview.usage,
-            None,
-        );
+        self.totals(&overview.tasks, overview.usage, None);
     }
 
     pub fn summary(&mut self, summary: &Summary) {
@@ -153,8 +152,7 @@ impl Page {
             self.group(&summary.tasks, group, false);
         }
         self.kept_worktrees(&summary.kept_worktrees);
-        let count = |group| summary.tasks.iter().filter(|task| task.standing.group == group).count();
-        self.totals(count, summary.usage, Some(brief_duration(summary.seconds)));
+        self.totals(&summary.tasks, summary.usage, Some(brief_duration(summary.seconds)));
         match (summary.interrupted, summary.conducted) {
             (true, false) => self.line("Interrupted. Jobs that had started go on. `fleetlane run` resumes; `fleetlane stop --all` ends them."),
             (true, true) => self.line("Interrupted. Another conductor goes on. `fleetlane run` follows it; `fleetlane stop --all` ends its work."),
