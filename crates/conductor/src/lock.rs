@@ -89,6 +89,8 @@ pub(crate) fn await_orphaned_gits(data: &Data) -> Result<(File, bool)> {
         }
         std::thread::sleep(Duration::from_millis(2));
     }
+    // Gits read it as their input.
+    file.set_len(0)?;
     Ok((file, ended))
 }
 

@@ -1,11 +1,12 @@
 //! A lane's branch, from its creation to its deletion, and the refs that keep its work.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fleetlane_core::id::{Sha, TaskId};
 
-use crate::command::{Error, Result};
-use crate::{Repo, locks};
+use crate::Repo;
+use crate::command::{Error, Result, fields, path};
+use crate::worktree::read_link;
 
 pub enum Started {
     At {
@@ -90,9 +91,9 @@ impl Repo {
         let names = changes.iter().filter_map(|change| change.split(' ').nth(1));
         let mut held: Vec<PathBuf> = names.map(|name| self.common_dir().join(format!("{name}.lock"))).collect();
         if changes.iter().any(|change| change.starts_with("delete")) {
-            held.push(self.common_dir().join("packed-refs.lock"));
+            held.extend(self.packed_refs_locks());
         }
-        locks::guarded(self.common_dir(), &held, || {
+        self.guarded(&held, || {
             let call = self.git.run(["update-ref", "--create-reflog", "-m", "fleetlane", "--stdin"]);
             call.config("core.packedRefsTimeout=10000").input(changes.join("\n") + "\n").done()
         })
@@ -105,14 +106,25 @@ impl Repo {
             self.git.run(["worktree", "list", "--porcelain", "-z"]).bytes()?
         };
         let wanted = format!("branch refs/heads/{branch}");
-        let (mut folder, mut found) = (PathBuf::new(), Vec::new());
-        for field in crate::command::fields(&listing) {
-            if let Some(path) = field.strip_prefix(b"worktree ") {
-                folder = crate::command::path(path);
-            } else if field == wanted.as_bytes() && folder.join(".git").exists() {
+        let (mut folder, mut found, mut lists_root) = (PathBuf::new(), Vec::new(), false);
+        for field in fields(&listing) {
+            if let Some(name) = field.strip_prefix(b"worktree ") {
+                folder = path(name);
+                lists_root |= folder == self.root();
+            } else if field == wanted.as_bytes() && self.owns_checkout(&folder) {
                 found.push(folder.clone());
             }
         }
+        // Git does not know where a checkout is that was moved, or that has its git directory elsewhere.
+        if !lists_root && self.current_branch()?.as_deref() == Some(branch) {
+            found.push(self.root().to_owned());
+        }
         Ok(found)
+    }
+
+    /// A copy of a repository still lists the original's worktrees.
+    fn owns_checkout(&self, folder: &Path) -> bool {
+        let link = folder.join(".git");
+        read_link(&link).unwrap_or(link).canonicalize().is_ok_and(|git_dir| git_dir.starts_with(self.common_dir()))
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
@@ -28,11 +29,18 @@ pub enum Error {
     #[error("git could not be run: {0}")]
     NotRun(io::Error),
     #[error("git {command}: {message}")]
-    Failed { command: String, message: String },
+    Failed { command: String, message: String, killed: bool },
     #[error("{}: {source}", path.display())]
     File { path: PathBuf, source: io::Error },
     #[error("{0}")]
     Unexpected(String),
+}
+
+impl Error {
+    /// Whether a signal ended git, which then could not tidy up.
+    pub(crate) fn is_kill(&self) -> bool {
+        matches!(self, Self::Failed { killed: true, .. })
+    }
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -53,13 +61,14 @@ pub(crate) struct Git {
     pub folder: PathBuf,
     /// Names the repository outright. Otherwise a damaged worktree would fall through to any repository above it.
     pub git_dir: Option<PathBuf>,
-    /// An empty, locked file that git gets as its input, so that the lock lasts as long as any git that we started.
+    /// A locked file that git gets as one of its standard streams, so that the lock lasts as long as any git of ours.
     pub tether: Option<Arc<File>>,
 }
 
 impl Git {
     pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Call {
-        Call { git: self.clone(), args: Vec::new(), input: None, config: Vec::new(), hooks: false }.args(args)
+        Call { git: self.clone(), args: Vec::new(), input: None, config: Vec::new(), hooks: false, asks: false }
+            .args(args)
     }
 
     pub fn elsewhere(&self, folder: &Path, git_dir: Option<&Path>) -> Self {
@@ -74,6 +83,7 @@ pub(crate) struct Call {
     config: Vec<&'static str>,
     input: Option<Vec<u8>>,
     hooks: bool,
+    asks: bool,
 }
 
 impl Call {
@@ -106,14 +116,21 @@ impl Call {
         Self { hooks: true, ..self }
     }
 
+    /// For a git that may need the terminal, to ask for a passphrase. Ctrl-C ends it, and no other.
+    pub fn may_ask(self) -> Self {
+        Self { asks: true, ..self }
+    }
+
     pub fn command(&self) -> Command {
         let mut command = Command::new("git");
         command.arg("-C").arg(&self.git.folder).args(["--no-optional-locks", "--literal-pathspecs"]);
         if let Some(git_dir) = &self.git.git_dir {
             command.arg("--git-dir").arg(git_dir).arg("--work-tree").arg(&self.git.folder);
         }
+        if !self.asks {
+            command.process_group(0);
+        }
         let hooks = (!self.hooks).then_some("core.hooksPath=/dev/null");
-
         for setting in SETTINGS.iter().copied().chain(hooks).chain(self.config.iter().copied()) {
             command.args(["-c", setting]);
         }
@@ -147,6 +164,7 @@ impl Call {
         Error::Failed {
             command: self.args.first().map(|arg| arg.to_string_lossy().into_owned()).unwrap_or_default(),
             message,
+            killed: output.status.code().is_none(),
         }
     }
 
@@ -165,7 +183,15 @@ impl Call {
     }
 
     pub fn done(self) -> Result<()> {
-        self.bytes().map(drop)
+        let run = || {
+            let mut command = self.command();
+            if let (Some(_), Some(tether)) = (&self.input, &self.git.tether) {
+                command.stdout(tether.try_clone()?);
+            }
+            command.stdin(self.stdin()?).output()
+        };
+        let output = run().map_err(Error::NotRun)?;
+        if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
     }
 
     pub fn text(self) -> Result<String> {

@@ -4,6 +4,8 @@ mod branch;
 mod change;
 mod checkout;
 mod command;
+mod files;
+mod index;
 mod locks;
 mod merge;
 mod repo;

@@ -28,8 +28,8 @@ impl Repo {
 
     pub fn commit_tree(&self, tree: &Sha, parents: &[&Sha], message: &str, sign: bool) -> Result<Sha> {
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
-        let sign = if sign { "--gpg-sign" } else { "--no-gpg-sign" };
-        self.git.run(["commit-tree", sign, tree.as_str()]).args(parents).input(message.replace('\0', "")).sha()
+        let call = self.git.run(["commit-tree", tree.as_str()]).args(parents).input(message.replace('\0', ""));
+        if sign { call.args(["--gpg-sign"]).may_ask() } else { call.args(["--no-gpg-sign"]) }.sha()
     }
 
     /// Whether the user's git signs commits.

@@ -46,7 +46,7 @@ impl Repo {
         Self::discover(folder)
     }
 
-    /// Ties every git from now on to a locked, empty file: whoever gets its lock next knows that they have all ended.
+    /// Ties every git from now on to a locked file that is open for appending: whoever gets its lock next knows that they have all ended.
     pub fn tethered(mut self, lock: File) -> Self {
         self.git.tether = Some(Arc::new(lock));
         self

@@ -31,14 +31,23 @@ pub(crate) enum Kind {
     Repository,
     /// A submodule with uncommitted or untracked files.
     DirtySubmodule,
+    /// A file or folder that an ignore rule names.
+    Ignored,
 }
 
 impl Git {
     pub(crate) fn status(&self, untracked: bool) -> Result<Status> {
-        let untracked = if untracked { "--untracked-files=all" } else { "--untracked-files=no" };
+        self.read_status(&[if untracked { "--untracked-files=all" } else { "--untracked-files=no" }])
+    }
+
+    pub(crate) fn status_with_ignored(&self) -> Result<Status> {
+        self.read_status(&["--untracked-files=all", "--ignored=matching"])
+    }
+
+    fn read_status(&self, breadth: &[&str]) -> Result<Status> {
         let options =
             ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules=none"];
-        let output = self.run(["status", untracked]).args(options).bytes()?;
+        let output = self.run(["status"]).args(breadth).args(options).bytes()?;
         let mut status = Status::default();
         for record in fields(&output) {
             let parts = |count| record.splitn(count, |&byte| byte == b' ').collect::<Vec<_>>();
@@ -61,6 +70,7 @@ impl Git {
                     Some(folder) => (Kind::Repository, folder.get(2..)),
                     None => (Kind::Untracked, record.get(2..)),
                 },
+                (b'!', _) => (Kind::Ignored, record.strip_suffix(b"/").unwrap_or(record).get(2..)),
                 _ => continue,
             };
             status.entries.extend(name.map(|name| Entry { path: path(name), kind }));

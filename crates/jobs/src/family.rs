@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal};
@@ -41,20 +41,40 @@ pub(crate) fn become_head() -> std::io::Result<()> {
     Ok(())
 }
 
-/// The live processes of the job in `folder`: `head` and its session, all with the job's mark, and their descendants.
-pub(crate) fn members(folder: &Path, head: Option<Identity>) -> Vec<Pid> {
+/// How a job's processes are known. It is written down before the first of them starts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Family {
+    /// The job's folder as they know it. The repository may have been moved or copied since.
+    pub mark: PathBuf,
+    pub worktree: PathBuf,
+    /// The supervisor's id, which is also that of its session.
+    pub supervisor: u32,
+    /// A living process of the job's session: the supervisor to itself, and the program to anyone else.
+    pub head: Option<Identity>,
+}
+
+/// The live processes of a job: its session, all with its mark, and their descendants.
+pub(crate) fn members(family: &Family) -> Vec<Pid> {
     let Ok(mut system) = System::new() else { return Vec::new() };
-    let facts = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    let facts = ProcessRefreshKind::nothing().without_tasks();
+    let facts = facts.with_environ(UpdateKind::Always).with_cwd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, false, facts);
     let mut mark = OsString::from(format!("{FOLDER_VARIABLE}="));
-    mark.push(folder);
+    mark.push(&family.mark);
 
-    let is_head =
-        |process: &&Process| head == Some(Identity { pid: process.pid().as_u32(), started: process.start_time() });
-    // The supervisor began that session, so all in it are the job's.
-    let session = system.processes().values().find(is_head).and_then(Process::session_id);
+    let is_alive = |process: &Process| !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead);
+    let is_head = |process: &&Process| {
+        family.head == Some(Identity { pid: process.pid().as_u32(), started: process.start_time() })
+    };
+    let session = sysinfo::Pid::from_u32(family.supervisor);
+    // An id can be used again, so without its head, the session counts only while leaderless and in the worktree.
+    let has_head = system.processes().values().any(|process| is_head(&process));
+    let has_leader = system.process(session).is_some_and(is_alive);
+    let is_orphan = |process: &Process| !has_leader && process.cwd().is_some_and(|at| at.starts_with(&family.worktree));
     let belongs = |process: &&Process| {
-        is_head(process) || process.environ().contains(&mark) || (session.is_some() && process.session_id() == session)
+        is_head(process)
+            || process.environ().contains(&mark)
+            || (process.session_id() == Some(session) && (has_head || is_orphan(process)))
     };
     let mut found: BTreeSet<_> = system.processes().values().filter(belongs).map(Process::pid).collect();
     loop {
@@ -68,12 +88,7 @@ pub(crate) fn members(folder: &Path, head: Option<Identity>) -> Vec<Pid> {
         found.extend(children);
     }
     let me = sysinfo::Pid::from_u32(std::process::id());
-    let alive = |pid: &&sysinfo::Pid| {
-        **pid != me
-            && system
-                .process(**pid)
-                .is_some_and(|process| !matches!(process.status(), ProcessStatus::Zombie | ProcessStatus::Dead))
-    };
+    let alive = |pid: &&sysinfo::Pid| **pid != me && system.process(**pid).is_some_and(is_alive);
     found.iter().filter(alive).filter_map(|pid| Pid::from_raw(pid.as_u32().cast_signed())).collect()
 }
 
@@ -83,8 +98,8 @@ pub(crate) fn signal(members: &[Pid], signal: Signal) -> bool {
 }
 
 /// Ends the processes of a job for certain.
-pub(crate) fn kill_all(folder: &Path, head: Option<Identity>) {
-    while signal(&members(folder, head), Signal::KILL) {
+pub(crate) fn kill_all(family: &Family) {
+    while signal(&members(family), Signal::KILL) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -105,10 +105,12 @@ impl Folder {
         let end =
             JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, report: self.read(REPORT) };
         let end = secrets.redact_record(&end)?;
-        self.write(END, &end)?;
-        // They hold the prompt again, and only a running job needs them.
-        for spent in [SPEC, BELL] {
-            drop(fs::remove_file(self.0.join(spent)));
+        // On a full disk the job counts as lost, as often as it is asked for.
+        if self.write(END, &end).is_ok() {
+            // Only a running job needs them, and its report may hold a secret that the worker could not know for one.
+            for spent in [SPEC, BELL, REPORT] {
+                drop(fs::remove_file(self.0.join(spent)));
+            }
         }
         Ok(end)
     }

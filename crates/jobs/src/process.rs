@@ -2,13 +2,15 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fleetlane_core::outcome::{Ending, JobEnd};
 
+use crate::family::{self, Family};
 use crate::folder::{END, LOCK, SPEC, STARTED};
-use crate::{Folder, Secrets, Spec, family};
+use crate::{Folder, Secrets, Spec};
 
 /// The first argument that makes the binary a supervisor.
 pub const SUPERVISE: &str = "__supervise";
@@ -39,12 +41,20 @@ impl Folder {
         let end = match self.read(END) {
             Some(end) => end,
             None => {
-                family::kill_all(self.path(), self.read(STARTED).flatten());
+                if let Some(family) = self.read::<Family>(STARTED).filter(|family| !self.is_copy_of(&family.mark)) {
+                    family::kill_all(&family);
+                }
                 self.finish(Ending::Lost, 0, self.account(), &Secrets::of_this_process())?
             }
         };
         drop(lock);
         Ok(end)
+    }
+
+    /// A job in a copied repository is still the original's, and so are its processes.
+    fn is_copy_of(&self, original: &Path) -> bool {
+        let lock = |folder: &Path| fs::metadata(folder.join(LOCK)).ok().map(|lock| (lock.dev(), lock.ino()));
+        lock(original).is_some_and(|original| lock(self.path()) != Some(original))
     }
 
     fn lock(&self) -> io::Result<File> {

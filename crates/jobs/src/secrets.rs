@@ -56,8 +56,13 @@ impl Secrets {
         for (name, value) in variables.filter(|(name, value)| is_secret(name) && !is_path(value)) {
             // Output is read by the line, so each line of a key is a secret of its own, but not its armour.
             for line in value.lines().map(str::trim).filter(|line| is_distinctive(line) && !line.starts_with("-----")) {
-                names.push(name.clone());
-                values.push(line.to_owned());
+                // Agents and reviewers speak JSON, which spells some characters differently.
+                let quoted = Value::from(line).to_string();
+                let escaped = quoted.get(1..quoted.len() - 1).filter(|escaped| *escaped != line);
+                for spelling in [line].into_iter().chain(escaped) {
+                    names.push(name.clone());
+                    values.push(spelling.to_owned());
+                }
             }
         }
         let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&values).ok();

@@ -64,15 +64,24 @@ impl Executor {
     pub(super) fn command(&self, id: IntentId, site: &Site, lane: Option<&TaskId>, argv: &[&str]) -> Result<JobEnd> {
         let folder = self.data.job(id);
         let argv = argv.iter().map(|&argument| argument.to_owned()).collect();
-        folder.run(binary(), || Ok(Spec { argv, ..self.spec(&folder, site, lane)? }))
+        self.run(&folder, || Ok(Spec { argv, ..self.spec(&folder, site, lane)? }))
     }
 
     fn run_agent(&self, id: IntentId, spec: impl FnOnce(&Folder) -> Result<Spec>) -> Result<JobEnd> {
         let folder = self.data.job(id);
-        match folder.run(binary(), || spec(&folder)) {
+        match self.run(&folder, || spec(&folder)) {
             Err(error) if !folder.has_started() => Ok(JobEnd::bare(Ending::NotLaunched(error.message))),
             ended => ended,
         }
+    }
+
+    fn run(&self, folder: &Folder, spec: impl FnOnce() -> Result<Spec>) -> Result<JobEnd> {
+        let end = folder.run(binary(), spec)?;
+        if matches!(end.ending, Ending::Lost | Ending::Stopped | Ending::TimedOut | Ending::Exited(129..)) {
+            // The job's end must be reported all the same. A lock that stays is named by the next git that needs it.
+            drop(self.repo.clear_shared_locks());
+        }
+        Ok(end)
     }
 
     fn agent_spec(

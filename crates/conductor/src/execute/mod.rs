@@ -71,6 +71,8 @@ impl Executor {
             Effect::Couple(couple) => self.forge.couple(couple)?,
             Effect::Land { base, from, cars } => self.forge.land(base, from, cars)?,
             Effect::Retire { task, head } => self.repo.retire_branch(task, head).map(|()| Outcome::Done)?,
+            Effect::ReadLanding { base, commit } if self.forge.has_landed(base, commit)? => Outcome::Landed,
+            Effect::ReadLanding { .. } => Outcome::NotLanded,
             Effect::ReadBase { base } => Outcome::Base(self.repo.tip(base)?),
             Effect::ReadCheckout { base, from, to } => {
                 Outcome::Checkout { obstacle: self.forge.obstacle(base, from, to)? }

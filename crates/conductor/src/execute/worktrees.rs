@@ -14,7 +14,7 @@ impl Executor {
     pub(super) fn worktree(&self, site: &Site) -> Result<Worktree<'_>> {
         let folder = self.place.worktree(site.worktree);
         self.repo
-            .worktree(&folder)
+            .mended_worktree(&folder)
             .ok_or_else(|| Error::fault(format!("the worktree {} is gone or damaged", folder.display())))
     }
 
@@ -22,7 +22,7 @@ impl Executor {
         let Prepare { site, task, base, branch, .. } = prepare;
         let folder = self.place.worktree(site.worktree);
         let stamp = Stamp::Working(id.to_string());
-        let existing = self.repo.worktree(&folder);
+        let existing = self.repo.mended_worktree(&folder);
         let is_furnished = match existing.and_then(|worktree| worktree.stamp()) {
             Some(found @ Stamp::Working(_)) => !prepare.recycle || found == stamp,
             _ => false,
@@ -55,7 +55,7 @@ impl Executor {
         }
         worktree.set_stamp(&stamp)?;
         worktree.clear_locks(Some(&task.branch()))?;
-        let merged = prepare.merge_base.then(|| worktree.merge_base(base)).transpose()?;
+        let merged = prepare.merge_base.then(|| worktree.merge_base(task, base, &site.upkeep.keep)).transpose()?;
         if started_at.is_none() {
             worktree.unsave()?;
         }
@@ -89,12 +89,9 @@ impl Executor {
             }
         }
         // A job, because the repository's hooks run: they need a timeout, and must not see our secrets.
-        let end = self.command(
-            id,
-            site,
-            Some(task),
-            &["git", "commit", "--quiet", "--cleanup=whitespace", "--message", &gist(title)],
-        )?;
+        let subject = gist(title).replace(char::is_control, " ");
+        let commit = ["git", "commit", "--quiet", "--cleanup=whitespace", "--message", &subject];
+        let end = self.command(id, site, Some(task), &commit)?;
         match end.ending {
             Ending::SUCCESS => collected(None),
             Ending::Exited(_) | Ending::TimedOut => collected(Some(Uncommitted::Rejected { output: end.output })),
@@ -105,7 +102,10 @@ impl Executor {
     /// The order is the promise: work is saved first, and a worktree whose work cannot be saved is not torn down.
     pub(super) fn release(&self, id: IntentId, Release { site, save, remove }: &Release) -> Result<Outcome> {
         let folder = self.place.worktree(site.worktree);
-        let Some(worktree) = self.repo.worktree(&folder) else {
+        let Some(worktree) = self.repo.mended_worktree(&folder) else {
+            if !folder.exists() {
+                self.repo.forget_worktree(&folder)?;
+            }
             let kept = (folder.exists() && *save != Save::Nothing).then(|| "it is no longer a git worktree".to_owned());
             return Ok(Outcome::Released { saved: None, kept });
         };

@@ -3,6 +3,7 @@
 //! They reach git through the environment and apply to this repository alone, whose own configuration is not touched.
 //! They stop accidents, and are no security boundary.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,8 @@ use super::Worktree;
 use crate::command::{Result, fields, lossy};
 
 const REF_GUARD: &str = include_str!("reference-transaction.sh");
+const LEAVE_OUT: &str = include_str!("pre-commit.sh");
+const REFUSE_PUSH: &str = "echo 'fleetlane: a job may not push.' >&2\nexit 1\n";
 const NO_PUSH: &str = "[url \"fleetlane-jobs-cannot-push://\"]\n\tpushInsteadOf = \"\"\n";
 
 #[derive(Debug, Default)]
@@ -28,39 +31,39 @@ impl Worktree<'_> {
     /// The fence for a job that may move `branch` alone. Its files belong in `folder`.
     pub fn fence(&self, folder: &Path, branch: Option<&str>, keep: &[Pattern]) -> Result<Fence> {
         let keys = r"^(core\.(hookspath|excludesfile)|remote\..*\.(url|pushurl))$";
-        let (_, output) = self.git.run(["config", "-z", "--type=path", "--get-regexp", keys]).answer()?;
+        // With hooks, or the answer would be our own setting that turns them off.
+        let (_, output) = self.git.run(["config", "-z", "--type=path", "--get-regexp", keys]).with_hooks().answer()?;
         let settings: Vec<String> = fields(&output).map(lossy).collect();
         let settings: Vec<(&str, &str)> = settings.iter().filter_map(|setting| setting.split_once('\n')).collect();
         let setting =
             |wanted: &str| settings.iter().rfind(|(key, _)| *key == wanted).map(|(_, path)| self.folder().join(path));
 
+        let (mut untracked, mut changed) = (Vec::new(), String::new());
+        for (path, contents) in self.furniture() {
+            let path = path.to_string_lossy();
+            match contents {
+                Some(contents) => changed += &format!("leave_out {contents} {}\n", shell(&path)),
+                None => untracked.push(format!("/{}", escape(&path))),
+            }
+        }
         let mut fence = Fence::default();
-        fence.chain_hooks(&setting("core.hookspath").unwrap_or_else(|| self.repo.common_dir().join("hooks")), branch);
+        let own_hooks = setting("core.hookspath").unwrap_or_else(|| self.repo.common_dir().join("hooks"));
+        fence.chain_hooks(&own_hooks, branch, &changed);
 
         let here = |name: &str| quote(&folder.join(name).to_string_lossy());
         let mut config = format!("[core]\n\thooksPath = {}\n\tfsync = committed,reference\n", here("hooks"));
-        let furniture = self.untracked_furniture();
-        if !(furniture.is_empty() && keep.is_empty()) {
+        if !(untracked.is_empty() && keep.is_empty()) {
             // So that a worker's `git add -A` leaves them out too.
             let own = setting("core.excludesfile").or_else(default_excludes).and_then(|file| fs::read(file).ok());
             let mut excludes = lossy(&own.unwrap_or_default());
-            excludes.extend(furniture.iter().map(|path| format!("\n/{}", escape(&path.to_string_lossy()))));
-            excludes.extend(keep.iter().map(|pattern| format!("\n/{pattern}")));
+            excludes.extend(untracked.into_iter().chain(ignore_rules(keep)).map(|rule| format!("\n{rule}")));
             fence.files.push(("git-excludes".into(), excludes));
             config += &format!("\texcludesFile = {}\n", here("git-excludes"));
         }
         // Jobs have no signing key, and packing refs would look like moving them all.
         config +=
             "[commit]\n\tgpgSign = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n[credential]\n\thelper =\n";
-        config += NO_PUSH;
-        for (key, url) in settings.iter().filter(|(key, _)| key.starts_with("remote.")) {
-            // The longest match wins over the user's own rewrites, and an explicit push address ignores `pushInsteadOf`.
-            config += &format!(
-                "\t{} = {}\n",
-                if key.ends_with(".pushurl") { "insteadOf" } else { "pushInsteadOf" },
-                quote(url)
-            );
-        }
+        config += &no_push(&settings);
         fence.files.extend([("git-config".into(), config), ("git-config-submodules".into(), NO_PUSH.into())]);
 
         let common = escape(&self.repo.common_dir().to_string_lossy());
@@ -78,23 +81,25 @@ impl Worktree<'_> {
 
 impl Fence {
     /// Our folder of hooks replaces the repository's, so each of those gets a stand-in that calls it where it is.
-    fn chain_hooks(&mut self, own: &Path, branch: Option<&str>) {
-        let mut own_guard = String::new();
+    fn chain_hooks(&mut self, own: &Path, branch: Option<&str>, leave_out: &str) {
+        let (mut hooks, mut own_guard) = (BTreeMap::new(), shell(""));
         for hook in fs::read_dir(own).into_iter().flatten().flatten() {
             let (name, path) = (hook.file_name().to_string_lossy().into_owned(), hook.path());
             let runs = fs::metadata(&path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
             if runs && name == "reference-transaction" {
-                own_guard = path.to_string_lossy().into_owned();
+                own_guard = shell(&path.to_string_lossy());
             } else if runs && !name.contains('.') {
-                self.scripts.push((
-                    format!("hooks/{name}"),
-                    format!("#!/bin/sh\nexec {} \"$@\"\n", shell(&path.to_string_lossy())),
-                ));
+                hooks.insert(name, format!("exec {} \"$@\"\n", shell(&path.to_string_lossy())));
             }
         }
-        let lane = branch.map(|branch| format!("refs/heads/{branch}")).unwrap_or_default();
-        let guard = format!("#!/bin/sh\nlane={}\nown_hook={}\n{REF_GUARD}", shell(&lane), shell(&own_guard));
-        self.scripts.push(("hooks/reference-transaction".into(), guard));
+        if !leave_out.is_empty() {
+            hooks.entry("pre-commit".into()).or_default().insert_str(0, &format!("{LEAVE_OUT}{leave_out}"));
+        }
+        let lane = shell(&branch.map(|branch| format!("refs/heads/{branch}")).unwrap_or_default());
+        hooks.insert("reference-transaction".into(), format!("lane={lane}\nown_hook={own_guard}\n{REF_GUARD}"));
+        // For an address that one of the user's own rewrites reaches before ours.
+        hooks.insert("pre-push".into(), REFUSE_PUSH.into());
+        self.scripts.extend(hooks.iter().map(|(name, body)| (format!("hooks/{name}"), format!("#!/bin/sh\n{body}"))));
     }
 
     fn include(&mut self, folder: &Path, includes: &[(String, &str)]) {
@@ -105,6 +110,35 @@ impl Fence {
         }
         self.env.push(("GIT_CONFIG_COUNT".into(), (inherited + includes.len()).to_string()));
     }
+}
+
+/// Settings that send every push nowhere, and leave fetching alone.
+fn no_push(settings: &[(&str, &str)]) -> String {
+    let (mut rewrites, mut remotes) = (NO_PUSH.to_owned(), String::new());
+    let is_fetched = |prefix: &str| settings.iter().any(|(key, url)| key.ends_with(".url") && url.starts_with(prefix));
+    for (key, url) in settings {
+        let Some((remote, kind)) = key.strip_prefix("remote.").and_then(|key| key.rsplit_once('.')) else { continue };
+        // The longest match wins over the user's own rewrites, and an explicit push address ignores `pushInsteadOf`.
+        let rewrite = if kind == "pushurl" && !is_fetched(url) { "insteadOf" } else { "pushInsteadOf" };
+        rewrites += &format!("\t{rewrite} = {}\n", quote(url));
+        if kind == "url" {
+            remotes += &format!("[remote {}]\n\treceivePack = fleetlane-jobs-cannot-push\n", quote(remote));
+        }
+    }
+    rewrites + &remotes
+}
+
+/// The patterns in the syntax of `.gitignore`, which has no `{a,b}`.
+pub(super) fn ignore_rules(patterns: &[Pattern]) -> impl Iterator<Item = String> {
+    let mut open: Vec<String> = patterns.iter().map(|pattern| format!("/{pattern}")).collect();
+    std::iter::from_fn(move || {
+        loop {
+            let rule = open.pop()?;
+            let innermost = rule.split_once('}').and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
+            let Some(((before, choices), after)) = innermost else { return Some(rule) };
+            open.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
+        }
+    })
 }
 
 fn default_excludes() -> Option<PathBuf> {

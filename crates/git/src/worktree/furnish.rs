@@ -9,10 +9,10 @@ use fleetlane_core::paths::{Matcher, Pattern};
 
 use super::Worktree;
 use crate::command::{At, Error, Result, fields, lossy, path};
-use crate::locks::remove_if_there;
+use crate::files::{remove_if_there, stays_within};
 use crate::status::{Entry, Kind};
 
-/// For each path: the contents that `setup` gave a tracked file, or nothing for an untracked one.
+/// For each path: the contents that `setup` gave a tracked file, or nothing for an untracked file or folder.
 type Furniture = BTreeMap<PathBuf, Option<String>>;
 
 fn matcher(patterns: &[Pattern]) -> Result<Matcher<'_>> {
@@ -34,7 +34,7 @@ impl Worktree<'_> {
         for file in fields(&untracked).filter(|file| !file.ends_with(b"/") && wanted.matches(&lossy(file))).map(path) {
             let (from, to) = (self.repo.root().join(&file), self.folder().join(&file));
             // A lane's own file stays, and a lane's link must not lead the copy out of the worktree.
-            if to.symlink_metadata().is_ok() || file.ancestors().any(|above| self.folder().join(above).is_symlink()) {
+            if to.symlink_metadata().is_ok() || !stays_within(self.folder(), &file) {
                 continue;
             }
             fs::create_dir_all(to.parent().unwrap_or(&to)).at(&to)?;
@@ -47,10 +47,12 @@ impl Worktree<'_> {
     }
 
     /// Records all that differs from HEAD now, before a worker has been here.
+    ///
+    /// Ignored files are among them, as the worker may change what is ignored.
     pub fn note_furniture(&self) -> Result<()> {
         let mut listing = Vec::new();
-        for entry in self.git.status(true)?.entries {
-            let untracked = matches!(entry.kind, Kind::Untracked | Kind::Repository);
+        for entry in self.git.status_with_ignored()?.entries {
+            let untracked = matches!(entry.kind, Kind::Untracked | Kind::Repository | Kind::Ignored);
             let contents = if untracked { "-".to_owned() } else { self.contents(&entry.path)? };
             listing.extend([contents.as_bytes(), b"\0", entry.path.as_os_str().as_bytes(), b"\0"].concat());
         }
@@ -61,21 +63,18 @@ impl Worktree<'_> {
         remove_if_there(&self.furniture_file())
     }
 
-    /// The untracked paths that were here before the worker.
-    pub(super) fn untracked_furniture(&self) -> Vec<PathBuf> {
-        self.furniture().into_iter().filter(|(_, contents)| contents.is_none()).map(|(path, _)| path).collect()
-    }
-
     /// Splits a status into the worker's work and the rest.
     pub(super) fn sort_out(&self, entries: Vec<Entry>, keep: &[Pattern]) -> Result<(Vec<Entry>, Vec<Entry>)> {
         let (furniture, caches) = (self.furniture(), matcher(keep)?);
+        let holds_furniture =
+            |path: &Path| furniture.get(path) == Some(&None) || caches.matches(&path.to_string_lossy());
         let (mut work, mut rest) = (Vec::new(), Vec::new());
         for entry in entries {
             let untracked = matches!(entry.kind, Kind::Untracked | Kind::Repository);
             let is_furniture = match furniture.get(&entry.path) {
                 Some(None) => untracked,
                 Some(Some(contents)) => entry.kind != Kind::Unmerged && *contents == self.contents(&entry.path)?,
-                None => untracked && entry.path.ancestors().any(|path| caches.matches(&path.to_string_lossy())),
+                None => untracked && entry.path.ancestors().any(holds_furniture),
             };
             if is_furniture { &mut rest } else { &mut work }.push(entry);
         }
@@ -86,7 +85,7 @@ impl Worktree<'_> {
         self.git_dir.join("fleetlane-furniture")
     }
 
-    fn furniture(&self) -> Furniture {
+    pub(super) fn furniture(&self) -> Furniture {
         let listing = fs::read(self.furniture_file()).unwrap_or_default();
         let mut fields = fields(&listing);
         let pairs = std::iter::from_fn(|| fields.next().zip(fields.next()));

@@ -7,11 +7,15 @@ use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::{Merged, Uncommitted};
 use fleetlane_core::paths::Pattern;
 
-use super::Worktree;
 use super::secure::SAVE_SUBJECT;
+use super::{Secured, Worktree};
 use crate::branch::branch_ref;
-use crate::command::{Result, fields, path};
+use crate::command::{At, Error, Result, fields, path};
+use crate::files::remove_if_there;
 use crate::status::{Entry, Kind, Status};
+
+/// In the git directory while we merge the base in. Found later, it shows that the merge was cut short.
+pub(super) const MERGING: &str = "fleetlane-merging";
 
 pub enum Staging {
     /// Nothing was left uncommitted.
@@ -30,7 +34,8 @@ impl Worktree<'_> {
     /// Turns a commit that only saved uncommitted work back into that, so that it still has to pass the commit hooks.
     pub fn unsave(&self) -> Result<()> {
         if self.merging().is_none() && self.is_save("HEAD")? {
-            self.git.run(["reset", "--quiet", "--soft", "HEAD^"]).done()?;
+            let reset = self.git.run(["reset", "--quiet", "--soft", "HEAD^"]);
+            self.repo.guarded(&self.repo.packed_refs_locks(), || reset.done())?;
         }
         Ok(())
     }
@@ -46,41 +51,60 @@ impl Worktree<'_> {
     }
 
     /// Merges the tip of `base` in. Conflicts are left as they are, for the worker.
-    pub fn merge_base(&self, base: &str) -> Result<Merged> {
-        let mut failure = None;
-        let tip = match self.merging() {
-            Some(tip) => tip,
-            None => {
-                let tip = self.repo.tip(base)?.sha;
-                let (_, furniture) = self.sort_out(self.git.status(false)?.entries, &[])?;
-                if !furniture.is_empty() {
-                    let restore = ["checkout", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"];
-                    self.git.run(restore).paths(furniture.iter().map(|entry| entry.path.as_path())).done()?;
-                }
-                let options = [
-                    "--quiet",
-                    "--ff",
-                    "--commit",
-                    "--no-squash",
-                    "--no-autostash",
-                    "--no-gpg-sign",
-                    "--no-verify-signatures",
-                ];
-                let merge =
-                    self.git.run(["merge", "--strategy=ort", "--message", &format!("Merge {base}")]).args(options);
-                // With rerere, git would pick a resolution from memory.
-                failure = merge.config("rerere.enabled=false").args([tip.as_str()]).done().err();
-                tip
+    pub fn merge_base(&self, task: &TaskId, base: &str, keep: &[Pattern]) -> Result<Merged> {
+        let journal = self.git_dir.join(MERGING);
+        let merged = self.repo.guarded(&self.repo.packed_refs_locks(), || {
+            if journal.exists() {
+                self.undo_merge(task, keep)?;
             }
-        };
-        let unmerged = self.git.status(false)?.entries.into_iter().filter(|entry| entry.kind == Kind::Unmerged);
-        let conflicts: Vec<String> = unmerged.map(|entry| entry.path.to_string_lossy().into_owned()).collect();
-        match failure {
-            Some(error) if conflicts.is_empty() => Err(error),
-            // Submodules that stayed at their old commits would be committed as a change back.
-            _ if conflicts.is_empty() => self.update_submodules().map(|()| Merged { base: tip, conflicts }),
-            _ => self.update_submodules().or(Ok(())).map(|()| Merged { base: tip, conflicts }),
+            match self.merging() {
+                Some(tip) => Ok(Merged { base: tip, conflicts: self.conflicts()? }),
+                None => fs::write(&journal, "").at(&journal).and_then(|()| self.merge(base)),
+            }
+        })?;
+        remove_if_there(&journal)?;
+        // Submodules that stayed at their old commits would be committed as a change back.
+        match self.update_submodules() {
+            Err(error) if merged.conflicts.is_empty() => Err(error),
+            _ => Ok(merged),
         }
+    }
+
+    fn merge(&self, base: &str) -> Result<Merged> {
+        let tip = self.repo.tip(base)?.sha;
+        let (_, furniture) = self.sort_out(self.git.status(false)?.entries, &[])?;
+        if !furniture.is_empty() {
+            let restore = ["checkout", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"];
+            self.git.run(restore).paths(furniture.iter().map(|entry| entry.path.as_path())).done()?;
+        }
+        let options =
+            ["--quiet", "--ff", "--commit", "--no-squash", "--no-autostash", "--no-gpg-sign", "--no-verify-signatures"];
+        let merge = self.git.run(["merge", "--strategy=ort", "--message", &format!("Merge {base}")]).args(options);
+        // With rerere, git would pick a resolution from memory.
+        let merged = merge.config("rerere.enabled=false").args([tip.as_str()]).done();
+        let conflicts = self.conflicts()?;
+        match merged {
+            Err(error) if conflicts.is_empty() || error.is_kill() => Err(error),
+            _ => Ok(Merged { base: tip, conflicts }),
+        }
+    }
+
+    fn conflicts(&self) -> Result<Vec<String>> {
+        let unmerged = self.git.status(false)?.entries.into_iter().filter(|entry| entry.kind == Kind::Unmerged);
+        Ok(unmerged.map(|entry| entry.path.to_string_lossy().into_owned()).collect())
+    }
+
+    /// Half a merge cannot be told from a person's edits since, so all of it is saved before it goes.
+    fn undo_merge(&self, task: &TaskId, keep: &[Pattern]) -> Result<()> {
+        if let Secured::Refused(why) = self.secure(task.as_str(), None, keep)? {
+            return Err(Error::Unexpected(format!("an unfinished merge cannot be undone: {why}")));
+        }
+        self.git.run(["reset", "--quiet", "--hard"]).done()
+    }
+
+    /// Whether the files hold part of a merge, ours or a worker's.
+    pub(super) fn is_in_merge(&self) -> bool {
+        self.merging().is_some() || self.git_dir.join(MERGING).exists()
     }
 
     /// Stages all that the worker left uncommitted.
@@ -89,7 +113,7 @@ impl Worktree<'_> {
         let (true, Some(head)) = (self.return_to_branch(task, &status)?, status.head) else {
             return Ok(Staging::Stuck(Uncommitted::Astray));
         };
-        let (work, _) = self.sort_out(status.entries, keep)?;
+        let (work, furniture) = self.sort_out(status.entries, keep)?;
         if work.is_empty() && self.merging().is_none() {
             return Ok(Staging::Clean(head));
         }
@@ -97,13 +121,19 @@ impl Worktree<'_> {
         if !paths.is_empty() {
             return Ok(Staging::Stuck(Uncommitted::Unresolved { paths }));
         }
-        self.stage(&work)?;
+        self.stage(&work, &furniture)?;
         let (unchanged, _) =
             self.git.run(["diff-index", "--quiet", "--cached", "--ignore-submodules=none", "HEAD", "--"]).answer()?;
         Ok(if unchanged && self.merging().is_none() { Staging::Clean(head) } else { Staging::Staged })
     }
 
-    pub(super) fn stage(&self, work: &[Entry]) -> Result<()> {
+    pub(super) fn stage(&self, work: &[Entry], furniture: &[Entry]) -> Result<()> {
+        let staged = || furniture.iter().filter(|entry| entry.kind == Kind::Staged).map(|entry| entry.path.as_path());
+        // In a merge, the change may be the other side's.
+        if staged().next().is_some() && self.merging().is_none() {
+            let reset = self.git.run(["reset", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"]);
+            reset.paths(staged()).done()?;
+        }
         // Staged entries are done already, and updating a `git rm --cached` would undo it.
         let paths = work.iter().filter(|entry| entry.kind != Kind::Staged).map(|entry| entry.path.as_path());
         self.git.run(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).paths(paths).done()

@@ -1,5 +1,8 @@
 //! The one gate before a worktree is reused or removed: all its work must be reachable from a ref that stays.
 
+use std::fs;
+use std::path::PathBuf;
+
 use fleetlane_core::event::some_of;
 use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::Saved;
@@ -11,6 +14,9 @@ use crate::command::Result;
 use crate::status::Kind;
 
 pub(super) const SAVE_SUBJECT: &str = "Save uncommitted work (fleetlane)";
+
+/// Where an unfinished operation names the changes that it has put aside.
+const AUTOSTASHES: &[&str] = &["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
 
 pub enum Secured {
     /// Nothing would be lost now. `head` is the commit that holds the worktree's files.
@@ -29,23 +35,30 @@ impl Worktree<'_> {
         if stamp == Some(Stamp::Disposable) {
             return Ok(Secured::Safe { head: None, saved: None });
         }
+        let index = self.git.index()?;
+        self.stop_overlooking(&index.overlooked)?;
         let mut status = self.git.status(true)?;
-        let (work, _) = self.sort_out(std::mem::take(&mut status.entries), keep)?;
+        let (work, furniture) = self.sort_out(std::mem::take(&mut status.entries), keep)?;
         let nested = work.iter().filter(|entry| matches!(entry.kind, Kind::Repository | Kind::DirtySubmodule));
         let mut nested: Vec<_> = nested.map(|entry| entry.path.display().to_string()).collect();
-        nested.extend(self.unpublished_submodules()?);
+        nested.extend(self.unpublished_repositories(&index.gitlinks));
+        nested.sort();
+        nested.dedup();
         if !nested.is_empty() {
             return Ok(Secured::Refused(format!("{} has work in a repository of its own", some_of(&nested))));
         }
 
+        for stash in AUTOSTASHES.iter().filter_map(|name| fs::read_to_string(self.git_dir.join(name)).ok()) {
+            stash.split_whitespace().try_for_each(|commit| self.repo.keep(owner, &Sha::new(commit)).map(drop))?;
+        }
         let released = matches!(stamp, Some(Stamp::Released(_)));
         let lane = match lane {
-            Some(task) if !released && self.merging().is_none() && self.return_to_branch(task, &status)? => Some(task),
+            Some(task) if !released && !self.is_in_merge() && self.return_to_branch(task, &status)? => Some(task),
             _ => None,
         };
         let mut head = status.head.clone();
         if !work.is_empty() {
-            self.stage(&work)?;
+            self.stage(&work, &furniture)?;
             let tree = self.git.run(["write-tree"]).sha()?;
             let merging = self.merging();
             let parents: Vec<&Sha> = head.iter().chain(&merging).collect();
@@ -71,20 +84,18 @@ impl Worktree<'_> {
     /// Lets go of the lane's branch, so that a person can check it out. `head` comes from `secure`.
     pub fn let_go(&self, head: Option<&Sha>) -> Result<()> {
         self.git.run(["update-ref", "--no-deref", "HEAD", head.map_or("HEAD", Sha::as_str)]).done()?;
+        self.forget_operations()?;
         head.map_or(Ok(()), |head| self.set_stamp(&Stamp::Released(head.clone())))
     }
 
-    /// The submodules with commits that exist only in this worktree's copy of them.
-    fn unpublished_submodules(&self) -> Result<Vec<String>> {
-        if !self.folder().join(".gitmodules").exists() {
-            return Ok(Vec::new());
+    /// Makes edits to these files visible again. One that is missing was left out of the checkout, and not deleted.
+    fn stop_overlooking(&self, files: &[PathBuf]) -> Result<()> {
+        let present = || files.iter().map(PathBuf::as_path).filter(|file| self.folder().join(file).exists());
+        if present().next().is_none() {
+            return Ok(());
         }
-        // The reflog tells commits that were made here from a pinned commit that is on no remote branch.
-        let script = r#"made=$(git log --walk-reflogs --grep-reflog='^commit' --format=%H HEAD) &&
-            local=$(git rev-list --max-count=1 --branches --glob=refs/stash* $made --not --remotes) &&
-            { test -z "$local" || echo "$displaypath"; }"#;
-        let git = self.git.elsewhere(self.folder(), None);
-        let listing = git.run(["submodule", "--quiet", "foreach", "--recursive", script]).text()?;
-        Ok(listing.lines().map(str::to_owned).collect())
+        ["--no-assume-unchanged", "--no-skip-worktree"]
+            .iter()
+            .try_for_each(|flag| self.git.run(["update-index", flag, "-z", "--stdin"]).paths(present()).done())
     }
 }

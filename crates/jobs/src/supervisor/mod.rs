@@ -19,7 +19,7 @@ use rustix::process::{Signal, WaitOptions};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use stream::Stream;
 
-use crate::family::{self, Identity};
+use crate::family::{self, Family, Identity};
 use crate::folder::{ACCOUNT, BELL, SPEC, STARTED, STOP};
 use crate::log::Writer;
 use crate::{Folder, Secrets, Spec, fifo};
@@ -28,10 +28,14 @@ use crate::{Folder, Secrets, Spec, fifo};
 const GRACE: Duration = Duration::from_secs(3);
 const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
-/// Runs the job in `folder`. Standard input must be the folder's lock, held.
-pub fn supervise(folder: PathBuf) -> io::Result<()> {
-    let (folder, secrets, began) = (Folder::new(folder), Secrets::of_this_process(), Instant::now());
-    let (ending, account) = match Supervisor::start(&folder, &secrets) {
+/// Runs the job in the folder at `path`. Standard input must be the folder's lock, held.
+pub fn supervise(path: PathBuf) -> io::Result<()> {
+    // A child has this copy until it is the job's program, so the job cannot seem over while one is being started.
+    let _lock = io::stdin().as_fd().try_clone_to_owned()?;
+    // From inside, the folder can still be reached after the repository has been moved.
+    std::env::set_current_dir(&path)?;
+    let (folder, secrets, began) = (Folder::new(".".into()), Secrets::of_this_process(), Instant::now());
+    let (ending, account) = match Supervisor::start(&folder, path, &secrets) {
         Ok(Some(supervisor)) => supervisor.see_through(began),
         Ok(None) => (Ending::Stopped, Account::default()),
         Err(error) => (Ending::NotLaunched(error.to_string()), Account::default()),
@@ -43,6 +47,7 @@ struct Supervisor<'a> {
     folder: &'a Folder,
     secrets: &'a Secrets,
     timeout: Duration,
+    family: Family,
     program: u32,
     status: Option<i32>,
     streams: Vec<Stream>,
@@ -55,7 +60,7 @@ struct Supervisor<'a> {
 }
 
 impl<'a> Supervisor<'a> {
-    fn start(folder: &'a Folder, secrets: &'a Secrets) -> io::Result<Option<Self>> {
+    fn start(folder: &'a Folder, path: PathBuf, secrets: &'a Secrets) -> io::Result<Option<Self>> {
         family::become_head()?;
         let spec: Spec =
             folder.read(SPEC).ok_or_else(|| io::Error::other("Fleetlane was replaced by another version"))?;
@@ -74,14 +79,16 @@ impl<'a> Supervisor<'a> {
             return Ok(None);
         }
         let (log, timeout) = (Writer::create(folder.path())?, spec.timeout);
-        folder.write(STARTED, &None::<Identity>)?;
-        let (program, streams) = launch::launch(folder, spec)?;
-        drop(folder.write(STARTED, &Identity::of(program)));
+        let family = Family { mark: path, worktree: spec.worktree.clone(), supervisor: std::process::id(), head: None };
+        folder.write(STARTED, &family)?;
+        let (program, streams) = launch::launch(&Folder::new(family.mark.clone()), spec)?;
+        drop(folder.write(STARTED, &Family { head: Identity::of(program), ..family.clone() }));
         let account = Account::default();
         Ok(Some(Self {
             folder,
             secrets,
             timeout,
+            family,
             program,
             status: None,
             streams,
@@ -176,8 +183,8 @@ impl<'a> Supervisor<'a> {
         if !self.reap() && family::ADOPTS_ORPHANS {
             return;
         }
-        let (me, asked) = (Identity::of(std::process::id()), Instant::now());
-        let members = || family::members(self.folder.path(), me);
+        let (all, asked) = (Family { head: Identity::of(std::process::id()), ..self.family.clone() }, Instant::now());
+        let members = || family::members(&all);
         family::signal(&members(), Signal::TERM);
         while (self.reap() || !family::ADOPTS_ORPHANS) && asked.elapsed() < GRACE {
             if !family::ADOPTS_ORPHANS && members().is_empty() {
@@ -185,7 +192,7 @@ impl<'a> Supervisor<'a> {
             }
             self.wait(LOOK_AGAIN);
         }
-        family::kill_all(self.folder.path(), me);
+        family::kill_all(&all);
         self.reap();
     }
 }

@@ -1,18 +1,21 @@
 //! Moving a branch by compare-and-swap, together with the checkout that has it.
 
+mod undo;
+
 use std::collections::BTreeSet;
-use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use fleetlane_core::event::some_of;
 use fleetlane_core::id::Sha;
 
-use crate::command::{At, Error, Git, Result, path};
+use crate::Repo;
+use crate::command::{At, Call, Error, Git, Result, path};
+use crate::files::{entries, remove_if_there};
 use crate::status::Kind;
-use crate::{Repo, locks};
 
 /// Files in a git directory that mean an unfinished operation, and its name.
 const OPERATIONS: &[(&str, &str)] = &[
@@ -46,9 +49,7 @@ impl Repo {
             checkouts.push(Checkout { repo: self, git, git_dir });
         }
         // During a rebase HEAD is detached, so git does not list the checkout under its branch.
-        let linked =
-            fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
-        for git_dir in linked.chain([self.common_dir().to_owned()]) {
+        for git_dir in entries(&self.common_dir().join("worktrees")).chain([self.common_dir().to_owned()]) {
             let rebased = |state: &str| fs::read_to_string(git_dir.join(state).join("head-name")).unwrap_or_default();
             if ["rebase-merge", "rebase-apply"]
                 .map(rebased)
@@ -80,33 +81,44 @@ impl Repo {
         let git = checkouts.first().map_or(&self.git, |checkout| &checkout.git);
         let call = git.run(["update-ref", "-m", why, "--stdin"]).config("core.filesRefLockTimeout=2000").with_hooks();
 
-        let moved = locks::guarded(self.common_dir(), &held, || {
-            let mut command = call.command();
-            // In a group of its own, Ctrl-C cannot cut it short.
-            command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-            let mut child = command.spawn().map_err(Error::NotRun)?;
-            let mut followed = Ok(());
-            if let (Some(mut orders), Some(replies)) = (child.stdin.take(), child.stdout.take()) {
-                let mut replies = BufReader::new(replies).lines().map_while(Result::ok);
-                let asked = write!(orders, "start\nupdate {reference} {to} {from}\nprepare\n").is_ok();
-                if asked && replies.any(|reply| reply == "prepare: ok") {
-                    followed = checkouts.iter().try_for_each(|checkout| checkout.follow(branch, from, to));
-                    if followed.is_ok() && writeln!(orders, "commit").is_ok() {
-                        replies.next();
-                    }
+        let moved = self.guarded(&held, || {
+            self.transact(&call, &format!("update {reference} {to} {from}"), || {
+                checkouts.iter().try_for_each(|checkout| checkout.follow(branch, from, to))
+            })
+        });
+        let Err(error) = moved else {
+            return checkouts.iter().try_for_each(|checkout| remove_if_there(&checkout.journal())).map(|()| Move::Done);
+        };
+        // The next try may be long in coming. If this fails too, the journal stays for it.
+        checkouts.iter().for_each(|checkout| drop(checkout.undo_unfinished_move()));
+        if self.tip(branch)?.sha == *from { Err(error) } else { Ok(Move::Overtaken) }
+    }
+
+    /// Locks the ref of `change`, runs `meanwhile`, and makes the change if that succeeds.
+    fn transact(&self, update_ref: &Call, change: &str, meanwhile: impl FnOnce() -> Result<()>) -> Result<()> {
+        // Its input and output are pipes, which leaves its errors to carry the tether.
+        let errors =
+            self.git.tether.as_deref().map_or_else(tempfile::tempfile, File::try_clone).map_err(Error::NotRun)?;
+        let start = || -> io::Result<_> {
+            errors.set_len(0)?;
+            update_ref.command().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors.try_clone()?).spawn()
+        };
+        let mut child = start().map_err(Error::NotRun)?;
+        let mut done = Ok(());
+        if let (Some(mut orders), Some(replies)) = (child.stdin.take(), child.stdout.take()) {
+            let mut replies = BufReader::new(replies).lines().map_while(Result::ok);
+            if write!(orders, "start\n{change}\nprepare\n").is_ok() && replies.any(|reply| reply == "prepare: ok") {
+                done = meanwhile();
+                if done.is_ok() && writeln!(orders, "commit").is_ok() {
+                    replies.next();
                 }
             }
-            let output = child.wait_with_output().map_err(Error::NotRun)?;
-            followed.and_then(|()| if output.status.success() { Ok(()) } else { Err(call.failure(&output)) })
-        });
-        match moved {
-            Ok(()) => checkouts
-                .iter()
-                .try_for_each(|checkout| locks::remove_if_there(&checkout.journal()))
-                .map(|()| Move::Done),
-            Err(_) if self.tip(branch)?.sha != *from => Ok(Move::Overtaken),
-            Err(error) => Err(error),
         }
+        let mut output = child.wait_with_output().map_err(Error::NotRun)?;
+        output.stderr.resize(4096, 0);
+        let said = errors.read_at(&mut output.stderr, 0).unwrap_or(0);
+        output.stderr.truncate(said);
+        done.and_then(|()| if output.status.success() { Ok(()) } else { Err(update_ref.failure(&output)) })
     }
 }
 
@@ -150,11 +162,6 @@ impl Checkout<'_> {
             .chain(files.filter_map(move |entry| entry.path().strip_prefix(root).ok().map(Path::to_owned)))
     }
 
-    /// Names the move that the files are in the middle of.
-    fn journal(&self) -> PathBuf {
-        self.git_dir.join("fleetlane-moving")
-    }
-
     fn follow(&self, branch: &str, from: &Sha, to: &Sha) -> Result<()> {
         // HEAD is locked by now. Before that, its owner may have switched away.
         if self.git.run(["symbolic-ref", "--quiet", "HEAD"]).optional()? != Some(format!("refs/heads/{branch}")) {
@@ -163,56 +170,5 @@ impl Checkout<'_> {
         self.git.run(["update-index", "-q", "--ignore-submodules", "--refresh"]).answer()?;
         fs::write(self.journal(), format!("{from} {to}")).at(&self.journal())?;
         self.git.run(["read-tree", "-m", "-u", from.as_str(), to.as_str()]).done()
-    }
-
-    /// Takes back a move that was cut short, so that it can be judged and made again.
-    ///
-    /// Its files were clean when it began. One that now holds anything but the move's own writing is left alone.
-    pub fn undo_unfinished_move(&self) -> Result<()> {
-        let Ok(journal) = fs::read_to_string(self.journal()) else { return Ok(()) };
-        let head = self.git.run(["rev-parse", "HEAD"]).sha()?;
-        if let Some((from, to)) = journal.split_once(' ').filter(|(from, _)| *from == head.as_str()) {
-            let (mut touched, mut restored) = (Vec::new(), Vec::new());
-            for difference in self.repo.differences(&Sha::new(from), &Sha::new(to))? {
-                let file = self.git.folder.join(&difference.path);
-                if !self.is_own_writing(&difference.path, to) {
-                    continue;
-                }
-                if file.is_symlink() || file.is_file() {
-                    locks::remove_if_there(&file)?;
-                }
-                restored.extend((!difference.added).then(|| difference.path.clone()));
-                touched.push(difference.path);
-            }
-            if !touched.is_empty() {
-                let reset = ["reset", "--quiet", from, "--pathspec-from-file=-", "--pathspec-file-nul"];
-                let restore = ["checkout-index", "--index", "--quiet", "-z", "--stdin"];
-                locks::guarded(self.repo.common_dir(), &[self.git_dir.join("index.lock")], || {
-                    self.git.run(reset).paths(touched.iter().map(PathBuf::as_path)).done()?;
-                    for folder in &restored {
-                        // Only an empty folder goes, where the move had put one in place of this file.
-                        let _ = fs::remove_dir(self.git.folder.join(folder));
-                    }
-                    self.git.run(restore).paths(restored.iter().map(PathBuf::as_path)).answer().map(drop)
-                })?;
-            }
-        }
-        locks::remove_if_there(&self.journal())
-    }
-
-    /// Whether the file is missing, or is all or the beginning of its version in `commit`.
-    fn is_own_writing(&self, path: &Path, commit: &str) -> bool {
-        let file = self.git.folder.join(path);
-        let found = match fs::read_link(&file) {
-            Ok(target) => target.into_os_string().into_encoded_bytes(),
-            Err(_) if !file.is_file() => return true,
-            Err(_) => match fs::read(&file) {
-                Ok(content) => content,
-                Err(_) => return false,
-            },
-        };
-        let mut name = std::ffi::OsString::from(format!("{commit}:"));
-        name.push(path);
-        self.git.run(["cat-file", "--filters"]).args([name]).bytes().is_ok_and(|wanted| wanted.starts_with(&found))
     }
 }
