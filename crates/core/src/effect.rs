@@ -70,6 +70,11 @@ pub enum Effect {
         task: TaskId,
         head: Sha,
     },
+    /// Asks whether the base contains a commit whose landing got no answer.
+    ReadLanding {
+        base: String,
+        commit: Sha,
+    },
     ReadBase {
         base: String,
     },
@@ -179,7 +184,7 @@ pub enum Save {
     /// No worker has used it.
     Nothing,
     ToBranch(TaskId),
-    /// The lane has merged, so anything still there goes under a ref of its own.
+    /// The lane has merged, or the files do not follow from its branch, so they go under a ref of their own.
     Aside(TaskId),
 }
 
@@ -207,6 +212,4 @@ pub struct Boarding {
     pub base_sha: Sha,
     pub head: Sha,
     pub method: MergeMethod,
-    /// A commit whose landing got no answer.
-    pub unconfirmed: Option<Sha>,
 }

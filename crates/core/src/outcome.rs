@@ -39,6 +39,7 @@ pub enum Outcome {
         lanes: Vec<(TaskId, Coupling)>,
     },
     Landed,
+    NotLanded,
     BaseMoved,
     /// For each lane that a checkout of the base is in the way of: how.
     Obstructed(Vec<(TaskId, String)>),
@@ -122,7 +123,6 @@ pub enum Coupling {
     ConflictsWithTrain,
     /// The branch is no longer at the head that passed the gates.
     BranchMoved,
-    AlreadyLanded(Sha),
 }
 
 /// How a job ended, and what it left.

@@ -15,6 +15,9 @@ pub trait Forge: Send + Sync {
     /// Moves `base` from `from` to the last of `cars`, and reads it back. Safe to repeat.
     fn land(&self, base: &str, from: &Sha, cars: &[(TaskId, Sha)]) -> Result<Outcome>;
 
+    /// Whether `base` contains a commit whose landing got no answer.
+    fn has_landed(&self, base: &str, commit: &Sha) -> Result<bool>;
+
     /// What is in the way of landing this change, in words.
     fn obstacle(&self, base: &str, from: &Sha, to: &Sha) -> Result<Option<String>>;
 }

@@ -22,10 +22,9 @@ impl Forge for Local {
         let sign = repo.signs()?;
         let mut lanes = Vec::new();
         for (lane, head) in couple.lanes.iter().zip(heads) {
-            let coupling = match &lane.unconfirmed {
-                Some(commit) if repo.contains(&base.sha, commit)? => Coupling::AlreadyLanded(commit.clone()),
-                _ if head.as_ref() != Some(&lane.head) => Coupling::BranchMoved,
-                _ => self.couple_one(lane, &base.sha, &last, sign)?,
+            let coupling = match head {
+                Some(head) if head == lane.head => self.couple_one(lane, &base.sha, &last, sign)?,
+                _ => Coupling::BranchMoved,
             };
             if let Coupling::Coupled(commit) = &coupling {
                 last = commit.sha.clone();
@@ -49,10 +48,14 @@ impl Forge for Local {
             moved = repo.move_branch(base, from, to, &checkouts, &format!("fleetlane: land {}", some_of(&tasks)))?;
         }
         match moved {
-            _ if repo.contains(&repo.tip(base)?.sha, to)? => Ok(Outcome::Landed),
+            _ if self.has_landed(base, to)? => Ok(Outcome::Landed),
             Move::Overtaken => Ok(Outcome::BaseMoved),
             Move::Done => Err(Error::Unexpected(format!("{base} was moved to {to}, and does not contain it"))),
         }
+    }
+
+    fn has_landed(&self, base: &str, commit: &Sha) -> Result<bool> {
+        self.0.contains(&self.0.tip(base)?.sha, commit)
     }
 
     fn obstacle(&self, base: &str, from: &Sha, to: &Sha) -> Result<Option<String>> {

@@ -31,7 +31,7 @@ pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
     let tasks = wind_down(home, |txn| {
         let tasks: Vec<TaskId> = if ids.is_empty() {
             txn.want_nothing()?;
-            txn.fleet()?.lanes.select(|lane| lane.is_moving())
+            txn.fleet()?.lanes.select(|lane| lane.can_be_stopped())
         } else {
             ids.iter().map(|id| Ok(find(txn, id)?.id)).collect::<Result<_>>()?
         };

@@ -30,12 +30,18 @@ pub enum Rejection {
     Twice(TaskId),
     #[error("{task} needs {need}, and there is no such task")]
     UnknownNeed { task: TaskId, need: TaskId },
-    #[error("these tasks need each other: {}", .0.iter().map(TaskId::as_str).collect::<Vec<_>>().join(" → "))]
+    #[error("these tasks need each other: {}", show_cycle(.0))]
     Cycle(Vec<TaskId>),
     #[error("{task} is {status}, so its text and needs can no longer change")]
     Frozen { task: TaskId, status: Status },
     #[error("a graph holds at most {MAX_TASKS} tasks")]
     TooMany,
+}
+
+fn show_cycle(cycle: &[TaskId]) -> String {
+    const SHOWN: usize = 20;
+    let shown = cycle.iter().take(SHOWN).map(TaskId::as_str).collect::<Vec<_>>().join(" → ");
+    if cycle.len() > SHOWN { format!("{shown} → … ({} tasks in all)", cycle.len() - 1) } else { shown }
 }
 
 impl<S: Source> Edit<'_, S> {

@@ -5,7 +5,7 @@ mod admit;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-pub use admit::{Admitted, Entry, Rejection};
+pub use admit::{Admitted, Entry, MAX_TASKS, Rejection};
 use serde::{Deserialize, Serialize};
 
 use crate::id::TaskId;

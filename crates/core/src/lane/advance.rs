@@ -12,6 +12,10 @@ impl Step<'_> {
     pub(crate) fn advance_lane(&mut self, lane: &mut Lane) {
         while !lane.is_busy() {
             let before = std::mem::discriminant(&lane.stage);
+            if lane.hold().is_some_and(|hold| hold.is_unconfirmed() && hold.due) {
+                // It may have landed, which no command can undo.
+                return self.probe(lane);
+            }
             if lane.interrupt.is_some() {
                 // A landing cannot be called back, so its outcome decides first.
                 if self.fleet.common.train.is_landing(&lane.task) {
@@ -51,6 +55,7 @@ impl Step<'_> {
         match (&lane.stage, outcome) {
             (Stage::Preparing, outcome) => self.prepared(lane, outcome),
             (Stage::Working, Outcome::Ended(end)) => self.worked(lane, *end),
+            (Stage::Working, outcome) => self.lost_sight_of_worker(lane, &outcome.complaint()),
             (Stage::Collecting(_), Outcome::Collected { head, problem }) => self.collected(lane, head, problem),
             (Stage::Inspecting, Outcome::Inspected(change)) => self.inspected(lane, change),
             (Stage::Held, outcome) => self.probed(lane, outcome),
@@ -77,11 +82,14 @@ impl Step<'_> {
 
     /// Saves the work of a lane that has come to rest, and gives its worktree back.
     fn wind_down(&mut self, lane: &mut Lane) {
+        if lane.is_finished() {
+            self.leave_train_trials(lane);
+        }
         let merged = matches!(lane.stage, Stage::Merged { .. });
         if let (Some(site), Some(seat)) = (lane.site(), lane.worktree.as_mut().filter(|seat| !seat.kept)) {
             seat.releasing = true;
-            let task = lane.task.clone();
-            self.release(site, if merged { Save::Aside(task) } else { Save::ToBranch(task) });
+            let save = if merged || !seat.prepared { Save::Aside } else { Save::ToBranch };
+            self.release(site, save(lane.task.clone()));
         } else if let (Stage::Merged { retired: false }, Some(head)) = (&lane.stage, lane.head_sha.clone()) {
             self.ask(lane, Effect::Retire { task: lane.task.clone(), head }, None);
         } else {
@@ -92,7 +100,8 @@ impl Step<'_> {
     pub(crate) fn lane_released(&mut self, lane: &mut Lane, saved: Option<Saved>, kept: bool) {
         lane.worktree =
             lane.worktree.take().filter(|_| kept).map(|seat| super::Seat { releasing: false, kept, ..seat });
-        lane.assignment.conflicts.take_if(|_| !kept);
+        // Even a kept worktree may have been let go of, and then has no merge in progress.
+        lane.assignment.conflicts = None;
         match saved {
             Some(Saved::OnBranch(commit)) => {
                 self.log(Some(&lane.task), EventKind::Saved, format!("uncommitted work is on {}", lane.task.branch()));

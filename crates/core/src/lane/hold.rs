@@ -3,12 +3,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Assignment, Lane, Stage, State};
-use crate::effect::Effect;
+use super::{Lane, Stage, State};
 use crate::event::EventKind;
 use crate::faults::Faults;
 use crate::id::{Sha, TaskId};
-use crate::outcome::{Commit, Outcome, ReportKind};
+use crate::outcome::ReportKind;
 use crate::step::Step;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,7 +21,7 @@ pub struct Hold {
     pub ended_by: Option<String>,
     pub resume: Resume,
     /// Its trigger is due to be checked at the source.
-    due: bool,
+    pub(super) due: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +43,10 @@ pub enum Cause {
         red: Option<Sha>,
     },
     InTheWay,
+    /// The landing of this commit failed, and may have taken effect all the same.
+    Unconfirmed {
+        commit: Sha,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +71,7 @@ impl Hold {
         match self.cause {
             Cause::RedBase { .. } => format!("the checks pass on {base}"),
             Cause::InTheWay => format!("the checkout of {base} is no longer in the way"),
+            Cause::Unconfirmed { .. } => format!("git tells whether {base} has its commit"),
             _ => "the operator's decision to retry or skip".to_owned(),
         }
     }
@@ -85,13 +89,23 @@ impl Hold {
             Cause::BranchInUse => format!("switch that checkout to another branch, then {retry}"),
             Cause::RedBase { .. } => format!("fix {base}, then fleetlane run; or, if this task is the fix, {retry}"),
             Cause::InTheWay => "commit, move or finish that, then fleetlane run".to_owned(),
+            Cause::Unconfirmed { .. } => format!("make sure that git can read {base}, then fleetlane run"),
             _ => retry,
         }
     }
 
     /// Whether the conductor can see for itself when it is over.
     pub fn is_watched(&self) -> bool {
+        self.resumes_itself() || self.is_unconfirmed()
+    }
+
+    /// Whether its end sets the lane going again, so that a `stop` still has something to prevent.
+    pub fn resumes_itself(&self) -> bool {
         matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay)
+    }
+
+    pub(super) fn is_unconfirmed(&self) -> bool {
+        matches!(self.cause, Cause::Unconfirmed { .. })
     }
 }
 
@@ -103,8 +117,8 @@ impl Step<'_> {
         self.cancel_trials(lane);
         self.log(Some(&lane.task), EventKind::Held, &reason);
         lane.holds.push(Hold {
-            // The base may have moved on from the red commit already.
-            due: matches!(cause, Cause::RedBase { .. }),
+            // The base may have moved on from the red commit already, or have taken the landing.
+            due: matches!(cause, Cause::RedBase { .. } | Cause::Unconfirmed { .. }),
             cause,
             reason,
             evidence: evidence.to_owned(),
@@ -129,64 +143,10 @@ impl Step<'_> {
             hold.ended_by = Some(by.to_owned());
         }
     }
-
-    pub(crate) fn recheck_holds(&mut self, asked: bool) {
-        for task in self.fleet.lanes.select(|lane| lane.hold().is_some_and(Hold::is_watched)) {
-            self.with_lane(&task, |_, lane| {
-                let Some(hold) = lane.hold_mut() else { return };
-                hold.due = true;
-                if let (Cause::RedBase { red }, true) = (&mut hold.cause, asked) {
-                    *red = None;
-                }
-            });
-        }
-    }
-
-    /// Checks a hold's trigger at the source, if that is due.
-    pub(super) fn probe(&mut self, lane: &mut Lane) {
-        if self.trials_of(lane).next().is_some() {
-            return;
-        }
-        let (base, range) = (lane.gates.base.clone(), lane.base_sha.clone().zip(lane.head_sha.clone()));
-        let Some(hold) = lane.hold_mut().filter(|hold| hold.due) else { return };
-        hold.due = false;
-        match (&hold.cause, range) {
-            (Cause::RedBase { .. }, _) => self.ask(lane, Effect::ReadBase { base }, None),
-            (Cause::InTheWay, Some((from, to))) => self.ask(lane, Effect::ReadCheckout { base, from, to }, None),
-            _ => {}
-        }
-    }
-
-    pub(super) fn probed(&mut self, lane: &mut Lane, outcome: Outcome) {
-        match (lane.hold_mut().map(|hold| &mut hold.cause), outcome) {
-            (Some(Cause::InTheWay), Outcome::Checkout { obstacle: None }) => {
-                self.release_hold(lane, "the checkout is no longer in the way");
-                lane.stage = Stage::Inspecting;
-            }
-            (Some(Cause::RedBase { red }), Outcome::Base(tip)) if red.as_ref() != Some(&tip.sha) => {
-                *red = Some(tip.sha.clone());
-                if self.passes_or_trial(lane, &tip, lane.gates.repository_checks.clone()).is_some() {
-                    self.base_turned_green(lane, &tip);
-                }
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn base_turned_green(&mut self, lane: &mut Lane, base: &Commit) {
-        self.release_hold(lane, &format!("the checks pass on {} ({})", lane.gates.base, base.sha.short()));
-        lane.assignment = Assignment { merge_base: true, merge_only: true, ..Assignment::default() };
-        lane.stage = Stage::Queued;
-    }
-
-    fn release_hold(&mut self, lane: &mut Lane, by: &str) {
-        self.end_hold(lane, HoldState::Released, by);
-        self.log(Some(&lane.task), EventKind::Released, by);
-    }
 }
 
 impl Lane {
-    fn hold_mut(&mut self) -> Option<&mut Hold> {
+    pub(super) fn hold_mut(&mut self) -> Option<&mut Hold> {
         self.holds.last_mut().filter(|hold| hold.state == HoldState::Held)
     }
 }

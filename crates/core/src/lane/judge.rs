@@ -1,4 +1,4 @@
-//! A lane under the gates: scope, then checks, then reviews, and the way back when one fails.
+//! A lane under the gates: scope, then checks, then reviews.
 
 use std::collections::BTreeSet;
 
@@ -11,8 +11,6 @@ use crate::gate::trial::{Answer, Subject, Test, Trial};
 use crate::outcome::{Change, Commit};
 use crate::step::Step;
 
-/// How often a new base may send a lane back to its worker.
-const MAX_RETURNS: u32 = 2;
 const BREACHES_KEPT: usize = 100;
 const FOLDERS_KEPT: usize = 40;
 
@@ -131,7 +129,7 @@ impl Step<'_> {
             (Answer::Unknown(why), Stage::Reviewing { silent }) => {
                 silent.push((trial.reviewer().unwrap_or_default().to_owned(), why));
             }
-            (Answer::Unknown(_), Stage::Held) => {}
+            (Answer::Unknown(_), Stage::Held) => lane.forget_red_base(),
             (Answer::Unknown(why), _) => {
                 self.hold(lane, Cause::Fault, format!("the checks did not run: {}", gist(&why)), &why)
             }
@@ -171,43 +169,6 @@ impl Step<'_> {
                 self.hold(lane, Cause::RedBase { red: Some(base.sha) }, reason, &receipt.output);
             }
             (Some(_), _) => {}
-        }
-    }
-
-    fn blame(&mut self, lane: &mut Lane, setback: Setback) {
-        match setback {
-            Setback::Train(_) => self.return_with_base(lane, setback),
-            _ => self.fail_attempt(lane, setback),
-        }
-    }
-
-    pub(super) fn fail_attempt(&mut self, lane: &mut Lane, setback: Setback) {
-        lane.assignment.spends_attempt = true;
-        let spent = (lane.counts.attempts >= lane.attempts_allowed()).then_some(Cause::AttemptsSpent);
-        self.send_back(lane, setback, spent);
-    }
-
-    pub(crate) fn return_with_base(&mut self, lane: &mut Lane, setback: Setback) {
-        lane.assignment.merge_base = true;
-        let spent = (lane.counts.returns >= MAX_RETURNS).then_some(Cause::ReturnsSpent);
-        lane.counts.returns += 1;
-        self.send_back(lane, setback, spent);
-    }
-
-    fn send_back(&mut self, lane: &mut Lane, setback: Setback, spent: Option<Cause>) {
-        let (summary, evidence) = (setback.summary(), setback.evidence());
-        lane.assignment.setback = Some(setback);
-        lane.stage = Stage::Queued;
-        match spent {
-            Some(cause) => {
-                let times = match cause {
-                    Cause::RoundsSpent => count(lane.counts.failed_rounds as usize, "review round"),
-                    Cause::ReturnsSpent => count(lane.counts.returns as usize, "new base"),
-                    _ => count(lane.counts.attempts as usize, "attempt"),
-                };
-                self.hold(lane, cause, format!("after {times}, {summary}"), &evidence);
-            }
-            None => self.log(Some(&lane.task), EventKind::SentBack, summary),
         }
     }
 

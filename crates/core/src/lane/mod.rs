@@ -6,6 +6,7 @@ mod hold;
 mod judge;
 mod setback;
 mod steer;
+mod watch;
 mod worker;
 
 pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
@@ -49,8 +50,6 @@ pub struct Lane {
     pub report: Option<Report>,
     pub merge: Option<Merge>,
     pub(crate) conversation: Option<Conversation>,
-    /// The commit of a landing that got no answer.
-    pub(crate) unconfirmed: Option<Sha>,
     pub(crate) pending: Option<IntentId>,
     /// An operator's command that takes effect once `pending` has reported back.
     pub interrupt: Option<Interrupt>,

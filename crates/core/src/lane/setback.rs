@@ -1,11 +1,16 @@
-//! Why a lane goes back to its worker.
+//! Why a lane goes back to its worker, and how often it may.
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{gist, some_of};
+use super::{Cause, Lane, Stage};
+use crate::event::{EventKind, count, gist, some_of};
 use crate::gate::evidence::Receipt;
 use crate::gate::scope::Breach;
 use crate::outcome::{Ending, Uncommitted};
+use crate::step::Step;
+
+/// How often a new base may send a lane back to its worker.
+const MAX_RETURNS: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Setback {
@@ -62,6 +67,45 @@ impl Setback {
             Self::Scope { breaches, .. } => breaches.iter().map(Breach::to_string).collect::<Vec<_>>().join("\n"),
             Self::Check(receipt) | Self::Train(receipt) => receipt.output.clone(),
             Self::Uncommitted(Uncommitted::Astray) | Self::Empty | Self::Review { .. } => String::new(),
+        }
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn blame(&mut self, lane: &mut Lane, setback: Setback) {
+        match setback {
+            Setback::Train(_) => self.return_with_base(lane, setback),
+            _ => self.fail_attempt(lane, setback),
+        }
+    }
+
+    pub(super) fn fail_attempt(&mut self, lane: &mut Lane, setback: Setback) {
+        lane.assignment.spends_attempt = true;
+        let spent = (lane.counts.attempts >= lane.attempts_allowed()).then_some(Cause::AttemptsSpent);
+        self.send_back(lane, setback, spent);
+    }
+
+    pub(crate) fn return_with_base(&mut self, lane: &mut Lane, setback: Setback) {
+        lane.assignment.merge_base = true;
+        let spent = (lane.counts.returns >= MAX_RETURNS).then_some(Cause::ReturnsSpent);
+        lane.counts.returns += 1;
+        self.send_back(lane, setback, spent);
+    }
+
+    pub(super) fn send_back(&mut self, lane: &mut Lane, setback: Setback, spent: Option<Cause>) {
+        let (summary, evidence) = (setback.summary(), setback.evidence());
+        lane.assignment.setback = Some(setback);
+        lane.stage = Stage::Queued;
+        match spent {
+            Some(cause) => {
+                let times = match cause {
+                    Cause::RoundsSpent => count(lane.counts.failed_rounds as usize, "review round"),
+                    Cause::ReturnsSpent => count(lane.counts.returns as usize, "new base"),
+                    _ => count(lane.counts.attempts as usize, "attempt"),
+                };
+                self.hold(lane, cause, format!("after {times}, {summary}"), &evidence);
+            }
+            None => self.log(Some(&lane.task), EventKind::SentBack, summary),
         }
     }
 }

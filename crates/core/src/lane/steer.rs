@@ -1,6 +1,6 @@
 //! The operator's commands on a lane: claim, stop, skip and retry.
 
-use super::{Assignment, Cause, Counts, Gates, HoldState, Interrupt, Lane, Resume, Stage};
+use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Stage};
 use crate::event::EventKind;
 use crate::faults::Faults;
 use crate::graph::Node;
@@ -46,7 +46,6 @@ impl Step<'_> {
             report: None,
             merge: None,
             conversation: None,
-            unconfirmed: None,
             pending: None,
             interrupt: None,
             faults: Faults::default(),
@@ -57,7 +56,7 @@ impl Step<'_> {
     }
 
     pub(crate) fn stop(&mut self, task: &TaskId) -> Result<(), Refusal> {
-        if self.open_lane(task)?.is_moving() {
+        if self.open_lane(task)?.can_be_stopped() {
             self.order(task, Interrupt::Stop);
         }
         Ok(())
@@ -74,6 +73,9 @@ impl Step<'_> {
             if lane.interrupt != Some(Interrupt::Skip) {
                 lane.interrupt = Some(interrupt);
             }
+            if let Some(hold) = lane.hold_mut().filter(|hold| hold.is_unconfirmed()) {
+                hold.due = true;
+            }
             if let Some(intent) = lane.pending {
                 step.interrupt(intent);
             }
@@ -82,10 +84,15 @@ impl Step<'_> {
 
     pub(super) fn obey(&mut self, lane: &mut Lane) {
         match lane.interrupt.take() {
-            Some(Interrupt::Stop) if lane.is_moving() => {
-                self.hold(lane, Cause::Stopped, "stopped by the operator".into(), "")
+            Some(Interrupt::Stop) if lane.can_be_stopped() => {
+                self.end_hold(lane, HoldState::Cancelled, "the operator stopped the lane");
+                self.hold(lane, Cause::Stopped, "stopped by the operator".into(), "");
             }
             Some(Interrupt::Skip) => {
+                if lane.hold().is_some_and(Hold::is_unconfirmed) {
+                    let text = format!("git cannot tell whether it has landed on {}", lane.gates.base);
+                    self.log(Some(&lane.task), EventKind::Fault, text);
+                }
                 self.end_hold(lane, HoldState::Cancelled, "the operator skipped the lane");
                 let kept = lane.head_sha.as_ref().map(|_| format!("; its work stays on {}", lane.task.branch()));
                 self.log(Some(&lane.task), EventKind::Skipped, format!("by the operator{}", kept.unwrap_or_default()));
@@ -101,6 +108,10 @@ impl Step<'_> {
             let hint = format!("only a held lane can be retried; `fleetlane stop {task}` holds it");
             return Err(Refusal { message: format!("{task} is not held"), hint });
         };
+        if hold.is_unconfirmed() {
+            let message = format!("it is not known yet whether {task} has landed");
+            return Err(Refusal { message, hint: hold.next_action(task, &lane.gates.base) });
+        }
         if how == Retry::GatesOnly && lane.head_sha.is_none() {
             let message = format!("{task} has no work to judge: its worker never started");
             return Err(Refusal { message, hint: format!("fleetlane retry {task}") });
@@ -134,7 +145,19 @@ impl Step<'_> {
     }
 }
 
+impl Assignment {
+    /// A kept worktree may still be in the middle of the merge, and its next worker must hear of the conflicts.
+    fn cleared(&self) -> Self {
+        Self { merge_base: self.merge_base, ..Self::default() }
+    }
+}
+
 impl Lane {
+    /// Whether it moves, or will move again without being asked.
+    pub fn can_be_stopped(&self) -> bool {
+        self.is_moving() || self.hold().is_some_and(Hold::resumes_itself)
+    }
+
     fn adopt(&mut self, gates: Gates) {
         if gates.builder.role.agent != self.gates.builder.role.agent {
             self.conversation = None;
@@ -145,11 +168,13 @@ impl Lane {
         }
         self.gates = gates;
         self.in_scope = None;
+        // A lower limit cannot take back the attempts that were made.
+        self.counts.granted += self.counts.attempts.saturating_sub(self.attempts_allowed());
     }
 
     fn regate(&mut self) -> String {
         self.reviews.iter_mut().for_each(|review| review.void |= !review.verdict.passes());
-        self.assignment = Assignment::default();
+        self.assignment = self.assignment.cleared();
         self.report = None;
         self.stage = Stage::Inspecting;
         "through the gates again".to_owned()
@@ -159,7 +184,6 @@ impl Lane {
         // An attempt that was due and never began is simply made now.
         let unused = self.assignment.spends_attempt && self.counts.attempts < self.attempts_allowed();
         self.counts.granted += u32::from(!unused);
-        self.counts.granted += (self.counts.attempts + 1).saturating_sub(self.attempts_allowed());
         self.assignment.spends_attempt = true;
         self.assignment.merge_only = false;
         self.assignment.note = note.or(self.assignment.note.take());
@@ -170,7 +194,7 @@ impl Lane {
 
     fn begin_again(&mut self) {
         self.assignment =
-            Assignment { restart: true, spends_attempt: self.assignment.spends_attempt, ..Assignment::default() };
+            Assignment { restart: true, spends_attempt: self.assignment.spends_attempt, ..self.assignment.cleared() };
         self.reviews.iter_mut().for_each(|review| review.void = true);
         self.conversation = None;
         self.counts.failed_rounds = 0;

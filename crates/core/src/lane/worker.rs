@@ -13,17 +13,20 @@ const OTHER_LANES_SHOWN: usize = 100;
 
 impl Step<'_> {
     pub(super) fn prepare(&mut self, lane: &mut Lane) {
-        let (Some(site), Some(seat)) = (lane.site(), &lane.worktree) else { return };
+        let (Some(site), Some(seat)) = (lane.site(), &mut lane.worktree) else { return };
         let branch = match &lane.head_sha {
+            // Even a lane without a head may have a branch: `setup` runs after that is created.
+            _ if lane.assignment.restart => BranchPlan::Restart,
             None => BranchPlan::Create,
-            Some(_) if lane.assignment.restart => BranchPlan::Restart,
             Some(head) => BranchPlan::Continue { head: head.clone() },
         };
+        // A restart that fails may have moved the branch from under the files all the same.
+        seat.prepared &= branch != BranchPlan::Restart;
         let prepare = Prepare {
             site,
             task: lane.task.clone(),
             base: lane.gates.base.clone(),
-            recycle: !seat.prepared || branch == BranchPlan::Restart,
+            recycle: !seat.prepared,
             branch,
             merge_base: lane.assignment.merge_base && lane.assignment.conflicts.is_none(),
         };
@@ -63,6 +66,8 @@ impl Step<'_> {
     pub(super) fn work(&mut self, lane: &mut Lane) {
         let (Some(site), Some(base)) = (lane.site(), lane.base_sha.clone()) else { return };
         lane.counts.workers += 1;
+        // Work that went to the gates by hand may come back before any attempt was made.
+        lane.assignment.spends_attempt |= lane.counts.attempts == 0;
         lane.counts.attempts += u32::from(lane.assignment.spends_attempt);
         lane.report = None;
         let others =
@@ -129,6 +134,13 @@ impl Step<'_> {
         if matches!(lane.stage, Stage::Collecting(_)) {
             lane.faults = Faults::default();
         }
+    }
+
+    /// How its job ended is not known. The same attempt is made again.
+    pub(super) fn lost_sight_of_worker(&mut self, lane: &mut Lane, why: &str) {
+        lane.assignment.spends_attempt = false;
+        lane.stage = Stage::Preparing;
+        self.stumble(lane, false, why);
     }
 
     pub(super) fn collect(&mut self, lane: &mut Lane) {

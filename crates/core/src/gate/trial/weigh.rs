@@ -1,0 +1,86 @@
+//! What the end of a job means for its trial: a result, a rerun, or no answer.
+
+use super::{Answer, Test, Trial};
+use crate::event::{EventKind, gist};
+use crate::gate::evidence::{Receipt, Review, TIMED_OUT};
+use crate::id::IntentId;
+use crate::outcome::{Ending, JobEnd, Outcome};
+use crate::step::Step;
+
+impl Step<'_> {
+    /// The trial's result, or nothing if it goes on.
+    pub(super) fn weigh(&mut self, trial: &mut Trial, job: IntentId, outcome: Outcome) -> Option<Answer> {
+        let lost_job = outcome.is_lost_job();
+        let why = match outcome {
+            Outcome::Done if !trial.checked_out => {
+                trial.checked_out = true;
+                return None;
+            }
+            Outcome::Ended(end) => match (&end.ending, trial.reviewer()) {
+                (Ending::Exited(_) | Ending::TimedOut, None) => return self.weigh_check(trial, job, *end),
+                (Ending::Exited(_) | Ending::TimedOut | Ending::AgentFailed(_), Some(_)) if trial.checked_out => {
+                    return self.weigh_review(trial, job, *end);
+                }
+                (Ending::Provider(_), _) => return Some(Answer::Unknown(format!("it {}", end.ending))),
+                _ if trial.checked_out => format!("it {}", end.ending),
+                _ => Outcome::Ended(end).complaint(),
+            },
+            other => other.complaint(),
+        };
+        self.log(trial.lane(), EventKind::Fault, format!("a gate did not run: {}", gist(&why)));
+        // What was cut short may have left the worktree in any state, so the trial begins again.
+        trial.checked_out = false;
+        if let Test::Checks { receipts, .. } = &mut trial.test {
+            receipts.clear();
+        }
+        (!trial.faults.bear(lost_job)).then_some(Answer::Unknown(why))
+    }
+
+    fn weigh_check(&mut self, trial: &mut Trial, job: IntentId, end: JobEnd) -> Option<Answer> {
+        // A change that breaks `setup` has failed, as one that breaks a check has.
+        let command = if trial.checked_out { trial.command().cloned() } else { trial.upkeep.setup.clone() };
+        let exit_code = if let Ending::Exited(code) = end.ending { code } else { TIMED_OUT };
+        let receipt = Receipt {
+            command: command.unwrap_or_default(),
+            sha: trial.commit.sha.clone(),
+            tree: trial.commit.tree.clone(),
+            exit_code,
+            timed_out: end.ending == Ending::TimedOut,
+            duration_ms: end.duration_ms,
+            output: end.output,
+            flaky: exit_code == 0 && trial.reruns > 0,
+            job,
+            at: self.now,
+        };
+        let Test::Checks { commands, retries, receipts } = &mut trial.test else { return None };
+        let passed = receipt.passed();
+        receipts.push(receipt);
+        trial.reruns = if passed { 0 } else { trial.reruns + 1 };
+        let all_passed = receipts.iter().filter(|receipt| receipt.passed()).count() == commands.len();
+        (all_passed || trial.reruns > *retries).then(|| Answer::Checked(std::mem::take(receipts)))
+    }
+
+    fn weigh_review(&mut self, trial: &mut Trial, job: IntentId, end: JobEnd) -> Option<Answer> {
+        let Test::Review { reviewer, .. } = &trial.test else { return None };
+        let why = match (end.ending, end.verdict) {
+            (Ending::SUCCESS, Some(verdict)) => {
+                return Some(Answer::Reviewed(Review {
+                    role: reviewer.name.clone(),
+                    model: end.model.or_else(|| reviewer.role.model.clone()),
+                    at: self.now,
+                    base_sha: trial.base.clone(),
+                    head_sha: trial.commit.sha.clone(),
+                    verdict,
+                    void: false,
+                    job,
+                }));
+            }
+            (Ending::SUCCESS, None) => "it gave no valid verdict".to_owned(),
+            (ending, _) => format!("it {ending}"),
+        };
+        self.log(trial.lane(), EventKind::Review, format!("{}: {}", reviewer.name, gist(&why)));
+        trial.reruns += 1;
+        trial.checked_out = false;
+        (trial.reruns > 1).then(|| Answer::Unknown(format!("{why}\n{}", end.output)))
+    }
+}

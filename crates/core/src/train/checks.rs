@@ -1,0 +1,103 @@
+//! Which car is checked next, and what its result means.
+
+use super::{Car, Signal};
+use crate::event::{EventKind, some_of};
+use crate::gate::evidence::Receipt;
+use crate::gate::trial::{Answer, Subject, Test, Trial};
+use crate::id::{TaskId, TrialId};
+use crate::lane::{Lane, Setback};
+use crate::step::Step;
+
+/// One train, and the next on top of it.
+const TRAINS_AT_ONCE: usize = 2;
+
+impl Step<'_> {
+    /// The car halfway to the red one, unless one before it is being checked.
+    pub(super) fn narrow_down(&mut self, red: usize) -> Option<usize> {
+        if red + 1 < self.train().cars.len() {
+            self.uncouple_from(red + 1);
+        }
+        let waiting = self.train().cars.iter().any(|car| matches!(car.signal, Signal::Checking(_)));
+        (!waiting).then_some((red - 1) / 2)
+    }
+
+    pub(super) fn last_car_to_check(&mut self) -> Option<usize> {
+        let last = self.train().cars.len().checked_sub(1)?;
+        if !matches!(self.train().cars[last].signal, Signal::Unknown) {
+            return None;
+        }
+        let mut running = 0;
+        for car in 0..last {
+            let Signal::Checking(trial) = self.train().cars[car].signal else { continue };
+            if self.fleet.trials.get(&trial).is_some_and(|trial| trial.worktree.is_some()) {
+                running += 1;
+            } else {
+                // It is still waiting for a slot, so the longer train can have its place.
+                self.cancel_trial(trial);
+                self.train().cars[car].signal = Signal::Unknown;
+            }
+        }
+        (running < TRAINS_AT_ONCE).then_some(last)
+    }
+
+    pub(super) fn check_car(&mut self, index: usize) {
+        let train = &self.fleet.common.train;
+        let lanes: Vec<&Lane> = train.cars[..=index].iter().filter_map(|car| self.fleet.lanes.get(&car.task)).collect();
+        let (Some(last), Some((_, base))) = (lanes.last(), &train.base) else { return };
+        let mut commands: Vec<String> = Vec::new();
+        for command in lanes.iter().flat_map(|lane| lane.gates.checks()) {
+            if !commands.contains(&command) {
+                commands.push(command);
+            }
+        }
+        let commit = train.cars[index].commit.clone();
+        let signal = match self.fleet.passes(&last.receipts, &commit.tree, &commands) {
+            Some(receipts) => Signal::Green(receipts),
+            None => {
+                let tasks = lanes.iter().map(|lane| lane.task.clone()).collect();
+                let test = Test::Checks { commands, retries: last.gates.check_retries, receipts: Vec::new() };
+                let trial =
+                    Trial::new(Subject::Train(tasks), test, commit, base.sha.clone(), last.gates.upkeep.clone());
+                Signal::Checking(self.queue_trial(trial))
+            }
+        };
+        self.train().cars[index].signal = signal;
+    }
+
+    pub(crate) fn train_tried(&mut self, trial: TrialId, answer: Answer) {
+        let cars = &self.train().cars;
+        let Some(index) = cars.iter().position(|car| matches!(car.signal, Signal::Checking(id) if id == trial)) else {
+            return;
+        };
+        let tasks: Vec<TaskId> = cars[..=index].iter().map(|car| car.task.clone()).collect();
+        self.train().cars[index].signal = match answer {
+            Answer::Checked(mut receipts) => {
+                self.fleet.remember(&receipts);
+                let result = receipts.last().map(Receipt::summary).unwrap_or_default();
+                self.log(None, EventKind::Train, format!("{result} with {}", some_of(&tasks)));
+                match receipts.pop_if(|receipt| !receipt.passed()) {
+                    Some(failure) => Signal::Red(Box::new(failure)),
+                    None => Signal::Green(receipts),
+                }
+            }
+            Answer::Unknown(why) => {
+                let stranded: Vec<_> =
+                    tasks.into_iter().filter(|task| !self.fleet.common.train.is_landing(task)).collect();
+                self.strand(&stranded, &why);
+                Signal::Unknown
+            }
+            Answer::Reviewed(_) => Signal::Unknown,
+        };
+    }
+
+    pub(super) fn eject_culprit(&mut self) {
+        let (first, base) = (self.train().cars.first().cloned(), self.train().base.clone());
+        self.uncouple_from(0);
+        if let (Some(Car { task, signal: Signal::Red(receipt), .. }), Some((_, base))) = (first, base) {
+            self.with_lane(&task, |step, lane| {
+                lane.keep_receipts(std::slice::from_ref(&receipt));
+                step.check_failed(lane, base, receipt.command.clone(), Setback::Train(*receipt));
+            });
+        }
+    }
+}

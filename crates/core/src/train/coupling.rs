@@ -1,0 +1,61 @@
+//! Adding ready lanes to the train.
+
+use super::{Car, Pending, Signal, may_ride};
+use crate::effect::{Boarding, Couple, Effect};
+use crate::id::TaskId;
+use crate::lane::{Lane, Setback, Stage};
+use crate::outcome::{Commit, Coupling};
+use crate::step::Step;
+
+impl Step<'_> {
+    /// Asks for the waiting lanes to be added, and says whether there were any.
+    pub(super) fn couple(&mut self) -> bool {
+        let train = &self.fleet.common.train;
+        let waits = |lane: &&Lane| {
+            may_ride(lane, lane.head_sha.as_ref())
+                && !train.carries(&lane.task)
+                && !train.sidelined.contains(&lane.task)
+        };
+        let mut waiting: Vec<&Lane> = self.fleet.lanes.values().filter(waits).collect();
+        waiting.sort_by_key(|lane| lane.rank);
+        let so_far = train.base.as_ref().zip(train.cars.last());
+        let Some(base) = so_far.map(|((branch, _), _)| branch).or(waiting.first().map(|lane| &lane.gates.base)) else {
+            return false;
+        };
+        let boarding = |lane: &&Lane| {
+            Some(Boarding {
+                task: lane.task.clone(),
+                title: lane.title.clone(),
+                base_sha: lane.base_sha.clone()?,
+                head: lane.head_sha.clone()?,
+                method: lane.gates.merge,
+            })
+        };
+        let lanes: Vec<_> = waiting.iter().filter(|lane| lane.gates.base == *base).filter_map(boarding).collect();
+        if lanes.is_empty() {
+            return false;
+        }
+        let behind = so_far.map(|((_, base), last)| (base.clone(), last.commit.sha.clone()));
+        self.ask_for_train(Pending::Coupling, Effect::Couple(Couple { base: base.clone(), behind, lanes }));
+        true
+    }
+
+    pub(super) fn coupled(&mut self, asked: Couple, base: Commit, lanes: Vec<(TaskId, Coupling)>) {
+        self.train().base = Some((asked.base, base));
+        for (boarding, (task, coupling)) in asked.lanes.into_iter().zip(lanes) {
+            match coupling {
+                // Later cars are built on this one, so it boards even if it has to leave again at once.
+                Coupling::Coupled(commit) => {
+                    let holds = self.fleet.lanes.get(&task).map_or(0, |lane| lane.holds.len());
+                    self.train().cars.push(Car { task, head: boarding.head, holds, commit, signal: Signal::Unknown });
+                }
+                _ if self.rider(&task, &boarding.head).is_none() => {}
+                Coupling::ConflictsWithTrain => drop(self.train().sidelined.insert(task)),
+                Coupling::ConflictsWithBase(paths) => {
+                    self.with_lane(&task, |step, lane| step.return_with_base(lane, Setback::Conflict { paths }));
+                }
+                Coupling::BranchMoved => self.with_lane(&task, |_, lane| lane.stage = Stage::Inspecting),
+            }
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The merge train: ready lanes, stacked on the base as one commit each.
+//!
+//! The checks run on the last car. Whatever is green lands with all before it. A red car is narrowed down by
+//! checking halfway to it, until it is the first car, and so the culprit.
+
+mod checks;
+mod coupling;
+mod landing;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::effect::{Effect, Owner};
+use crate::event::{EventKind, gist};
+use crate::faults::Faults;
+use crate::gate::evidence::Receipt;
+use crate::id::{Sha, TaskId, TrialId};
+use crate::lane::{Cause, Lane, Stage};
+use crate::outcome::{Commit, Outcome};
+use crate::step::Step;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Train {
+    /// The branch and the commit that the first car stands on.
+    base: Option<(String, Commit)>,
+    cars: Vec<Car>,
+    /// Lanes that conflict with a car, and wait to see whether it lands.
+    sidelined: BTreeSet<TaskId>,
+    pending: Option<Pending>,
+    faults: Faults,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Pending {
+    Coupling,
+    /// This many cars.
+    Landing(usize),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Car {
+    task: TaskId,
+    head: Sha,
+    /// How many holds the lane had when it boarded. After another, a `retry` may have given it other checks.
+    holds: usize,
+    /// The base with this lane and all before it.
+    commit: Commit,
+    signal: Signal,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Signal {
+    Unknown,
+    Checking(TrialId),
+    Green(Vec<Receipt>),
+    Red(Box<Receipt>),
+}
+
+impl Train {
+    pub fn carries(&self, task: &TaskId) -> bool {
+        self.cars.iter().any(|car| car.task == *task)
+    }
+
+    pub(crate) fn is_landing(&self, task: &TaskId) -> bool {
+        matches!(self.pending, Some(Pending::Landing(cars)) if self.cars.iter().take(cars).any(|car| car.task == *task))
+    }
+
+    fn first_red(&self) -> Option<usize> {
+        self.cars.iter().position(|car| matches!(car.signal, Signal::Red(_)))
+    }
+}
+
+fn may_ride(lane: &Lane, head: Option<&Sha>) -> bool {
+    lane.stage == Stage::Ready && lane.interrupt.is_none() && lane.head_sha.as_ref() == head && lane.is_proven()
+}
+
+impl Step<'_> {
+    fn train(&mut self) -> &mut Train {
+        &mut self.fleet.common.train
+    }
+
+    /// The lane, if it may be on the present train with this head.
+    fn rider(&self, task: &TaskId, head: &Sha) -> Option<&Lane> {
+        let (base, _) = self.fleet.common.train.base.as_ref()?;
+        self.fleet.lanes.get(task).filter(|lane| may_ride(lane, Some(head)) && lane.gates.base == *base)
+    }
+
+    fn rides(&self, car: &Car) -> bool {
+        self.rider(&car.task, &car.head).is_some_and(|lane| lane.holds.len() == car.holds)
+    }
+
+    pub(crate) fn advance_train(&mut self) {
+        while self.train().pending.is_none() {
+            if let Some(gone) = self.fleet.common.train.cars.iter().position(|car| !self.rides(car)) {
+                self.uncouple_from(gone);
+            }
+            if let Some(green) = self.train().cars.iter().rposition(|car| matches!(car.signal, Signal::Green(_))) {
+                return self.land(green + 1);
+            }
+            let next = match self.train().first_red() {
+                Some(0) => {
+                    self.eject_culprit();
+                    continue;
+                }
+                Some(red) => self.narrow_down(red),
+                None if self.couple() => return,
+                None => self.last_car_to_check(),
+            };
+            match next {
+                Some(car) => self.check_car(car),
+                None => return,
+            }
+        }
+    }
+
+    fn uncouple_from(&mut self, index: usize) {
+        let cars = self.train().cars.split_off(index);
+        self.leave_train(&cars);
+    }
+
+    fn leave_train(&mut self, cars: &[Car]) {
+        self.train().sidelined.clear();
+        for car in cars {
+            if let Signal::Checking(trial) = car.signal {
+                self.cancel_trial(trial);
+            }
+        }
+    }
+
+    fn ask_for_train(&mut self, pending: Pending, effect: Effect) {
+        let delay = self.train().faults.delay();
+        self.intend(Owner::Train, effect, delay);
+        self.train().pending = Some(pending);
+    }
+
+    pub(crate) fn train_heard(&mut self, effect: Effect, outcome: Outcome) {
+        self.train().pending = None;
+        let faults = std::mem::take(&mut self.train().faults);
+        let tasks: Vec<TaskId> = match &effect {
+            Effect::Land { cars, .. } => cars.iter().map(|(task, _)| task.clone()).collect(),
+            Effect::Couple(couple) => couple.lanes.iter().map(|lane| lane.task.clone()).collect(),
+            _ => Vec::new(),
+        };
+        match (effect, outcome) {
+            (Effect::Couple(asked), Outcome::Coupled { base, lanes }) => self.coupled(asked, base, lanes),
+            (Effect::Land { .. }, Outcome::Landed) => self.landed(tasks.len()),
+            (Effect::Land { .. }, Outcome::BaseMoved) => self.base_moved(&tasks),
+            (Effect::Land { .. }, Outcome::Obstructed(lanes)) => {
+                for (task, why) in lanes {
+                    self.with_lane(&task, |step, lane| step.hold(lane, Cause::InTheWay, why, ""));
+                }
+            }
+            (effect, outcome) => self.train_failed(&effect, faults, &tasks, &outcome.complaint()),
+        }
+        // Commands that waited for the landing can now take effect.
+        for task in &tasks {
+            if self.fleet.lanes.get(task).is_some_and(|lane| lane.interrupt.is_some()) {
+                self.with_lane(task, |_, _| {});
+            }
+        }
+    }
+
+    fn train_failed(&mut self, effect: &Effect, mut faults: Faults, tasks: &[TaskId], why: &str) {
+        self.log(None, EventKind::Fault, format!("the train did not move: {}", gist(why)));
+        let again = faults.bear(false);
+        if again {
+            self.train().faults = faults;
+        }
+        match effect {
+            // Until it is known whether they landed, the same cars are tried, whatever else has been asked.
+            Effect::Land { cars, .. } if again => self.land(cars.len()),
+            Effect::Land { cars, .. } => self.landing_unanswered(cars, why),
+            _ if again => {}
+            _ => self.strand(tasks, why),
+        }
+    }
+
+    fn strand(&mut self, tasks: &[TaskId], why: &str) {
+        for task in tasks {
+            self.with_lane(task, |step, lane| {
+                if lane.stage == Stage::Ready {
+                    step.hold(lane, Cause::Fault, format!("it could not land: {}", gist(why)), why);
+                }
+            });
+        }
+    }
+}
