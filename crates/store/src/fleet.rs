@@ -33,18 +33,17 @@ impl Txn<'_> {
     pub fn step(&mut self, observations: Vec<Observation>, now: Timestamp) -> Result<Result<(), Refusal>> {
         let revision = self.refresh()? + 1;
         self.cache.revision = None;
-        self.revision = Some(revision);
+        self.revision = None;
+        self.has_stepped = true;
         let mut fleet = std::mem::take(&mut self.cache.fleet);
         let events = match steps(&mut fleet, observations, now) {
             Ok(events) => events,
-            Err(refusal) => {
-                self.revision = None;
-                return Ok(Err(refusal));
-            }
+            Err(refusal) => return Ok(Err(refusal)),
         };
         self.save(&mut fleet)?;
-        self.cache.fleet = fleet;
         self.set_meta("revision", &revision)?;
+        self.cache.fleet = fleet;
+        self.revision = Some(revision);
         self.append(&events).map(Ok)
     }
 
@@ -62,7 +61,8 @@ impl Txn<'_> {
                 intents: self.load_table("intents", IntentId)?,
                 common: self.meta("common")?.unwrap_or_default(),
             };
-            self.cache.revision = Some(revision);
+            // After a step, what was read may still be rolled back.
+            *(if self.has_stepped { &mut self.revision } else { &mut self.cache.revision }) = Some(revision);
         }
         Ok(revision)
     }

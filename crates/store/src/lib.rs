@@ -66,15 +66,17 @@ impl Store {
     }
 
     fn begin(&mut self, behavior: TransactionBehavior) -> Result<Txn<'_>> {
-        Ok(Txn { sql: self.connection.transaction_with_behavior(behavior)?, cache: &mut self.cache, revision: None })
+        let sql = self.connection.transaction_with_behavior(behavior)?;
+        Ok(Txn { sql, cache: &mut self.cache, revision: None, has_stepped: false })
     }
 }
 
 pub struct Txn<'a> {
     sql: Transaction<'a>,
     cache: &'a mut Cache,
-    /// The revision that this transaction has given the fleet.
+    /// The revision of the cached fleet, while only this transaction can see it.
     revision: Option<u64>,
+    has_stepped: bool,
 }
 
 impl Txn<'_> {

@@ -1,0 +1,11 @@
+//! The store, and the graph that it keeps current.
+
+// Clippy allows it in tests, but not in their helpers.
+#![allow(clippy::unwrap_used)]
+
+mod graph;
+mod model;
+mod opening;
+mod support;
+mod transactions;
+mod upgrade;
