@@ -3,6 +3,7 @@
 mod lint;
 mod real;
 mod run;
+mod simulate;
 
 use anyhow::Result;
 use clap::Parser;
@@ -20,6 +21,12 @@ enum Task {
         #[arg(last = true)]
         arguments: Vec<String>,
     },
+    /// Run the core and the store through random backlogs and faults: --seeds N [--from SEED], or --seed SEED
+    #[command(disable_help_flag = true)]
+    Simulate {
+        #[arg(allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -28,5 +35,6 @@ fn main() -> Result<()> {
     match task {
         Task::Lint => lint::run(),
         Task::Real { part, arguments } => real::run(part, &arguments),
+        Task::Simulate { arguments } => simulate::run(&arguments),
     }
 }

@@ -1,0 +1,126 @@
+//! After every step: what the core has recorded and decided, held against what is so in the world.
+
+use anyhow::{Context, Result, ensure};
+use fleetlane_core::config::Limits;
+use fleetlane_core::effect::Effect;
+use fleetlane_core::event::EventKind;
+use fleetlane_core::id::{IntentId, TaskId, WorktreeId};
+use fleetlane_core::lane::Stage;
+
+use crate::run::Run;
+use crate::tally::Case;
+use crate::world::git::sha;
+use crate::world::{Program, World};
+
+#[derive(Default)]
+pub struct Audit {
+    /// The limits that the core was last given.
+    pub limits: Limits,
+    /// How many workers, checks and reviews may run. What was under way when a limit was lowered may finish.
+    room: [u32; 3],
+    most_lanes: u32,
+    /// The worktrees that are being released.
+    leaving: Vec<WorktreeId>,
+    /// The lanes of the landing that was under way after the last step.
+    landing: Vec<TaskId>,
+    last_intent: Option<IntentId>,
+    events_seen: usize,
+}
+
+impl Audit {
+    pub fn limits_are_kept(&self, world: &World) -> Result<()> {
+        let mut live = [0; 3];
+        for job in world.jobs.live.values() {
+            match job.program {
+                Program::Worker(_) => live[0] += 1,
+                Program::Check(_) => live[1] += 1,
+                Program::Reviewer(_) => live[2] += 1,
+                _ => {}
+            }
+        }
+        for ((live, room), kind) in live.into_iter().zip(self.room).zip(["workers", "checks", "reviews"]) {
+            ensure!(live <= room, "{live} {kind} run, and the limit is {room}");
+        }
+        let started =
+            world.worktrees.iter().filter(|(id, it)| it.lane.is_some() && !it.was_kept && !self.leaving.contains(id));
+        let started = started.count() as u32;
+        ensure!(started <= self.most_lanes, "{started} lanes have a worktree, and the limit is {}", self.most_lanes);
+        Ok(())
+    }
+}
+
+impl Run {
+    pub fn audit_step(&mut self) -> Result<()> {
+        self.audit_events()?;
+        self.audit_intents()?;
+        let fleet = self.records.fleet();
+        for lane in fleet.lanes.values() {
+            let task = &lane.task;
+            ensure!(!(fleet.is_idle() && lane.is_moving()), "the fleet is idle while {task} is {:?}", lane.stage);
+            ensure!((lane.stage == Stage::Held) == lane.hold().is_some(), "{task} and its hold disagree");
+        }
+        let forgotten = self.world.jobs.live.keys().find(|job| fleet.intents.get(job).is_none());
+        ensure!(forgotten.is_none(), "job {forgotten:?} runs, and the core has forgotten it");
+        Ok(())
+    }
+
+    fn audit_events(&mut self) -> Result<()> {
+        for event in &self.log[std::mem::replace(&mut self.audit.events_seen, self.log.len())..] {
+            let Some(task) = &event.task else { continue };
+            let truth = self.world.truth.lane(task)?;
+            match event.kind {
+                EventKind::Merged => {
+                    let recorded = self.records.lane(task)?.and_then(|lane| lane.merge).map(|merge| merge.commit);
+                    let landed =
+                        truth.landed.with_context(|| format!("{task} is called merged, and has not landed"))?;
+                    ensure!(recorded == Some(sha(landed)), "{task} landed as c{landed}, and not as {recorded:?}");
+                }
+                EventKind::Skipped => {
+                    ensure!(truth.landed.is_none() || truth.in_doubt, "{task} is called skipped, and has landed")
+                }
+                EventKind::Released => {
+                    truth.red_bases += 1;
+                    self.world.dice.count(Case::HoldEndedItself);
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn audit_intents(&mut self) -> Result<()> {
+        let (audit, truth) = (&mut self.audit, &mut self.world.truth);
+        let (mut under_way, mut landing) = ([0; 3], Vec::new());
+        audit.leaving.clear();
+        for (id, intent) in self.records.fleet().intents.iter() {
+            let is_new = Some(*id) > audit.last_intent;
+            audit.last_intent = audit.last_intent.max(Some(*id));
+            match &intent.effect {
+                Effect::Prepare(prepare) => {
+                    under_way[0] += 1;
+                    truth.lane(&prepare.task)?.returned |= prepare.merge_base;
+                }
+                Effect::Work(work) => {
+                    under_way[0] += 1;
+                    ensure!(!(is_new && truth.lane(&work.task)?.halted), "{} gets a worker after a stop", work.task);
+                }
+                Effect::Checkout { .. } => under_way[1..].iter_mut().for_each(|count| *count += 1),
+                Effect::Check { .. } => under_way[1] += 1,
+                Effect::Review(_) => under_way[2] += 1,
+                Effect::Release(release) => audit.leaving.push(release.site.worktree),
+                Effect::Land { cars, .. } => landing.extend(cars.iter().map(|(task, _)| task.clone())),
+                _ => {}
+            }
+        }
+        for task in landing.iter().filter(|task| !audit.landing.contains(task)) {
+            ensure!(!truth.lane(task)?.halted, "{task} begins to land after a stop");
+        }
+        audit.landing = landing;
+        let Limits { workers, checks, reviews, .. } = audit.limits;
+        for ((room, under_way), limit) in audit.room.iter_mut().zip(under_way).zip([workers, checks, reviews]) {
+            *room = limit.get().max(under_way.min(*room));
+        }
+        audit.most_lanes = audit.most_lanes.max(audit.limits.lanes());
+        Ok(())
+    }
+}

@@ -1,0 +1,115 @@
+//! Records that are never written out.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use anyhow::Result;
+use fleetlane_core::event::Event;
+use fleetlane_core::fleet::Fleet;
+use fleetlane_core::graph::{Edit, Entry, Node, Source};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::lane::Lane;
+use fleetlane_core::step::{Observation, Refusal, steps};
+use fleetlane_core::task::{Status, Task};
+use jiff::Timestamp;
+
+use super::{Records, Writer};
+
+#[derive(Default)]
+pub struct Memory {
+    fleet: Fleet,
+    closed: BTreeMap<TaskId, Lane>,
+    nodes: BTreeMap<TaskId, Node>,
+    tasks: BTreeMap<TaskId, Task>,
+}
+
+impl Memory {
+    fn set_status(&mut self, task: &TaskId, status: Status) {
+        let mut edit = Edit::new(self);
+        let Ok(()) = edit.set_status(task, status);
+        let changes = edit.finish();
+        self.nodes.extend(changes.nodes);
+    }
+}
+
+impl Source for Memory {
+    type Error = Infallible;
+
+    fn node(&self, id: &TaskId) -> Result<Option<Node>, Infallible> {
+        Ok(self.nodes.get(id).cloned())
+    }
+
+    fn task(&self, id: &TaskId) -> Result<Option<Task>, Infallible> {
+        Ok(self.tasks.get(id).cloned())
+    }
+
+    fn dependents(&self, id: &TaskId) -> Result<Vec<TaskId>, Infallible> {
+        Ok(self.nodes.values().filter(|node| node.needs.contains(id)).map(|node| node.id.clone()).collect())
+    }
+
+    fn last_number(&self) -> Result<u64, Infallible> {
+        Ok(self.nodes.len() as u64)
+    }
+}
+
+impl Records for Memory {
+    fn step(&mut self, by: Writer, seen: Vec<Observation>, now: Timestamp) -> Result<Result<Vec<Event>, Refusal>> {
+        let before = (by != Writer::Conductor).then(|| self.fleet.clone());
+        let events = steps(&mut self.fleet, seen, now);
+        if let Some(before) = before.filter(|_| by == Writer::Doomed || events.is_err()) {
+            self.fleet = before;
+        }
+        for task in self.fleet.lanes.take_touched() {
+            let Some(lane) = self.fleet.lanes.get(&task) else { continue };
+            let status = lane.status();
+            if lane.is_finished() && self.fleet.is_settled(lane) {
+                self.closed.insert(task.clone(), lane.clone());
+                self.fleet.lanes.forget(&task);
+            }
+            if self.nodes.get(&task).is_some_and(|node| node.status != status) {
+                self.set_status(&task, status);
+            }
+        }
+        // Or every copy of the fleet would carry the key of each row that it ever had.
+        drop((self.fleet.intents.take_touched(), self.fleet.trials.take_touched()));
+        Ok(events)
+    }
+
+    fn admit(&mut self, batch: Vec<Entry>) -> Result<()> {
+        let mut edit = Edit::new(self);
+        edit.admit(batch)??;
+        let changes = edit.finish();
+        self.nodes.extend(changes.nodes);
+        self.tasks.extend(changes.tasks.into_iter().map(|task| (task.id.clone(), task)));
+        Ok(())
+    }
+
+    fn cancel(&mut self, task: &TaskId) -> Result<()> {
+        self.set_status(task, Status::Cancelled);
+        Ok(())
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn fleet(&self) -> &Fleet {
+        &self.fleet
+    }
+
+    fn lane(&mut self, task: &TaskId) -> Result<Option<Lane>> {
+        Ok(self.fleet.lanes.get(task).or(self.closed.get(task)).cloned())
+    }
+
+    fn nodes(&mut self) -> Result<Vec<Node>> {
+        let mut nodes: Vec<_> = self.nodes.values().cloned().collect();
+        nodes.sort_by_key(|node| node.number);
+        Ok(nodes)
+    }
+
+    fn ready(&mut self) -> Result<Vec<Node>> {
+        let mut ready: Vec<_> = self.nodes.values().filter(|node| node.is_ready()).cloned().collect();
+        ready.sort_by_key(Node::rank);
+        Ok(ready)
+    }
+}

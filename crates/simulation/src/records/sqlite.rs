@@ -1,0 +1,90 @@
+//! Records in the real store. The conductor has one connection, and each command opens its own.
+
+use anyhow::Result;
+use fleetlane_core::event::Event;
+use fleetlane_core::fleet::Fleet;
+use fleetlane_core::graph::{Entry, Node};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::lane::Lane;
+use fleetlane_core::step::{Observation, Refusal};
+use fleetlane_core::task::Status;
+use fleetlane_store::Store;
+use jiff::Timestamp;
+use tempfile::TempDir;
+
+use super::{Records, Writer};
+
+pub struct Sqlite {
+    store: Store,
+    fleet: Fleet,
+    folder: TempDir,
+}
+
+fn open(folder: &TempDir) -> Result<Store> {
+    Ok(Store::open(&folder.path().join("store"))?)
+}
+
+impl Sqlite {
+    pub fn new() -> Result<Self> {
+        // Each commit waits for the disk, unless the file is in memory.
+        let folder = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new())?;
+        Ok(Self { store: open(&folder)?, fleet: Fleet::default(), folder })
+    }
+
+    fn read_fleet(&mut self) -> Result<()> {
+        self.fleet = self.store.read()?.fleet()?.clone();
+        Ok(())
+    }
+}
+
+impl Records for Sqlite {
+    fn step(&mut self, by: Writer, seen: Vec<Observation>, now: Timestamp) -> Result<Result<Vec<Event>, Refusal>> {
+        let mut own = (by == Writer::Command).then(|| open(&self.folder)).transpose()?;
+        let mut txn = own.as_mut().unwrap_or(&mut self.store).write()?;
+        let cursor = txn.last_cursor()?;
+        if let Err(refusal) = txn.step(seen, now)? {
+            return Ok(Err(refusal));
+        }
+        let events = txn.events_after(cursor)?.into_iter().map(|(_, event)| event).collect();
+        if by == Writer::Doomed {
+            drop(txn);
+        } else {
+            txn.commit()?;
+        }
+        self.read_fleet()?;
+        Ok(Ok(events))
+    }
+
+    fn admit(&mut self, batch: Vec<Entry>) -> Result<()> {
+        let txn = self.store.write()?;
+        txn.admit(batch)??;
+        Ok(txn.commit()?)
+    }
+
+    fn cancel(&mut self, task: &TaskId) -> Result<()> {
+        let txn = self.store.write()?;
+        txn.set_status(task, Status::Cancelled)?;
+        Ok(txn.commit()?)
+    }
+
+    fn reopen(&mut self) -> Result<()> {
+        self.store = open(&self.folder)?;
+        self.read_fleet()
+    }
+
+    fn fleet(&self) -> &Fleet {
+        &self.fleet
+    }
+
+    fn lane(&mut self, task: &TaskId) -> Result<Option<Lane>> {
+        Ok(self.store.read()?.lane(task)?)
+    }
+
+    fn nodes(&mut self) -> Result<Vec<Node>> {
+        Ok(self.store.read()?.nodes()?)
+    }
+
+    fn ready(&mut self) -> Result<Vec<Node>> {
+        Ok(self.store.read()?.ready(None)?)
+    }
+}

@@ -1,0 +1,147 @@
+//! One seed: the clock, and the order in which things happen.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use fleetlane_core::config::Config;
+use fleetlane_core::event::Event;
+use fleetlane_core::id::{IntentId, TaskId};
+use fleetlane_core::outcome::Outcome;
+use fleetlane_core::step::{Observation, Refusal};
+use fleetlane_core::task::Task;
+use jiff::Timestamp;
+
+use crate::audit::Audit;
+use crate::conductor::Conductor;
+use crate::dice::Dice;
+use crate::plan;
+use crate::records::{Records, Writer};
+use crate::tally::Case;
+use crate::world::World;
+
+/// Far more than any run needs once the faults have stopped.
+const PATIENCE: u32 = 20_000;
+
+pub enum Happening {
+    JobEnds(IntentId),
+    Operator,
+    ConductorStarts,
+    // These die with the conductor.
+    Turn,
+    SlowTimer,
+    Execute(IntentId),
+    Report(IntentId, Outcome),
+}
+
+pub struct Run {
+    pub world: World,
+    pub records: Box<dyn Records>,
+    pub conductor: Option<Conductor>,
+    pub audit: Audit,
+    /// `fleetlane.toml` as it is now.
+    pub config: Rc<Config>,
+    pub tasks: BTreeMap<TaskId, Task>,
+    /// Tasks that the operator has yet to add.
+    pub backlog: Vec<Task>,
+    /// By the millisecond, and then in the order of planning.
+    pub agenda: BTreeMap<(u64, u64), Happening>,
+    pub log: Vec<Event>,
+    now_ms: u64,
+    planned: u64,
+    is_traced: bool,
+}
+
+impl Run {
+    pub fn new(seed: u64, records: Box<dyn Records>, is_traced: bool) -> Result<Self> {
+        let mut dice = Dice::new(seed);
+        let (config, backlog) = (Rc::new(plan::config(&mut dice)?), plan::tasks(&mut dice)?);
+        let (conductor, audit, tasks, agenda, log, now_ms, planned) = Default::default();
+        let world = World::new(dice);
+        Ok(Self { world, records, conductor, audit, config, tasks, backlog, agenda, log, now_ms, planned, is_traced })
+    }
+
+    pub fn play(&mut self) -> Result<()> {
+        self.trace(format_args!("{:?}", self.config));
+        let first = if self.world.dice.one_in(3) { self.backlog.len().div_ceil(2) } else { self.backlog.len() };
+        self.add_tasks(first)?;
+        self.plan(0, Happening::ConductorStarts);
+        let mut idle_visits = 0;
+        for _ in 0..self.world.dice.roll(50..=3000) {
+            if self.agenda.values().all(|happening| matches!(happening, Happening::SlowTimer)) {
+                idle_visits += 1;
+                if self.records.fleet().lanes.is_empty() || idle_visits > 40 {
+                    break;
+                }
+                self.plan(10_000, Happening::Operator);
+            }
+            self.next()?;
+        }
+        self.trace(format_args!("the faults stop"));
+        self.world.dice.calm = true;
+        self.converge()
+    }
+
+    /// Goes on until nothing more will happen.
+    pub fn come_to_rest(&mut self) -> Result<()> {
+        for _ in 0..PATIENCE {
+            self.next()?;
+            if self.agenda.is_empty() {
+                break;
+            }
+        }
+        ensure!(self.agenda.is_empty(), "the fleet never comes to rest");
+        ensure!(self.records.fleet().is_idle(), "an intent is left that nobody carries out");
+        Ok(())
+    }
+
+    fn next(&mut self) -> Result<()> {
+        let Some(((at, _), happening)) = self.agenda.pop_first() else { return Ok(()) };
+        self.now_ms = at;
+        match happening {
+            Happening::JobEnds(job) => self.job_ends(job)?,
+            Happening::Operator => self.meddle()?,
+            Happening::ConductorStarts => self.start_conductor(None)?,
+            Happening::Turn => self.turn(false)?,
+            Happening::SlowTimer => self.turn(true)?,
+            Happening::Execute(intent) => self.execute(intent)?,
+            Happening::Report(intent, outcome) => self.report(intent, outcome),
+        }
+        while let Some((job, after)) = self.world.jobs.alarms.pop() {
+            self.plan(after, Happening::JobEnds(job));
+        }
+        self.audit.limits_are_kept(&self.world)
+    }
+
+    pub fn plan(&mut self, after_ms: u32, happening: Happening) {
+        self.planned += 1;
+        self.agenda.insert((self.now_ms + u64::from(after_ms), self.planned), happening);
+    }
+
+    pub fn plan_within(&mut self, ms: u32, happening: Happening) {
+        let after = self.world.dice.roll(0..=ms);
+        self.plan(after, happening);
+    }
+
+    /// One step of the real core. The caller audits it, once the world knows what was asked.
+    pub fn step(&mut self, by: Writer, seen: Vec<Observation>) -> Result<Result<(), Refusal>> {
+        self.world.dice.count(Case::Step);
+        let events = match self.records.step(by, seen, Timestamp::from_millisecond(self.now_ms.cast_signed())?)? {
+            Ok(_) if by == Writer::Doomed => Vec::new(),
+            Ok(events) => events,
+            Err(refusal) => return Ok(Err(refusal)),
+        };
+        for Event { task, kind, text, .. } in &events {
+            self.trace(format_args!("  {} {kind:?}: {text}", task.as_ref().map_or("-", TaskId::as_str)));
+        }
+        self.log.extend(events);
+        Ok(Ok(()))
+    }
+
+    pub fn trace(&self, line: fmt::Arguments) {
+        if self.is_traced {
+            println!("{:>5}.{:03}  {line}", self.now_ms / 1000, self.now_ms % 1000);
+        }
+    }
+}

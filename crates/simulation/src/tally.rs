@@ -1,0 +1,139 @@
+//! All that is worth counting: the faults that are injected, and the paths that they lead the core down.
+
+use std::fmt;
+
+macro_rules! cases {
+    ($($name:ident: $label:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Case { $($name),* }
+
+        const LABELS: &[&str] = &[$($label),*];
+    };
+}
+
+cases! {
+    Step: "steps",
+    StoreSeed: "seeds that ran on the SQLite store too",
+
+    CrashBeforeCommit: "crash: before a step was committed",
+    CrashAfterCommit: "crash: after a step was committed",
+    CrashBeforeEffect: "crash: before an effect",
+    CrashAfterEffect: "crash: after an effect",
+    CrashInRecovery: "crash: during recovery",
+    PowerCut: "crash: with every job",
+    JobAdopted: "crash: a live job was adopted",
+    LostBell: "outcome: its bell was lost",
+    LateOutcome: "outcome: late",
+    RepeatedOutcome: "outcome: repeated",
+    EffectFails: "effect: failed",
+    EffectFailsLate: "effect: failed after it took effect",
+    LandingFails: "effect: a landing failed",
+    LandingFailsLate: "effect: a landing failed after it took effect",
+
+    NotLaunched: "job: could not start",
+    SupervisorDies: "job: lost its supervisor",
+    Hang: "job: hung",
+    JobStopped: "job: was stopped",
+    Provider: "job: turned away by its provider",
+    SetupFails: "job: setup failed",
+    TeardownFails: "job: teardown failed",
+    HookRejects: "job: a commit hook rejected the work",
+    Lie: "worker: said done and did nothing",
+    Dies: "worker: died",
+    GivesUp: "worker: gave up",
+    CannotResume: "worker: could not resume",
+    Stubborn: "worker: mended nothing",
+    Strays: "worker: wrote out of scope",
+    Careless: "worker: wrote a flaw",
+    Leaks: "worker: leaked a secret",
+    Crowds: "worker: wrote where others do",
+    Astray: "worker: left its branch",
+    Nests: "worker: left work that cannot be saved",
+    RedCheck: "check: red",
+    Flake: "check: flaky",
+    SilentReviewer: "review: no verdict",
+    Objection: "review: blocked a flaw",
+    Whim: "review: blocked sound work",
+    ReviewOutlivedBase: "review: stood on a new base",
+
+    Landed: "train: lanes landed",
+    LongTrain: "train: landed several lanes at once",
+    ConflictWithBase: "train: conflict with the base",
+    ConflictWithTrain: "train: conflict with a car",
+    Clash: "train: lanes that break only together",
+    BranchMoved: "train: a branch had moved",
+    Overtaken: "train: the base moved just before a landing",
+    Obstructed: "train: a checkout was in the way",
+    WorkSaved: "worktree: uncommitted work was saved",
+    WorktreeKept: "worktree: kept",
+
+    Visit: "operator: came while the fleet was busy",
+    VisitAtTrain: "operator: came while the train moved",
+    Stop: "operator: stop",
+    OrderDuringLanding: "operator: stop or skip during a landing",
+    OrderWhileHalted: "operator: stop or skip without a conductor",
+    Skip: "operator: skip",
+    Cancel: "operator: skip before the claim",
+    Retry: "operator: retry",
+    RetryWithNote: "operator: retry --note",
+    RetryFresh: "operator: retry --fresh",
+    RetryGates: "operator: retry --gates-only",
+    Refused: "operator: refused",
+    Clean: "operator: clean",
+    Reconfigure: "operator: new limits and gates",
+    AddLater: "operator: more tasks",
+    HandCommit: "operator: a commit on a lane's branch",
+    BaseCommit: "operator: a commit on the base",
+    BreaksBase: "operator: broke the base",
+    TakesBranch: "operator: had a branch of a lane's name",
+
+    HeldAttempts: "hold: attempts spent",
+    HeldRounds: "hold: review rounds spent",
+    HeldReturns: "hold: too many new bases",
+    HeldReported: "hold: the worker's report",
+    HeldNoVerdict: "hold: no verdict",
+    HeldSecret: "hold: a secret",
+    HeldStopped: "hold: stopped",
+    HeldProvider: "hold: the provider",
+    HeldFault: "hold: a fault",
+    HeldBranchTaken: "hold: branch taken",
+    HeldBranchInUse: "hold: branch in use",
+    HeldBusyBase: "hold: busy base",
+    HeldRedBase: "hold: red base",
+    HeldInTheWay: "hold: checkout in the way",
+    HeldUnconfirmed: "hold: a landing without an answer",
+    HoldEndedItself: "hold: released by its trigger",
+}
+
+pub(crate) const CASES: usize = LABELS.len();
+
+/// How often each case happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tally([u64; CASES]);
+
+impl Default for Tally {
+    fn default() -> Self {
+        Self([0; CASES])
+    }
+}
+
+impl Tally {
+    /// The cases that never happened.
+    pub fn missed(&self) -> Vec<&'static str> {
+        LABELS.iter().zip(self.0).filter(|(_, count)| *count == 0).map(|(label, _)| *label).collect()
+    }
+
+    pub(crate) fn count(&mut self, case: Case) {
+        self.0[case as usize] += 1;
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(sum, count)| *sum += count);
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        LABELS.iter().zip(self.0).try_for_each(|(label, count)| writeln!(f, "{count:>10}  {label}"))
+    }
+}
