@@ -34,6 +34,10 @@ pub enum Outcome {
         saved: Option<Saved>,
         kept: Option<String>,
     },
+    /// A release got as far as `teardown`, whose job lost its supervisor.
+    TeardownLost {
+        saved: Option<Saved>,
+    },
     Coupled {
         base: Commit,
         lanes: Vec<(TaskId, Coupling)>,
@@ -54,6 +58,7 @@ impl Outcome {
     pub(crate) fn complaint(self) -> String {
         match self {
             Self::Failed(why) => why,
+            Self::Ended(end) if end.ending == Ending::Lost => format!("a job {}", end.ending),
             Self::Ended(end) => format!("`setup` {}\n{}", end.ending, end.output),
             other => format!("unexpected answer: {other:?}"),
         }

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::config::Limits;
 use crate::effect::{Effect, Owner, Release, Save, Site};
 use crate::event::{EventKind, gist};
+use crate::faults::Faults;
 use crate::id::WorktreeId;
 use crate::lane::{Lane, Upkeep};
-use crate::outcome::Outcome;
+use crate::outcome::{Ending, Outcome};
 use crate::paths::Pattern;
 use crate::step::Step;
 
@@ -17,6 +18,9 @@ use crate::step::Step;
 pub struct Worktree {
     pub purpose: Purpose,
     pub state: WorktreeState,
+    /// Of the release that is under way.
+    #[serde(default)]
+    faults: Faults,
 }
 
 /// A worktree serves one purpose all its life, so that no gate runs where a worker has been.
@@ -44,6 +48,12 @@ pub enum WorktreeState {
     },
 }
 
+impl Worktree {
+    fn in_use(purpose: Purpose) -> Self {
+        Self { purpose, state: WorktreeState::InUse, faults: Faults::default() }
+    }
+}
+
 impl Purpose {
     /// How many jobs or lanes of this purpose may be under way, and so how many worktrees it needs.
     pub(crate) fn limit(self, limits: &Limits) -> usize {
@@ -67,7 +77,7 @@ impl Step<'_> {
             None if self.pool_size(purpose) >= purpose.limit(&self.fleet.common.limits) => return None,
             None => (1..).map(WorktreeId).find(|id| pool.get(id).is_none())?,
         };
-        self.fleet.worktrees.insert(id, Worktree { purpose, state: WorktreeState::InUse });
+        self.fleet.worktrees.insert(id, Worktree::in_use(purpose));
         Some(id)
     }
 
@@ -75,7 +85,7 @@ impl Step<'_> {
     pub(crate) fn occupy(&mut self, lane: &mut Lane) {
         if let Some(seat) = &mut lane.worktree {
             seat.kept = false;
-            self.fleet.worktrees.insert(seat.id, Worktree { purpose: Purpose::Work, state: WorktreeState::InUse });
+            self.fleet.worktrees.insert(seat.id, Worktree::in_use(Purpose::Work));
         }
     }
 
@@ -106,6 +116,7 @@ impl Step<'_> {
     fn set_state(&mut self, id: WorktreeId, state: WorktreeState) {
         if let Some(worktree) = self.fleet.worktrees.get_mut(&id) {
             worktree.state = state;
+            worktree.faults = Faults::default();
         }
     }
 
@@ -113,6 +124,13 @@ impl Step<'_> {
         let (id, lane) = (release.site.worktree, release.save.lane().cloned());
         let (saved, kept) = match outcome {
             Outcome::Released { saved, kept } => (saved, kept),
+            Outcome::TeardownLost { saved } => {
+                if self.fleet.worktrees.get_mut(&id).is_some_and(|worktree| worktree.faults.bear(true)) {
+                    self.intend(Owner::Pool, Effect::Release(release), Duration::ZERO);
+                    return lane.map_or((), |task| self.with_lane(&task, |step, lane| step.lane_saved(lane, saved)));
+                }
+                (saved, Some(format!("`teardown` {}", Ending::Lost)))
+            }
             other => (None, Some(other.complaint())),
         };
         let is_kept = kept.is_some();

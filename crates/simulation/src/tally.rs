@@ -37,6 +37,7 @@ cases! {
     Provider: "job: turned away by its provider",
     SetupFails: "job: setup failed",
     TeardownFails: "job: teardown failed",
+    TeardownLost: "job: teardown lost its supervisor",
     HookRejects: "job: a commit hook rejected the work",
     Lie: "worker: said done and did nothing",
     Dies: "worker: died",

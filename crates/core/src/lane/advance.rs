@@ -102,6 +102,10 @@ impl Step<'_> {
             lane.worktree.take().filter(|_| kept).map(|seat| super::Seat { releasing: false, kept, ..seat });
         // Even a kept worktree may have been let go of, and then has no merge in progress.
         lane.assignment.conflicts = None;
+        self.lane_saved(lane, saved);
+    }
+
+    pub(crate) fn lane_saved(&mut self, lane: &mut Lane, saved: Option<Saved>) {
         match saved {
             Some(Saved::OnBranch(commit)) => {
                 self.log(Some(&lane.task), EventKind::Saved, format!("uncommitted work is on {}", lane.task.branch()));

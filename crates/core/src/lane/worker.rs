@@ -96,7 +96,10 @@ impl Step<'_> {
 
     pub(super) fn worked(&mut self, lane: &mut Lane, end: JobEnd) {
         let JobEnd { ending, output, conversation, report, .. } = end;
-        self.log(Some(&lane.task), EventKind::TurnEnd, gist(&format!("the worker {ending}")));
+        let why = format!("the worker {ending}");
+        let last_words = output.lines().map(str::trim).rfind(|line| !line.is_empty());
+        let text = last_words.map_or(gist(&why), |words| format!("{}: {}", gist(&why), gist(words)));
+        self.log(Some(&lane.task), EventKind::TurnEnd, text);
         let could_not_resume = lane.conversation.is_some()
             && conversation.is_none()
             && matches!(ending, Ending::Exited(1..) | Ending::AgentFailed(_));
@@ -113,7 +116,6 @@ impl Step<'_> {
         }
         lane.report = report;
 
-        let why = format!("the worker {ending}");
         match ending {
             _ if lane.gave_up().is_some() => lane.stage = Stage::Collecting(None),
             Ending::Provider(_) => self.hold(lane, Cause::Provider, gist(&why), &output),

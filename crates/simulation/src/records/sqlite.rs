@@ -1,6 +1,6 @@
 //! Records in the real store. The conductor has one connection, and each command opens its own.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fleetlane_core::event::Event;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Entry, Node};
@@ -14,9 +14,13 @@ use tempfile::TempDir;
 
 use super::{Records, Writer};
 
+/// How often the conductor's cached fleet is held against the file, which is slow.
+const READS_PER_COMPARISON: u32 = 16;
+
 pub struct Sqlite {
     store: Store,
     fleet: Fleet,
+    reads: u32,
     folder: TempDir,
 }
 
@@ -28,11 +32,16 @@ impl Sqlite {
     pub fn new() -> Result<Self> {
         // Each commit waits for the disk, unless the file is in memory.
         let folder = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new())?;
-        Ok(Self { store: open(&folder)?, fleet: Fleet::default(), folder })
+        Ok(Self { store: open(&folder)?, fleet: Fleet::default(), reads: 0, folder })
     }
 
     fn read_fleet(&mut self) -> Result<()> {
         self.fleet = self.store.read()?.fleet()?.clone();
+        self.reads += 1;
+        if self.reads.is_multiple_of(READS_PER_COMPARISON) {
+            let stored = format!("{:?}", open(&self.folder)?.read()?.fleet()?);
+            ensure!(stored == format!("{:?}", self.fleet), "the stored fleet is not the one that the conductor has");
+        }
         Ok(())
     }
 }

@@ -147,6 +147,7 @@ impl World {
         Ok(self.run(id, site, || Program::Commit(task.clone()))?.and_then(|end| match end.ending {
             Ending::SUCCESS => collected(None),
             Ending::Exited(_) | Ending::TimedOut => collected(Some(Uncommitted::Rejected { output: end.output })),
+            Ending::Lost => Some(Outcome::Ended(end.into())),
             ending => Some(Outcome::Failed(format!("the commit {ending}"))),
         }))
     }
@@ -190,6 +191,10 @@ impl World {
         if site.upkeep.teardown.is_some() {
             match self.run(id, site, || Program::Teardown)? {
                 None => return Ok(None),
+                Some(end) if end.ending == Ending::Lost => {
+                    self.dice.count(Case::TeardownLost);
+                    return Ok(Some(Outcome::TeardownLost { saved }));
+                }
                 Some(end) if end.ending != Ending::SUCCESS => return Ok(released(saved, Some("`teardown` failed"))),
                 Some(_) => {}
             }
