@@ -6,6 +6,8 @@ use std::process::Command;
 use rustix::process::geteuid;
 
 const NOBODY: u32 = 65534;
+/// A folder in the test's working directory, where it alone sees a file system that is small enough to fill.
+pub const SMALL_DISK: &str = "small-disk";
 
 #[derive(Clone, Copy)]
 pub enum User {
@@ -37,7 +39,8 @@ pub fn command(user: User, program: &Path) -> Command {
     }
     command.args(["--net", "--pid", "--fork", "--mount-proc", "--kill-child"]);
     // The `exit` keeps the shell alive as process 1, where it reaps orphans.
-    command.args(["sh", "-c", r#"ip link set lo up && "$@"; exit"#, "sh"]);
+    let script = format!(r#"ip link set lo up && mount -t tmpfs -o size=16m small {SMALL_DISK} && "$@"; exit"#);
+    command.args(["sh", "-c", &script, "sh"]);
     match user {
         User::Current if is_root => &mut command,
         User::Current => command.args(["setpriv", "--inh-caps=-all", "--ambient-caps=-all"]),

@@ -22,6 +22,10 @@ const SCRATCH: &str = "/var/tmp";
 pub enum Part {
     /// Claude Code and Codex, against a scripted model
     Agents,
+    /// A disk that fills up
+    Disk,
+    /// Git LFS, which must be installed
+    Lfs,
 }
 
 pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
@@ -29,38 +33,56 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
     let parts = if part.is_some() { part.as_slice() } else { Part::value_variants() };
     parts.iter().try_for_each(|part| match part {
         Part::Agents => agents(arguments),
+        Part::Disk => Stage::new()?.test("real_disk", arguments, |test, scratch| {
+            test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
+        }),
+        Part::Lfs => {
+            Command::new("git-lfs").arg("version").run()?;
+            Stage::new()?.test("real_lfs", arguments, |_, _| {})
+        }
     })
 }
 
 fn agents(arguments: &[String]) -> Result<()> {
-    let clis = install::agents()?;
-    let built = build("real_agents")?;
-
-    // The target folder and a version manager's node may be closed to the ordinary user, so both run from copies.
-    let stage = tempfile::Builder::new().prefix("fleetlane-real-").tempdir_in(SCRATCH)?;
-    let stage = open_folder(stage.path())?;
-    let tools = open_folder(&stage.join("tools"))?;
+    let (clis, stage) = (install::agents()?, Stage::new()?);
+    let tools = open_folder(&stage.0.path().join("tools"))?;
     let node = Command::new("node").args(["--print", "process.execPath"]).read()?;
     copy_program(Path::new(node.trim()), &tools)?;
-    let binary = copy_program(&built.binary, &open_folder(&stage.join("bin"))?)?;
-    let tests = built.tests.iter().map(|test| copy_program(test, &stage)).collect::<Result<Vec<_>>>()?;
+    let path = std::env::join_paths([&clis, &tools])?;
+    stage.test("real_agents", arguments, |test, _| {
+        test.env("FLEETLANE_TEST_PATH", &path);
+    })
+}
 
-    for user in User::available() {
-        let scratch = stage.join(user.id().to_string());
-        fs::create_dir(&scratch)?;
-        std::os::unix::fs::chown(&scratch, Some(user.id()), None)?;
-        for test in &tests {
-            eprintln!("Running {} as user {}", test.display(), user.id());
-            isolate::command(user, test)
-                .args(arguments)
-                .current_dir(&scratch)
-                .env("TMPDIR", &scratch)
-                .env("FLEETLANE_TEST_PATH", std::env::join_paths([&clis, &tools])?)
-                .env("FLEETLANE_TEST_BINARY", &binary)
-                .run()?;
-        }
+/// The target folder and a version manager's node may be closed to the ordinary user, so all runs from copies here.
+struct Stage(tempfile::TempDir);
+
+impl Stage {
+    fn new() -> Result<Self> {
+        let folder = tempfile::Builder::new().prefix("fleetlane-real-").tempdir_in(SCRATCH)?;
+        open_folder(folder.path())?;
+        Ok(Self(folder))
     }
-    Ok(())
+
+    /// Runs the tests of `target` as each user. `adjust` gets each command, and the folder that it runs in.
+    fn test(&self, target: &str, arguments: &[String], adjust: impl Fn(&mut Command, &Path)) -> Result<()> {
+        let (built, stage) = (build(target)?, self.0.path());
+        let binary = copy_program(&built.binary, &open_folder(&stage.join("bin"))?)?;
+        let tests = built.tests.iter().map(|test| copy_program(test, stage)).collect::<Result<Vec<_>>>()?;
+        for user in User::available() {
+            let scratch = stage.join(user.id().to_string());
+            fs::create_dir_all(scratch.join(isolate::SMALL_DISK))?;
+            std::os::unix::fs::chown(&scratch, Some(user.id()), None)?;
+            for test in &tests {
+                eprintln!("Running {} as user {}", test.display(), user.id());
+                let mut command = isolate::command(user, test);
+                command.args(arguments).current_dir(&scratch);
+                adjust(command.env("TMPDIR", &scratch).env("FLEETLANE_TEST_BINARY", &binary), &scratch);
+                command.run()?;
+            }
+        }
+        Ok(())
+    }
 }
 
 struct Built {
