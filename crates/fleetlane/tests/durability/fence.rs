@@ -85,6 +85,18 @@ fn no_job_pushes_however_the_remote_is_spelt_and_all_can_fetch() {
 }
 
 #[test]
+fn a_worker_can_stash_but_cannot_clear_the_operators_stash() {
+    let world = solo_world("");
+    let stash_and_pop = "echo $T >README.md; git stash -q && git stash pop -q || exit 1";
+    world.task("a", "", stash_and_pop);
+    world.run(0);
+    world.sh("echo mine >README.md; git stash -q");
+    world.task("b", "", &format!("{stash_and_pop}; ! git stash clear"));
+    world.run(0);
+    assert_eq!((world.git("stash list").lines().count(), world.git("show stash:README.md")), (1, "mine".into()));
+}
+
+#[test]
 fn git_in_another_repository_is_left_alone() {
     let world = solo_world("");
     let script = r#"set -e; work; here=$PWD; cd "$W/tmp"; git init -q --bare hub.git; git clone -q "$here" scratch

@@ -191,7 +191,8 @@ fn a_kill_while_work_is_being_saved_loses_none() {
     let mut stop = world.spawn(&["stop", "a"]);
     world.await_signal("trapped");
     kill_everything(&world);
-    (conductor.wait().unwrap(), stop.wait().unwrap());
+    conductor.wait().unwrap();
+    stop.wait().unwrap();
     world.fleetlane(&["run"], 3);
     assert_eq!(world.git("show fleetlane/a:m.trap fleetlane/a:z.txt"), "precious\nalso");
     assert_eq!(kept_worktrees(&world).len(), 0);

@@ -1,6 +1,6 @@
 //! Kills at random moments. `FLEETLANE_TEST_KILLS` sets how many, and `FLEETLANE_TEST_SEED` the first seed.
 //!
-//! A seed fixes the victims and the pauses. The system's scheduling still differs from run to run.
+//! A seed fixes the choices. The system's scheduling still differs from run to run, so a failure keeps its files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Child;
@@ -90,15 +90,19 @@ impl Trial {
         let lines = |world: &World| world.read("log").lines().count();
         let goal = lines(&self.world) + self.rng.usize(..14);
         until("progress", || self.is_over() || lines(&self.world) >= goal);
-        let victim = VICTIMS[self.rng.usize(..VICTIMS.len())];
-        let mut struck = false;
-        while !struck {
-            std::thread::sleep(Duration::from_millis(self.rng.u64(..80)));
-            if self.is_over() {
-                return None;
+        let victim = 'hunt: loop {
+            let victim = VICTIMS[self.rng.usize(..VICTIMS.len())];
+            // Workers and supervisors come and go.
+            for _ in 0..10 {
+                std::thread::sleep(Duration::from_millis(self.rng.u64(..80)));
+                if self.is_over() {
+                    return None;
+                }
+                if self.kill(victim) {
+                    break 'hunt victim;
+                }
             }
-            struck = self.kill(victim);
-        }
+        };
         if !matches!(victim, Victim::Supervisor | Victim::Worker) {
             self.conductor.wait().unwrap();
             self.conductor = self.world.spawn(&["run"]);
@@ -118,7 +122,8 @@ impl Trial {
             }
             Victim::Supervisor => {
                 let mut supervisors = processes::all(&self.world);
-                supervisors.retain(|process| process.is_supervisor());
+                // Until its `exec`, a supervisor's child looks like one too.
+                supervisors.retain(|one| one.is_supervisor() && !one.parent().is_some_and(Process::is_supervisor));
                 return self.rng.choice(supervisors).is_some_and(|supervisor| supervisor.signal(Signal::KILL));
             }
             Victim::Worker => {
@@ -157,9 +162,7 @@ impl Trial {
 
         assert_own_work_intact(world);
         assert_eq!(world.git("branch --format='%(refname:short)'"), "main");
-        for kept in kept_worktrees(world) {
-            assert!(kept["reason"].as_str().unwrap().contains("lost its supervisor"), "{kept}");
-        }
+        assert_eq!(kept_worktrees(world).len(), 0, "{}", world.read("spawned"));
         world.fleetlane(&["clean"], 0);
         assert_eq!((worktrees(world), children(&world.repo.join(".git/worktrees"))), (vec![], vec![]));
         assert_sound(world);

@@ -13,6 +13,8 @@ while read -r old new ref; do
     [ "$1" = prepared ] || continue
     case $ref in
     "$lane") case $new in *[!0]*) ;; *) refuse "delete $ref" ;; esac ;;
+    # Dropping the last entry also deletes the ref, but has emptied its log by then.
+    refs/stash) case $new in *[!0]*) ;; *) [ -z "$(git stash list)" ] || refuse "clear everyone's stash" ;; esac ;;
     refs/heads/* | refs/tags/* | refs/replace/* | refs/fleetlane/*) refuse "change $ref" ;;
     esac
 done
