@@ -3,7 +3,7 @@
 use fleetlane_core::effect::{BranchPlan, Prepare, Release, Save, Site};
 use fleetlane_core::event::gist;
 use fleetlane_core::id::{IntentId, Sha, TaskId};
-use fleetlane_core::outcome::{Ending, JobEnd, Outcome, Saved, Uncommitted};
+use fleetlane_core::outcome::{Ending, JobEnd, Outcome, Uncommitted};
 use fleetlane_git::Started;
 use fleetlane_git::worktree::{Secured, Staging, Stamp, Worktree};
 
@@ -95,6 +95,7 @@ impl Executor {
         match end.ending {
             Ending::SUCCESS => collected(None),
             Ending::Exited(_) | Ending::TimedOut => collected(Some(Uncommitted::Rejected { output: end.output })),
+            Ending::Lost => Ok(Outcome::Ended(Box::new(end))),
             ending => Err(Error::fault(format!("the commit of the worker's leftovers {ending}"))),
         }
     }
@@ -112,10 +113,7 @@ impl Executor {
         let saved = match save {
             Save::Nothing => None,
             // It was saved before `teardown` began, and what is there now may be that hook's own doing.
-            Save::ToBranch(task) if self.data.job(id).has_started() => {
-                let head = self.repo.tip(&task.branch())?.sha;
-                worktree.is_save(head.as_str())?.then_some(Saved::OnBranch(head))
-            }
+            Save::ToBranch(task) if self.data.job(id).has_started() => worktree.saved_earlier(task)?,
             Save::Aside(_) if self.data.job(id).has_started() => None,
             Save::ToBranch(task) | Save::Aside(task) => {
                 worktree.clear_locks(Some(&task.branch()))?;
@@ -129,6 +127,7 @@ impl Executor {
         let teardown =
             site.upkeep.teardown.as_ref().map(|teardown| self.shell(id, site, None, teardown)).transpose()?;
         let kept = match teardown.filter(|end| end.ending != Ending::SUCCESS) {
+            Some(end) if end.ending == Ending::Lost => return Ok(Outcome::TeardownLost { saved }),
             Some(end) => Some(format!("`teardown` {}\n{}", end.ending, end.output)),
             None if *remove => worktree.remove(&site.upkeep.keep)?,
             None => None,

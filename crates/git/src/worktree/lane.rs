@@ -41,7 +41,7 @@ impl Worktree<'_> {
     }
 
     /// Whether this commit only saved uncommitted work.
-    pub fn is_save(&self, commit: &str) -> Result<bool> {
+    pub(super) fn is_save(&self, commit: &str) -> Result<bool> {
         Ok(self.git.run(["rev-list", "--max-count=1", "--no-commit-header", "--format=%s", commit, "--"]).text()?
             == SAVE_SUBJECT)
     }

@@ -52,6 +52,7 @@ impl Worktree<'_> {
             stash.split_whitespace().try_for_each(|commit| self.repo.keep(owner, &Sha::new(commit)).map(drop))?;
         }
         let released = matches!(stamp, Some(Stamp::Released(_)));
+        let earlier = lane.filter(|_| released).map(|task| self.saved_earlier(task)).transpose()?.flatten();
         let lane = match lane {
             Some(task) if !released && !self.is_in_merge() && self.return_to_branch(task, &status)? => Some(task),
             _ => None,
@@ -76,9 +77,17 @@ impl Worktree<'_> {
             {
                 Some(Saved::Aside { reference: self.repo.keep(owner, head)? })
             }
-            _ => None,
+            _ => earlier,
         };
         Ok(Secured::Safe { head, saved })
+    }
+
+    /// What a release of this worktree has put on the lane's branch already.
+    pub fn saved_earlier(&self, task: &TaskId) -> Result<Option<Saved>> {
+        let (Some(Stamp::Released(head)), [tip]) = (self.stamp(), self.repo.resolve([&branch_ref(task)])?) else {
+            return Ok(None);
+        };
+        Ok((tip.as_ref() == Some(&head) && self.is_save(head.as_str())?).then_some(Saved::OnBranch(head)))
     }
 
     /// Lets go of the lane's branch, so that a person can check it out. `head` comes from `secure`.
