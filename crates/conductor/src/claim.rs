@@ -77,7 +77,7 @@ impl Claimer {
 
 fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
     let (version, has_base, identity) = std::thread::scope(|scope| {
-        let (version, identity) = (scope.spawn(|| repo.git_version()), scope.spawn(|| repo.check_identity()));
+        let (version, identity) = (scope.spawn(|| repo.git_version()), scope.spawn(|| repo.committer()));
         let has_base = repo.has_branch(&config.base);
         (version.join(), has_base, identity.join())
     });
@@ -91,7 +91,7 @@ fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
         let message = format!("the base branch {} does not exist, or has no commits", config.base);
         return Err(Error::usage(message, "commit to it, or correct `base` in fleetlane.toml"));
     }
-    if !matches!(identity, Ok(Ok(()))) {
+    if !matches!(identity, Ok(Ok(_))) {
         let hint = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`";
         return Err(Error::usage("git does not know who you are, so nothing could be committed", hint));
     }

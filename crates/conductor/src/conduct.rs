@@ -20,6 +20,7 @@ use crate::execute::Executor;
 use crate::home::decide;
 use crate::lock::{Lock, await_orphaned_gits};
 use crate::place::Place;
+use crate::prune::{Allowance, Pruning};
 use crate::{Home, Result};
 
 /// The first argument that makes the binary a conductor in the background.
@@ -92,7 +93,12 @@ impl Conductor {
         }
         let claimed = self.duty == Duty::Everything && self.claim_due(&mut txn)?;
         let orders = self.new_orders(&mut txn)?;
+        let pruning = if heard { Pruning::due(&mut txn)? } else { None };
         txn.commit()?;
+        if let Some(pruning) = pruning {
+            let data = home.data.clone();
+            std::thread::Builder::new().spawn(move || pruning.apply(&data, Allowance::USUAL))?;
+        }
         if heard || claimed {
             bells::ring_others(&home.data);
         }

@@ -37,6 +37,18 @@ impl Data {
         self.0.join(name)
     }
 
+    /// Removes what is known to be bookkeeping. Anything else in the folder was set aside because it may hold work.
+    pub fn remove(&self) -> io::Result<()> {
+        const OURS: &[&str] = &[STORE_FILE, "jobs", "old-jobs-", "bells", "bin", "conductor.", "git.lock", "git-locks"];
+        for entry in fs::read_dir(&self.0)?.flatten() {
+            if OURS.iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
+                if entry.path().is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) }?;
+            }
+        }
+        drop(fs::remove_dir(&self.0));
+        Ok(())
+    }
+
     pub fn job(&self, id: IntentId) -> Folder {
         Folder::new(self.join("jobs").join(id.to_string()))
     }

@@ -1,6 +1,7 @@
 //! The conductor's loop, its executors, and the operations that every interface calls.
 
 mod bells;
+mod caches;
 mod claim;
 mod conduct;
 pub mod demo;
@@ -13,6 +14,7 @@ pub mod ops;
 mod place;
 mod prompts;
 mod prospects;
+mod prune;
 pub mod view;
 mod watch;
 

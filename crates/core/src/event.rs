@@ -28,6 +28,7 @@ pub enum EventKind {
     Held,
     Released,
     Retried,
+    Decided,
     Skipped,
     Saved,
     Fault,

@@ -38,6 +38,10 @@ pub struct Common {
 }
 
 impl Fleet {
+    pub fn last_intent(&self) -> IntentId {
+        IntentId(self.common.last_intent)
+    }
+
     /// Whether nothing can move without a person. Every step starts all that it can, so no intent means no work.
     pub fn is_idle(&self) -> bool {
         self.intents.is_empty()

@@ -54,6 +54,12 @@ impl Worktree {
     }
 }
 
+impl Worktree {
+    pub fn is_being_removed(&self) -> bool {
+        matches!(self.state, WorktreeState::Releasing { remove: true, .. })
+    }
+}
+
 impl Purpose {
     /// How many jobs or lanes of this purpose may be under way, and so how many worktrees it needs.
     pub(crate) fn limit(self, limits: &Limits) -> usize {

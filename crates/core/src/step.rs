@@ -10,7 +10,7 @@ use crate::event::{Event, EventKind};
 use crate::fleet::Fleet;
 use crate::graph::Node;
 use crate::id::{IntentId, TaskId};
-use crate::lane::{Gates, Lane, Retry};
+use crate::lane::{Decision, Gates, Lane, Retry};
 use crate::outcome::Outcome;
 
 #[derive(Clone, Debug)]
@@ -22,6 +22,7 @@ pub enum Observation {
     Stop(TaskId),
     Skip(TaskId),
     Retry(TaskId, Box<Gates>, Retry),
+    Decide(TaskId, Decision),
     Clean {
         teardown: Option<String>,
     },
@@ -76,6 +77,7 @@ impl Step<'_> {
             Observation::Stop(task) => self.stop(&task)?,
             Observation::Skip(task) => self.skip(&task)?,
             Observation::Retry(task, gates, how) => self.retry(&task, *gates, how)?,
+            Observation::Decide(task, decision) => self.decide(&task, decision)?,
             Observation::Clean { teardown } => self.clean(teardown.as_ref()),
             Observation::Recheck { asked } => self.recheck_holds(asked),
         }

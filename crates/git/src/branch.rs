@@ -79,6 +79,29 @@ impl Repo {
         self.update_own_refs(&changes)
     }
 
+    /// The branches and saved refs that hold lanes' work.
+    pub fn unlanded_refs(&self) -> Result<Vec<String>> {
+        self.refs_below(&["refs/heads/fleetlane/", "refs/fleetlane/saved/"])
+    }
+
+    pub fn forget_merged_heads(&self) -> Result<()> {
+        self.delete_refs_below("refs/fleetlane/heads/")
+    }
+
+    pub fn forget_origins(&self) -> Result<()> {
+        self.delete_refs_below("refs/fleetlane/origins/")
+    }
+
+    fn refs_below(&self, folders: &[&str]) -> Result<Vec<String>> {
+        let names = self.git.run(["for-each-ref", "--format=%(refname)"]).args(folders).text()?;
+        Ok(names.lines().map(str::to_owned).collect())
+    }
+
+    fn delete_refs_below(&self, folder: &str) -> Result<()> {
+        let deletions: Vec<_> = self.refs_below(&[folder])?.iter().map(|name| format!("delete {name}")).collect();
+        if deletions.is_empty() { Ok(()) } else { self.update_own_refs(&deletions) }
+    }
+
     /// Makes `commit` reachable for good, and returns the ref that does it.
     pub(crate) fn keep(&self, owner: &str, commit: &Sha) -> Result<String> {
         let reference = format!("refs/fleetlane/saved/{owner}/{}", commit.as_str().get(..12).unwrap_or_default());

@@ -72,9 +72,10 @@ impl Repo {
         numbers.next().zip(numbers.next()).ok_or(Error::Unexpected(text))
     }
 
-    /// Fails, in git's own words, if git does not know who commits.
-    pub fn check_identity(&self) -> Result<()> {
-        self.git.run(["var", "GIT_COMMITTER_IDENT"]).done()
+    /// The name of whoever commits here. It fails if git does not know.
+    pub fn committer(&self) -> Result<String> {
+        let identity = self.git.run(["var", "GIT_COMMITTER_IDENT"]).text()?;
+        Ok(identity.split(" <").next().unwrap_or_default().to_owned())
     }
 
     pub fn current_branch(&self) -> Result<Option<String>> {

@@ -86,6 +86,18 @@ impl Txn<'_> {
         Ok(())
     }
 
+    /// Drops every table, before the file is deleted. A process that still has it open then fails, where it would
+    /// otherwise write to a file that is gone.
+    pub fn empty(self) -> Result<()> {
+        for table in
+            self.rows("SELECT name FROM sqlite_schema WHERE type = 'table'", [], |row| Ok(row.get::<_, String>(0)?))?
+        {
+            self.sql.execute_batch(&format!("DROP TABLE {table}"))?;
+        }
+        self.sql.pragma_update(None, "user_version", 0)?;
+        Ok(self.sql.commit()?)
+    }
+
     pub fn meta<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
         self.record("SELECT value FROM meta WHERE key = ?", [key])
     }

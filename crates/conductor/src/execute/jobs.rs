@@ -11,6 +11,7 @@ use fleetlane_git::LOCATION_VARIABLES;
 use fleetlane_jobs::{AgentJob, File, Folder, Spec};
 
 use super::Executor;
+use crate::caches::caches;
 use crate::lock::binary;
 use crate::prompts::{Brief, ReviewPrompt};
 use crate::{Error, Result};
@@ -96,7 +97,7 @@ impl Executor {
             .ok_or_else(|| Error::fault(format!("there is no agent {}", role.agent)))?;
         let mut spec = self.spec(folder, site, lane)?;
         let mut writable = self.worktree(site)?.shared_folders();
-        writable.push(folder.mail());
+        writable.extend(caches().chain([folder.mail()]));
         let (root, worktree) = (self.repo.root(), &spec.worktree);
         let launch = Launch { role, duty: &job.duty, root, worktree, folder: folder.path(), writable: &writable };
         let invocation = agent.invocation(&launch).map_err(Error::fault)?;

@@ -38,6 +38,9 @@ pub fn logs(home: &mut Home, id: &str, only: Option<u64>, follow: bool, sink: &m
             let has_ended = job.ended_at.is_some() || folder.has_ended();
             if reader.is_none() {
                 sink.begin(job)?;
+                if has_ended && !folder.path().exists() {
+                    writeln!(sink, "[fleetlane: this log has been removed, or the job never started]")?;
+                }
             }
             reader.get_or_insert_with(|| Reader::new(&folder)).copy_to(sink)?;
             sink.flush()?;

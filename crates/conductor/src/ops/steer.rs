@@ -1,30 +1,25 @@
-//! `stop`, `retry`, `skip` and `clean`.
+//! `stop`, `retry`, `skip` and `decide`.
 
 use std::ops::ControlFlow;
 
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::Retry;
-use fleetlane_core::pool::WorktreeState;
+use fleetlane_core::lane::{Choice, Decision, Retry};
+use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
+use fleetlane_jobs::Secrets;
 use fleetlane_store::Txn;
-use serde::Serialize;
+use jiff::Timestamp;
 
 use crate::claim::Claimer;
 use crate::conduct::Duty;
 use crate::home::{decide, find};
 use crate::lock::{ensure_conductor, is_conducted};
-use crate::view::{KeptWorktree, TaskView, Viewer};
+use crate::view::{TaskView, Viewer};
 use crate::watch::Watch;
 use crate::{Error, Home, Result};
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Cleaned {
-    pub removed_worktrees: usize,
-    pub kept_worktrees: Vec<KeptWorktree>,
-}
 
 /// Ends the jobs of these lanes, or of every moving one, and holds them. Returns once their work is saved.
 pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
@@ -61,6 +56,12 @@ pub fn skip(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
 
 /// Sets held lanes going again, under the present configuration.
 pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskView>> {
+    let masked = |note: &Option<String>| note.as_ref().map(|note| Secrets::of_this_process().redact_text(note));
+    let how = match how {
+        Retry::Again { note } => Retry::Again { note: masked(note) },
+        Retry::Fresh { note } => Retry::Fresh { note: masked(note) },
+        Retry::GatesOnly => Retry::GatesOnly,
+    };
     let mut claimer = Claimer::new(&home.repo);
     let config = claimer.config()?;
     let tasks = home.change(|txn| {
@@ -76,40 +77,30 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskVie
     view(home, &tasks)
 }
 
-/// Removes the idle worktrees, and tries again to release those that were kept.
-pub fn clean(home: &mut Home) -> Result<Cleaned> {
-    let teardown = home.config()?.teardown;
-    let mut leaving = Vec::new();
-    wind_down(home, |txn| {
-        decide(txn, vec![Observation::Clean { teardown }])?;
-        leaving = txn
-            .fleet()?
-            .worktrees
-            .select(|worktree| matches!(worktree.state, WorktreeState::Releasing { remove: true }));
-        Ok(Vec::new())
+/// Records the operator's decision on a held lane, and sets going what it unblocks.
+pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result<Vec<TaskView>> {
+    if why.trim().is_empty() {
+        return Err(Error::usage("a decision needs its reason", "say it with --why"));
+    }
+    let why = Secrets::of_this_process().redact_text(why);
+    let decision = Decision { choice, by: home.repo.committer()?, at: Timestamp::now(), why };
+    let task = home.change(|txn| {
+        let task = find(txn, id)?.id;
+        decide(txn, vec![Observation::Decide(task.clone(), decision)]).map(|()| task)
     })?;
-    let mut txn = home.store.read()?;
-    let (txn, fleet) = txn.with_fleet()?;
-    let is_kept =
-        |id| fleet.worktrees.get(id).is_some_and(|worktree| matches!(worktree.state, WorktreeState::Kept { .. }));
-    Ok(Cleaned {
-        removed_worktrees: leaving.iter().filter(|id| !is_kept(id)).count(),
-        kept_worktrees: Viewer::new((txn, fleet), &home.data)?.kept_worktrees(),
-    })
+    ensure_conductor(home)?;
+    view(home, &[task])
 }
 
 /// Stores an order, and waits until the lanes that it returns have settled and no worktree is being removed.
-fn wind_down(home: &mut Home, order: impl FnOnce(&mut Txn) -> Result<Vec<TaskId>>) -> Result<Vec<TaskId>> {
+pub(super) fn wind_down(home: &mut Home, order: impl FnOnce(&mut Txn) -> Result<Vec<TaskId>>) -> Result<Vec<TaskId>> {
     let conducted = is_conducted(&home.data)?;
     let (halted, tasks) = home.change(|txn| Ok((!conducted && !txn.fleet()?.is_idle(), order(txn)?)))?;
     let is_done = |fleet: &Fleet| {
         // A lane that moves without an order to stop has been retried since.
         let mut lanes = tasks.iter().filter_map(|task| fleet.lanes.get(task));
         lanes.all(|lane| fleet.is_settled(lane) || (lane.is_moving() && lane.interrupt.is_none()))
-            && !fleet
-                .worktrees
-                .values()
-                .any(|worktree| matches!(worktree.state, WorktreeState::Releasing { remove: true }))
+            && !fleet.worktrees.values().any(Worktree::is_being_removed)
     };
     let watch = Watch { duty: halted.then(|| Duty::Only(tasks.clone())), deadline: None, refresh: None };
     watch.until(home, |home| {

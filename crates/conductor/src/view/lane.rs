@@ -6,7 +6,7 @@ use fleetlane_core::config::Until;
 use fleetlane_core::gate::evidence::{Receipt, Review};
 use fleetlane_core::gate::scope::Scope;
 use fleetlane_core::id::Sha;
-use fleetlane_core::lane::{HoldState, Job, Lane, Merge, State};
+use fleetlane_core::lane::{Decision, HoldState, Job, Lane, Merge, State};
 use fleetlane_core::outcome::Report;
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
@@ -44,6 +44,7 @@ pub struct Evidence {
     pub checks: Vec<String>,
     pub receipts: Vec<Receipt>,
     pub reviews: Vec<Review>,
+    pub decisions: Vec<Decision>,
     pub jobs: Vec<Job>,
     pub report: Option<Report>,
 }
@@ -94,6 +95,7 @@ impl LaneView {
                 checks: gates.checks(),
                 receipts: lane.receipts.clone(),
                 reviews: lane.reviews.clone(),
+                decisions: lane.decisions.clone(),
                 jobs: lane.jobs.clone(),
                 report: lane.report.clone(),
             }),

@@ -32,6 +32,8 @@ pub enum Group {
     Ready,
     Draft,
     Merged,
+    /// By a decision.
+    Done,
     Cancelled,
 }
 
@@ -80,7 +82,7 @@ impl Viewer<'_> {
                 Standing::new(Group::Draft, "draft", "it has no acceptance criteria").then(way)
             }
             Status::Draft => Standing::new(Group::Draft, "draft", "").then("add it again without --draft"),
-            Status::Done => Standing::new(Group::Merged, "done", ""),
+            Status::Done => Standing::new(Group::Done, "done", ""),
             _ => Standing::new(Group::Cancelled, "cancelled", ""),
         })
     }
@@ -122,7 +124,12 @@ impl Viewer<'_> {
             Stage::Merged { .. } => {
                 let commit = lane.merge.as_ref().map_or("", |merge| merge.commit.short());
                 let unreviewed = if lane.gates.reviewers.is_empty() { ", unreviewed" } else { "" };
-                Standing::new(Group::Merged, "merged", format!("as {commit}{unreviewed}"))
+                let overruled = lane.standing_reviews().any(|review| review.overruled);
+                let overruled = if overruled { ", with a review overruled" } else { "" };
+                Standing::new(Group::Merged, "merged", format!("as {commit}{unreviewed}{overruled}"))
+            }
+            Stage::Skipped if let Some(decision) = lane.marked_done() => {
+                Standing::new(Group::Done, "done", format!("by a decision of {}: {}", decision.by, gist(&decision.why)))
             }
             Stage::Skipped => {
                 let kept = lane.head_sha.as_ref().map(|_| format!("its work stays on {}", lane.task.branch()));
@@ -148,6 +155,6 @@ fn excerpt(output: &str) -> Option<String> {
 
 fn review_mark(lane: &Lane, reviewer: &NamedRole) -> String {
     let review = lane.standing_reviews().find(|review| review.role == reviewer.name);
-    let mark = review.map_or("…", |review| if review.verdict.passes() { "✓" } else { "✗" });
+    let mark = review.map_or("…", |review| if review.passes() { "✓" } else { "✗" });
     format!("{} {mark}", reviewer.name)
 }

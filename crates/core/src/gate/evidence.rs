@@ -58,10 +58,17 @@ pub struct Review {
     pub verdict: Verdict,
     /// It no longer counts, because the lane's diff has changed or the operator asked for a new one.
     pub void: bool,
+    /// It failed the change, and the operator decided otherwise.
+    #[serde(default)]
+    pub overruled: bool,
     pub job: IntentId,
 }
 
 impl Review {
+    pub fn passes(&self) -> bool {
+        self.overruled || self.verdict.passes()
+    }
+
     pub fn first_objection(&self) -> Option<&Finding> {
         let findings = &self.verdict.findings;
         findings.iter().find(|finding| finding.severity == Severity::Blocking).or(findings.first())

@@ -79,6 +79,7 @@ impl Hold {
     pub fn next_action(&self, task: &TaskId, base: &str) -> String {
         let (retry, branch) = (format!("fleetlane retry {task}"), task.branch());
         match self.cause {
+            Cause::RoundsSpent => format!("{retry}; or fleetlane decide {task} overrule --why \"<reason>\""),
             Cause::Reported(_) => format!("{retry} --note \"<your answer>\""),
             Cause::NoVerdict | Cause::Fault => format!("fix the cause (fleetlane logs {task}), then {retry}"),
             Cause::Secret => {

@@ -96,7 +96,7 @@ impl Step<'_> {
         if self.trials_of(lane).next().is_some() {
             return;
         }
-        let objection = lane.standing_reviews().find(|review| !review.verdict.passes()).map(summary);
+        let objection = lane.objections().next().map(summary);
         if let Some((role, why)) = silent.first().cloned() {
             self.hold(lane, Cause::NoVerdict, format!("no review from {role}: {}", gist(&why)), &why);
         } else if let Some(first) = objection {

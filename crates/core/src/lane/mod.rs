@@ -1,6 +1,7 @@
 //! A lane's record. The modules below move it: `worker` to the end of a turn, `judge` through the gates.
 
 mod advance;
+mod decision;
 mod gates;
 mod hold;
 mod judge;
@@ -9,6 +10,7 @@ mod steer;
 mod watch;
 mod worker;
 
+pub use decision::{Choice, Decision};
 pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
 pub use hold::{Cause, Hold, HoldState, Resume};
 use jiff::Timestamp;
@@ -45,6 +47,8 @@ pub struct Lane {
     pub receipts: Vec<Receipt>,
     pub reviews: Vec<Review>,
     pub holds: Vec<Hold>,
+    #[serde(default)]
+    pub decisions: Vec<Decision>,
     pub jobs: Vec<Job>,
     /// The last worker's own word.
     pub report: Option<Report>,
@@ -191,6 +195,7 @@ impl Lane {
     pub fn status(&self) -> Status {
         match (self.state(), self.hold().map(|hold| &hold.cause)) {
             (State::Merged, _) => Status::Done,
+            (State::Skipped, _) if self.marked_done().is_some() => Status::Done,
             (State::Skipped, _) => Status::Cancelled,
             (_, Some(Cause::AttemptsSpent | Cause::Reported(ReportKind::Failed))) => Status::Failed,
             (_, Some(Cause::Reported(ReportKind::Partial))) => Status::Partial,
@@ -215,6 +220,11 @@ impl Lane {
         self.reviews.iter().filter(|review| !review.void)
     }
 
+    /// The reviews that stand in its way.
+    pub fn objections(&self) -> impl Iterator<Item = &Review> {
+        self.standing_reviews().filter(|review| !review.passes())
+    }
+
     /// Whether the evidence shows that the present head passed every gate. Nothing else may board a train.
     pub fn is_proven(&self) -> bool {
         let Some(change) = self.in_scope.as_ref().filter(|change| Some(&change.head.sha) == self.head_sha.as_ref())
@@ -223,7 +233,7 @@ impl Lane {
         };
         let checked = |command: &String| self.receipts.iter().any(|receipt| receipt.proves(&change.head.tree, command));
         let passed = |reviewer: &NamedRole| {
-            self.standing_reviews().any(|review| review.role == reviewer.name && review.verdict.passes())
+            self.standing_reviews().any(|review| review.role == reviewer.name && review.passes())
         };
         self.gates.checks().iter().all(checked) && self.gates.reviewers.iter().all(passed)
     }

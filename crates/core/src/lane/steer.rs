@@ -42,6 +42,7 @@ impl Step<'_> {
             receipts: Vec::new(),
             reviews: Vec::new(),
             holds: Vec::new(),
+            decisions: Vec::new(),
             jobs: Vec::new(),
             report: None,
             merge: None,
@@ -103,15 +104,7 @@ impl Step<'_> {
     }
 
     pub(crate) fn retry(&mut self, task: &TaskId, gates: Gates, how: Retry) -> Result<(), Refusal> {
-        let lane = self.open_lane(task)?;
-        let Some(hold) = lane.hold().filter(|_| lane.interrupt.is_none()) else {
-            let hint = format!("only a held lane can be retried; `fleetlane stop {task}` holds it");
-            return Err(Refusal { message: format!("{task} is not held"), hint });
-        };
-        if hold.is_unconfirmed() {
-            let message = format!("it is not known yet whether {task} has landed");
-            return Err(Refusal { message, hint: hold.next_action(task, &lane.gates.base) });
-        }
+        let (lane, hold) = self.held_lane(task)?;
         if how == Retry::GatesOnly && lane.head_sha.is_none() {
             let message = format!("{task} has no work to judge: its worker never started");
             return Err(Refusal { message, hint: format!("fleetlane retry {task}") });
@@ -135,6 +128,20 @@ impl Step<'_> {
             step.log(Some(task), EventKind::Retried, text);
         });
         Ok(())
+    }
+
+    /// A lane that waits for the operator, and its hold.
+    pub(super) fn held_lane(&self, task: &TaskId) -> Result<(&Lane, &Hold), Refusal> {
+        let lane = self.open_lane(task)?;
+        let Some(hold) = lane.hold().filter(|_| lane.interrupt.is_none()) else {
+            let hint = format!("this is for a held lane; `fleetlane stop {task}` holds it");
+            return Err(Refusal { message: format!("{task} is not held"), hint });
+        };
+        if hold.is_unconfirmed() {
+            let message = format!("it is not known yet whether {task} has landed");
+            return Err(Refusal { message, hint: hold.next_action(task, &lane.gates.base) });
+        }
+        Ok((lane, hold))
     }
 
     fn open_lane(&self, task: &TaskId) -> Result<&Lane, Refusal> {
@@ -172,8 +179,8 @@ impl Lane {
         self.counts.granted += self.counts.attempts.saturating_sub(self.attempts_allowed());
     }
 
-    fn regate(&mut self) -> String {
-        self.reviews.iter_mut().for_each(|review| review.void |= !review.verdict.passes());
+    pub(super) fn regate(&mut self) -> String {
+        self.reviews.iter_mut().for_each(|review| review.void |= !review.passes());
         self.assignment = self.assignment.cleared();
         self.report = None;
         self.stage = Stage::Inspecting;

@@ -81,7 +81,7 @@ impl Step<'_> {
             attempts_allowed: lane.attempts_allowed(),
             resume: lane.conversation.clone(),
             setback: lane.assignment.setback.clone(),
-            failed_reviews: lane.standing_reviews().filter(|review| !review.verdict.passes()).cloned().collect(),
+            failed_reviews: lane.objections().cloned().collect(),
             conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
             note: lane.assignment.note.clone(),
             others: others

@@ -165,9 +165,25 @@ pub enum Command {
         #[arg(value_name = "ID", required = true)]
         ids: Vec<String>,
     },
+    /// Overrule a held lane's failed review, or mark its task done, on record
+    #[command(after_help = "Example:\n  fleetlane decide dates overrule --why \"Year 0 is out of scope\"")]
+    Decide {
+        id: String,
+        choice: Decided,
+        /// Your reason, for the record
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: String,
+    },
     /// Remove the worktrees that no lane is using
-    #[command(after_help = "Example:\n  fleetlane clean")]
-    Clean,
+    #[command(after_help = "Examples:\n  fleetlane clean\n  fleetlane clean --all --yes")]
+    Clean {
+        /// Also remove finished lanes' logs and refs, and the store if every task is finished
+        #[arg(long)]
+        all: bool,
+        /// Do not ask first
+        #[arg(short, long, requires = "all")]
+        yes: bool,
+    },
     /// For a worker: print its brief
     #[command(after_help = "Example:\n  fleetlane pull")]
     Pull,
@@ -193,4 +209,12 @@ pub enum Released {
     Partial,
     Failed,
     Blocked,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Decided {
+    /// Let the change go on to the train despite its failed reviews
+    Overrule,
+    /// Finish the task with nothing merged, so that its dependents start
+    Done,
 }

@@ -2,12 +2,13 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 
+use anstream::adapter::strip_str;
 use fleetlane_conductor::ops::{self, LogSink};
 use fleetlane_conductor::{Error, Home, Kind, Result};
 use fleetlane_core::lane::Job;
 use serde_json::json;
 
-use crate::render::{self, BAD, BOLD, DIM, Exit, GOOD, Output, PLAIN, Tasks, cell};
+use crate::render::{self, BAD, BOLD, DIM, Exit, GOOD, Output, PLAIN, Page, Tasks, cell};
 
 pub fn status(out: Output, home: &mut Home, all: bool) -> Result<Exit> {
     let overview = ops::status(home)?;
@@ -74,7 +75,7 @@ pub fn logs(out: Output, home: &mut Home, id: &str, job: Option<u64>, follow: bo
             jobs.0.iter().map(|(job, log)| json!({"job": job, "log": String::from_utf8_lossy(log)})).collect();
         return out.print(&json!({"id": id, "logs": jobs}), |_| {});
     }
-    let mut terminal = Terminal { text: anstream::StripStream::new(io::stdout()), jobs: 0, closed: false };
+    let mut terminal = Terminal::default();
     match ops::logs(home, id, job, follow, &mut terminal) {
         Err(error) if !terminal.closed => Err(error),
         _ if terminal.jobs == 0 => out.print(&(), |page| page.line(format!("{id} has had no job yet."))),
@@ -83,14 +84,17 @@ pub fn logs(out: Output, home: &mut Home, id: &str, job: Option<u64>, follow: bo
 }
 
 /// A job's output is text, so its escape sequences never reach the terminal.
+#[derive(Default)]
 struct Terminal {
-    text: anstream::StripStream<io::Stdout>,
+    /// What has come since the last flush, which is one job's log at most.
+    unread: Vec<u8>,
     jobs: usize,
     closed: bool,
 }
 
 impl Terminal {
-    fn note<T>(&mut self, written: io::Result<T>) -> io::Result<T> {
+    fn print(&mut self, write: impl FnOnce(&mut Page)) -> io::Result<()> {
+        let written = anstream::stdout().write_all(Page::made(write).as_bytes());
         self.closed |= written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
         written
     }
@@ -98,25 +102,26 @@ impl Terminal {
 
 impl Write for Terminal {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let written = self.text.write_all(bytes).map(|()| bytes.len());
-        self.note(written)
+        self.unread.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let flushed = self.text.flush();
-        self.note(flushed)
+        let text = String::from_utf8_lossy(&std::mem::take(&mut self.unread)).replace("\r\n", "\n");
+        // By the line, so that a sequence that is left open cannot hide what follows.
+        self.print(|page| text.split_terminator(['\n', '\r']).for_each(|line| page.line(strip_str(line))))
     }
 }
 
 impl LogSink for Terminal {
     fn begin(&mut self, job: &Job) -> io::Result<()> {
-        // A sequence that the last job left open must not swallow this one's output.
-        self.text = anstream::StripStream::new(io::stdout());
-        let gap = if self.jobs == 0 { "" } else { "\n" };
         self.jobs += 1;
-        let written =
-            writeln!(anstream::stdout(), "{gap}{BOLD}── {}{BOLD:#}", render::visible(&render::job_title(job)));
-        self.note(written)
+        let is_first = self.jobs == 1;
+        self.print(|page| {
+            if !is_first {
+                page.line("");
+            }
+            page.styled(0, BOLD, format!("── {}", render::job_title(job)));
+        })
     }
 }
 

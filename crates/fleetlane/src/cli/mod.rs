@@ -1,6 +1,7 @@
 //! The command line: each command calls one operation, and prints what it returns.
 
 mod args;
+mod clean;
 mod look;
 mod run;
 mod setup;
@@ -71,6 +72,8 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
             steer::retry(out, &mut home()?, &ids, note, fresh, gates_only)
         }
         Command::Skip { ids } => steer::skip(out, &mut home()?, &ids),
-        Command::Clean => steer::clean(out, &mut home()?),
+        Command::Decide { id, choice, why } => steer::decide(out, &mut home()?, &id, choice, &why),
+        Command::Clean { all: false, .. } => clean::worktrees(out, &mut home()?),
+        Command::Clean { all: true, yes } => clean::all(out, home()?, yes),
     }
 }

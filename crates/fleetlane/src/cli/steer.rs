@@ -1,10 +1,10 @@
-//! `stop`, `retry`, `skip` and `clean`.
+//! `stop`, `retry`, `skip` and `decide`.
 
 use fleetlane_conductor::view::TaskView;
 use fleetlane_conductor::{Home, Result, ops};
-use fleetlane_core::event::count;
-use fleetlane_core::lane::Retry;
+use fleetlane_core::lane::{Choice, Retry};
 
+use super::args::Decided;
 use crate::render::{Exit, Output, Tasks};
 
 pub fn stop(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
@@ -35,13 +35,12 @@ pub fn retry(
     })
 }
 
-pub fn clean(out: Output, home: &mut Home) -> Result<Exit> {
-    let cleaned = ops::clean(home)?;
-    out.print(&cleaned, |page| {
-        page.line(format!("Removed {}.", count(cleaned.removed_worktrees, "worktree")));
-        page.kept_worktrees(&cleaned.kept_worktrees);
-    })?;
-    Ok(if cleaned.kept_worktrees.is_empty() { Exit::Done } else { Exit::NeedsAPerson })
+pub fn decide(out: Output, home: &mut Home, id: &str, choice: Decided, why: &str) -> Result<Exit> {
+    let choice = match choice {
+        Decided::Overrule => Choice::Overrule,
+        Decided::Done => Choice::Done,
+    };
+    report(out, &ops::decide_on(home, id, choice, why)?, "")
 }
 
 fn report(out: Output, tasks: &[TaskView], if_none: &str) -> Result<Exit> {

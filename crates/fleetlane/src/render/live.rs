@@ -39,6 +39,7 @@ pub(super) fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> V
         EventKind::Held => (BAD.bold(), "held"),
         EventKind::Released => (GOOD, "released"),
         EventKind::Retried => (BUSY, "retried"),
+        EventKind::Decided => (WARNING, "decided"),
         EventKind::Skipped => (DIM, "skipped"),
         EventKind::Saved => (WARNING, "saved"),
         EventKind::Fault => (BAD, "fault"),

@@ -45,9 +45,8 @@ impl Output {
     /// Prints a command's result: `value` as JSON, or else the page that `write` makes.
     pub fn print(self, value: &impl Serialize, write: impl FnOnce(&mut Page)) -> Result<Exit> {
         let written = if self.json {
-            let mut document = serde_json::to_vec(value).map_err(io::Error::from)?;
-            document.push(b'\n');
-            io::stdout().write_all(&document)
+            let document = serde_json::to_string(value).map_err(io::Error::from)?;
+            io::stdout().write_all((escape_controls(document) + "\n").as_bytes())
         } else {
             anstream::stdout().write_all(Page::made(write).as_bytes())
         };
@@ -67,6 +66,21 @@ impl Output {
             anstream::stdout().write_all(text.as_bytes())
         });
     }
+}
+
+/// JSON may hold the control characters above ASCII as they are, and a terminal would act on them.
+fn escape_controls(json: String) -> String {
+    if json.is_ascii() {
+        return json;
+    }
+    json.chars().fold(String::with_capacity(json.len()), |mut text, c| {
+        if c.is_control() {
+            text += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            text.push(c)
+        }
+        text
+    })
 }
 
 pub fn error(error: &Error, json: bool) -> Exit {

@@ -135,6 +135,7 @@ impl Page {
             let about = [
                 review.model.clone(),
                 Some(format!("job {}", review.job)),
+                review.overruled.then(|| "overruled".to_owned()),
                 review.void.then(|| "no longer counts".to_owned()),
             ];
             let about = list(&about.into_iter().flatten().collect::<Vec<_>>());

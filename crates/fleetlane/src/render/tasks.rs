@@ -12,13 +12,14 @@ use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell};
 const ROWS_SHOWN: usize = 12;
 
 /// Each group's heading, and its word in the last line.
-const GROUPS: [(Group, &str, &str); 7] = [
+const GROUPS: [(Group, &str, &str); 8] = [
     (Group::NeedsYou, "Needs you", "for you"),
     (Group::Running, "Running", "running"),
     (Group::Waiting, "Waiting", "waiting"),
     (Group::Ready, "Ready", "ready"),
     (Group::Draft, "Drafts", "draft"),
     (Group::Merged, "Merged", "merged"),
+    (Group::Done, "Done without a merge", "done"),
     (Group::Cancelled, "Cancelled", "cancelled"),
 ];
 
@@ -26,7 +27,7 @@ pub fn style_of(group: Group) -> Style {
     match group {
         Group::NeedsYou => BAD,
         Group::Running => BUSY,
-        Group::Merged | Group::Ready => GOOD,
+        Group::Merged | Group::Done | Group::Ready => GOOD,
         Group::Waiting | Group::Draft | Group::Cancelled => DIM,
     }
 }
@@ -34,9 +35,9 @@ pub fn style_of(group: Group) -> Style {
 pub(super) fn brief_duration(seconds: u64) -> String {
     match seconds {
         ..60 => format!("{seconds}s"),
-        ..600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
-        ..3600 => format!("{}m", seconds / 60),
-        ..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
+        60..600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
+        600..3600 => format!("{}m", seconds / 60),
+        3600..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
         _ => format!("{}d", seconds / 86_400),
     }
 }

@@ -72,6 +72,7 @@ impl Step<'_> {
                     head_sha: trial.commit.sha.clone(),
                     verdict,
                     void: false,
+                    overruled: false,
                     job,
                 }));
             }

@@ -1,0 +1,87 @@
+//! `clean`: give back what Fleetlane no longer needs.
+
+use std::fs;
+use std::time::Duration;
+
+use fleetlane_core::pool::{Worktree, WorktreeState};
+use fleetlane_core::step::Observation;
+use serde::Serialize;
+
+use super::steer::wind_down;
+use crate::home::decide;
+use crate::lock::Lock;
+use crate::place::Place;
+use crate::prune::{Allowance, Pruning};
+use crate::view::{KeptWorktree, Viewer};
+use crate::{Home, Result};
+
+/// A conductor with nothing to do is gone well within this many looks.
+const LOOKS_FOR_THE_LOCK: u32 = 500;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Cleaned {
+    pub removed_worktrees: usize,
+    pub kept_worktrees: Vec<KeptWorktree>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Erased {
+    #[serde(flatten)]
+    pub cleaned: Cleaned,
+    pub removed_logs: usize,
+    /// It stays while any task is unfinished.
+    pub removed_store: bool,
+    /// The branches and refs that hold work that has not landed.
+    pub kept_refs: Vec<String>,
+}
+
+/// Removes the idle worktrees, and tries again to release those that were kept.
+pub fn clean(home: &mut Home) -> Result<Cleaned> {
+    let teardown = home.config()?.teardown;
+    let mut leaving = Vec::new();
+    wind_down(home, |txn| {
+        decide(txn, vec![Observation::Clean { teardown }])?;
+        leaving = txn.fleet()?.worktrees.select(Worktree::is_being_removed);
+        Ok(Vec::new())
+    })?;
+    let mut txn = home.store.read()?;
+    let (txn, fleet) = txn.with_fleet()?;
+    let is_kept = |id| matches!(fleet.worktrees.get(id), Some(Worktree { state: WorktreeState::Kept { .. }, .. }));
+    Ok(Cleaned {
+        removed_worktrees: leaving.iter().filter(|id| !is_kept(id)).count(),
+        kept_worktrees: Viewer::new((txn, fleet), &home.data)?.kept_worktrees(),
+    })
+}
+
+/// Removes all of Fleetlane's that holds no unlanded work and no unfinished task.
+pub fn clean_all(mut home: Home) -> Result<Erased> {
+    let cleaned = clean(&mut home)?;
+    let removed_logs = Pruning::of(home.store.read()?.fleet()?).apply(&home.data, Allowance::NONE);
+    home.repo.forget_merged_heads()?;
+    let kept_refs = home.repo.unlanded_refs()?;
+    Ok(Erased { cleaned, removed_logs, kept_refs, removed_store: remove_store(home)? })
+}
+
+fn remove_store(mut home: Home) -> Result<bool> {
+    for _ in 0..LOOKS_FOR_THE_LOCK {
+        let mut txn = home.store.write()?;
+        let is_unused = txn.nodes()?.iter().all(|node| node.status.is_finished());
+        if !(is_unused && txn.fleet()?.is_idle() && txn.fleet()?.worktrees.is_empty()) {
+            break;
+        }
+        let Some(_lock) = Lock::take(&home.data)? else {
+            drop(txn);
+            std::thread::sleep(Duration::from_millis(10));
+            continue;
+        };
+        // Without its store, a branch that stays is no longer Fleetlane's to reuse.
+        home.repo.forget_origins()?;
+        let place = Place::stored(&txn)?;
+        txn.empty()?;
+        home.data.remove()?;
+        // Only if it is empty: a damaged worktree that was set aside may hold work.
+        drop(place.map(|place| fs::remove_dir(place.pool)));
+        return Ok(true);
+    }
+    Ok(false)
+}

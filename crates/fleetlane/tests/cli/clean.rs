@@ -1,0 +1,47 @@
+//! `clean --all`.
+
+use fleetlane_testkit::World;
+
+use crate::support::world;
+
+fn one_merged_and_one_held() -> World {
+    let w = world("");
+    w.task("a", "", "work");
+    w.task("b", "", "echo STILL-NEEDED; work; fleetlane release blocked");
+    w.run(3);
+    w
+}
+
+#[test]
+fn cleaning_all_asks_first() {
+    let w = one_merged_and_one_held();
+    let before = w.git("worktree list");
+    w.fleetlane(&["clean", "--all"], 3);
+    assert_eq!(w.git("worktree list"), before);
+    w.sh(&format!("echo y | '{}' clean --all", w.binary.display()));
+    assert_eq!(w.git("worktree list").lines().count(), 1);
+}
+
+#[test]
+fn cleaning_all_spares_an_open_lane_with_its_logs() {
+    let w = one_merged_and_one_held();
+    let erased = w.json(&["clean", "--all", "--yes"]);
+    assert_eq!((&erased["removed_store"], &erased["kept_refs"][0]), (&false.into(), &"refs/heads/fleetlane/b".into()));
+    assert_eq!(w.git("for-each-ref refs/fleetlane/heads"), "");
+    assert!(w.fleetlane(&["logs", "a"], 0).stdout.contains("has been removed"));
+    assert!(w.fleetlane(&["logs", "b"], 0).stdout.contains("STILL-NEEDED"));
+    w.fleetlane(&["retry", "b", "--gates-only"], 0);
+    w.fleetlane(&["wait", "b"], 0);
+    assert_eq!(w.landed(), ["a", "b"]);
+}
+
+#[test]
+fn once_every_task_is_finished_only_unlanded_work_is_left() {
+    let w = one_merged_and_one_held();
+    w.fleetlane(&["skip", "b"], 0);
+    w.fleetlane(&["clean", "--all", "--yes"], 0);
+    assert!(!w.repo.join(".git/fleetlane").exists());
+    assert_eq!(w.sh(r#"ls "$HOME/.local/state/fleetlane""#), "");
+    assert_eq!(w.git("for-each-ref '--format=%(refname)'"), "refs/heads/fleetlane/b\nrefs/heads/main");
+    assert_eq!(w.git("show fleetlane/b:b.txt"), "b");
+}
