@@ -49,12 +49,14 @@ pub enum WorktreeState {
 }
 
 impl Worktree {
+    pub fn is_kept(&self) -> bool {
+        matches!(self.state, WorktreeState::Kept { .. })
+    }
+
     fn in_use(purpose: Purpose) -> Self {
         Self { purpose, state: WorktreeState::InUse, faults: Faults::default() }
     }
-}
 
-impl Worktree {
     pub fn is_being_removed(&self) -> bool {
         matches!(self.state, WorktreeState::Releasing { remove: true, .. })
     }

@@ -58,6 +58,7 @@ pub fn steps(
     }
     step.advance_train();
     step.start_trials();
+    step.watch_pool();
     step.start_workers();
     Ok(step.events)
 }

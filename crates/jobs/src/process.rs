@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use fleetlane_core::outcome::{Ending, JobEnd};
 
@@ -35,7 +36,8 @@ impl Folder {
                 .stderr(Stdio::null());
             let mut supervisor = command.spawn()?;
             drop(command);
-            supervisor.wait()?;
+            // Only to reap it. The lock tells when it has ended.
+            drop(supervisor.wait());
             lock = self.lock()?;
         }
         let end = match self.read(END) {
@@ -57,9 +59,14 @@ impl Folder {
         lock(original).is_some_and(|original| lock(self.path()) != Some(original))
     }
 
+    /// While the job may be running this never fails, as an effect that has failed is taken to have no job.
     fn lock(&self) -> io::Result<File> {
-        let lock = File::options().read(true).append(true).create(true).open(self.path().join(LOCK))?;
-        lock.lock()?;
-        Ok(lock)
+        loop {
+            let lock = File::options().read(true).append(true).create(true).open(self.path().join(LOCK));
+            match lock.and_then(|lock| lock.lock().map(|()| lock)) {
+                Err(_) if self.has_started() && !self.has_ended() => std::thread::sleep(Duration::from_secs(1)),
+                locked => return locked,
+            }
+        }
     }
 }

@@ -24,6 +24,7 @@ impl Run {
         for round in 0.. {
             self.tidy_up();
             self.world.worktrees.values_mut().for_each(|worktree| worktree.nested = false);
+            self.clean()?;
             self.recheck(true)?;
             self.come_to_rest()?;
             let held = self.records.fleet().lanes.select(|lane| lane.stage == Stage::Held);
@@ -52,7 +53,7 @@ impl Run {
 
     fn every_wait_is_real(&mut self) -> Result<()> {
         for Node { id, status, needs, .. } in self.records.nodes()? {
-            let has_landed = |task| self.world.truth.has_plainly_landed(task);
+            let has_landed = |task| self.world.truth.is_plainly_done(task);
             ensure!((status == Status::Done) == has_landed(&id), "{id} is {status}, which git contradicts");
             match self.records.lane(&id)? {
                 _ if status.is_finished() => {}
@@ -110,6 +111,7 @@ fn case_of(cause: &Cause) -> Case {
         Cause::BranchInUse => Case::HeldBranchInUse,
         Cause::BusyBase => Case::HeldBusyBase,
         Cause::RedBase { .. } => Case::HeldRedBase,
+        Cause::PoolFull => Case::HeldPoolFull,
         Cause::InTheWay => Case::HeldInTheWay,
         Cause::Unconfirmed { .. } => Case::HeldUnconfirmed,
     }

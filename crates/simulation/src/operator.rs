@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use fleetlane_core::effect::Effect;
 use fleetlane_core::graph::Entry;
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Gates, Lane, Retry, Stage};
+use fleetlane_core::lane::{Choice, Decision, Gates, Lane, Retry, Stage};
 use fleetlane_core::step::Observation;
 
 use crate::plan::{self, CHECKS};
@@ -27,7 +27,8 @@ impl Run {
             4..=7 => self.with_some_lane(is_ready, |run, task| run.halt(task, Case::Stop)),
             8 => self.with_some_lane(is_held, |run, task| run.halt(task, Case::Stop)),
             9 => self.with_some_lane(|lane| lane.stage != Stage::Queued, |run, task| run.halt(task, Case::Skip)),
-            10..=21 => self.with_some_lane(is_held, Self::retry_somehow),
+            10..=11 => self.with_some_lane(|lane| lane.hold().is_some() && lane.objections().count() > 0, Self::decide),
+            12..=21 => self.with_some_lane(is_held, Self::retry_somehow),
             22..=24 => self.with_some_lane(|lane| lane.head_sha.is_some(), Self::commit_by_hand),
             25 => self.with_some_lane(is_held, Self::borrow_branch),
             26..=27 => self.clean(),
@@ -87,6 +88,23 @@ impl Run {
             self.plan_within(3000, Happening::Operator);
         }
         Ok(())
+    }
+
+    fn decide(&mut self, task: &TaskId) -> Result<()> {
+        let choice = if self.world.dice.one_in(3) { Choice::Done } else { Choice::Overrule };
+        let decision = Decision { choice, by: "the operator".into(), at: Default::default(), why: "on a whim".into() };
+        if self.command(&format!("decide {task} {choice:?}"), vec![Observation::Decide(task.clone(), decision)])? {
+            let lane = self.world.truth.lane(task)?;
+            match choice {
+                Choice::Overrule => lane.approvals.append(&mut lane.objections),
+                Choice::Done => lane.marked_done = true,
+            }
+            lane.halted = choice == Choice::Done;
+            // Like a retry, it takes the lane past the bound that it had reached.
+            lane.turns.clear();
+            self.world.dice.count(if choice == Choice::Done { Case::MarkDone } else { Case::Overrule });
+        }
+        self.audit_step()
     }
 
     fn retry_somehow(&mut self, task: &TaskId) -> Result<()> {

@@ -79,6 +79,8 @@ cases! {
     RetryWithNote: "operator: retry --note",
     RetryFresh: "operator: retry --fresh",
     RetryGates: "operator: retry --gates-only",
+    Overrule: "operator: overruled a review",
+    MarkDone: "operator: marked a task done",
     Refused: "operator: refused",
     Clean: "operator: clean",
     Reconfigure: "operator: new limits and gates",
@@ -102,6 +104,7 @@ cases! {
     HeldBusyBase: "hold: busy base",
     HeldRedBase: "hold: red base",
     HeldInTheWay: "hold: checkout in the way",
+    HeldPoolFull: "hold: too many kept worktrees",
     HeldUnconfirmed: "hold: a landing without an answer",
     HoldEndedItself: "hold: released by its trigger",
 }

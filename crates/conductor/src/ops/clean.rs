@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use fleetlane_core::pool::{Worktree, WorktreeState};
+use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use serde::Serialize;
 
@@ -46,7 +46,7 @@ pub fn clean(home: &mut Home) -> Result<Cleaned> {
     })?;
     let mut txn = home.store.read()?;
     let (txn, fleet) = txn.with_fleet()?;
-    let is_kept = |id| matches!(fleet.worktrees.get(id), Some(Worktree { state: WorktreeState::Kept { .. }, .. }));
+    let is_kept = |id| fleet.worktrees.get(id).is_some_and(Worktree::is_kept);
     Ok(Cleaned {
         removed_worktrees: leaving.iter().filter(|id| !is_kept(id)).count(),
         kept_worktrees: Viewer::new((txn, fleet), &home.data)?.kept_worktrees(),

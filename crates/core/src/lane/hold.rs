@@ -43,6 +43,8 @@ pub enum Cause {
         red: Option<Sha>,
     },
     InTheWay,
+    /// Too many worktrees are kept for another to be made.
+    PoolFull,
     /// The landing of this commit failed, and may have taken effect all the same.
     Unconfirmed {
         commit: Sha,
@@ -71,6 +73,7 @@ impl Hold {
         match self.cause {
             Cause::RedBase { .. } => format!("the checks pass on {base}"),
             Cause::InTheWay => format!("the checkout of {base} is no longer in the way"),
+            Cause::PoolFull => "fewer worktrees are kept".to_owned(),
             Cause::Unconfirmed { .. } => format!("git tells whether {base} has its commit"),
             _ => "the operator's decision to retry or skip".to_owned(),
         }
@@ -89,6 +92,7 @@ impl Hold {
             Cause::BranchTaken => format!("git branch -m {branch} <another name>, then {retry}"),
             Cause::BranchInUse => format!("switch that checkout to another branch, then {retry}"),
             Cause::RedBase { .. } => format!("fix {base}, then fleetlane run; or, if this task is the fix, {retry}"),
+            Cause::PoolFull => "put right what keeps them, then fleetlane clean".to_owned(),
             Cause::InTheWay => "commit, move or finish that, then fleetlane run".to_owned(),
             Cause::Unconfirmed { .. } => format!("make sure that git can read {base}, then fleetlane run"),
             _ => retry,
@@ -102,7 +106,7 @@ impl Hold {
 
     /// Whether its end sets the lane going again, so that a `stop` still has something to prevent.
     pub fn resumes_itself(&self) -> bool {
-        matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay)
+        matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay | Cause::PoolFull)
     }
 
     pub(super) fn is_unconfirmed(&self) -> bool {

@@ -6,6 +6,9 @@ use crate::event::EventKind;
 use crate::outcome::{Commit, Outcome};
 use crate::step::Step;
 
+/// A `teardown` that always fails would otherwise fill the disk overnight.
+const MOST_KEPT: usize = 24;
+
 impl Step<'_> {
     pub(crate) fn recheck_holds(&mut self, asked: bool) {
         for task in self.fleet.lanes.select(|lane| lane.hold().is_some_and(Hold::is_watched)) {
@@ -65,6 +68,24 @@ impl Step<'_> {
         self.release_hold(lane, &format!("the checks pass on {} ({})", lane.gates.base, base.sha.short()));
         lane.assignment = Assignment { merge_base: true, merge_only: true, ..Assignment::default() };
         lane.stage = Stage::Queued;
+    }
+
+    /// Holds the lanes that need a new worktree while too many are kept, and lets them go on once fewer are.
+    pub(crate) fn watch_pool(&mut self) {
+        let kept = self.fleet.worktrees.values().filter(|worktree| worktree.is_kept()).count();
+        if kept >= MOST_KEPT {
+            for task in self.fleet.lanes.select(|lane| lane.stage == Stage::Queued && lane.worktree.is_none()) {
+                let reason = format!("{kept} worktrees could not be released, so no more are made");
+                self.with_lane(&task, |step, lane| step.hold(lane, Cause::PoolFull, reason, ""));
+            }
+            return;
+        }
+        for task in self.fleet.lanes.select(|lane| lane.hold().is_some_and(|hold| hold.cause == Cause::PoolFull)) {
+            self.with_lane(&task, |step, lane| {
+                step.release_hold(lane, "fewer worktrees are kept");
+                lane.stage = Stage::Queued;
+            });
+        }
     }
 
     fn release_hold(&mut self, lane: &mut Lane, by: &str) {

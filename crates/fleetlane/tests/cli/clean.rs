@@ -1,4 +1,4 @@
-//! `clean --all`.
+//! `clean --all`, and the bound on kept worktrees.
 
 use fleetlane_testkit::World;
 
@@ -44,4 +44,19 @@ fn once_every_task_is_finished_only_unlanded_work_is_left() {
     assert_eq!(w.sh(r#"ls "$HOME/.local/state/fleetlane""#), "");
     assert_eq!(w.git("for-each-ref '--format=%(refname)'"), "refs/heads/fleetlane/b\nrefs/heads/main");
     assert_eq!(w.git("show fleetlane/b:b.txt"), "b");
+}
+
+#[test]
+fn a_teardown_that_keeps_failing_holds_new_lanes_until_a_clean_succeeds() {
+    let w = world(r#"teardown = 'test -e "$W/signals/mended"'"#);
+    let ids: Vec<_> = (0..9).map(|number| format!("t{number}")).collect();
+    for (number, id) in ids.iter().enumerate() {
+        w.task(id, &number.checked_sub(1).map(|need| format!("needs: t{need}")).unwrap_or_default(), "work");
+    }
+    assert!(w.run(3).stdout.contains("no more are made"));
+    assert!(w.landed().len() < ids.len());
+    w.signal("mended");
+    w.fleetlane(&["clean"], 0);
+    w.fleetlane(&["wait"], 0);
+    assert_eq!(w.landed(), ids);
 }

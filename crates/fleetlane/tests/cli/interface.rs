@@ -30,6 +30,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
     let mut w = world("");
     w.task("a", "", r#"fleetlane pull --json >"$W/pull"; fleetlane release done --json >"$W/release"; work"#);
     w.task("b", "", "await never");
+    fleetlane_testkit::write(w.root.join("later.md"), "# Later");
     w.commit("deep/er/file", "");
     w.repo.push("deep/er");
     w.without_agents();
@@ -45,7 +46,10 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "logs a",
         "stop b",
         "retry b",
-        "skip b",
+        "stop b",
+        "decide b done --why elsewhere",
+        "add ../../../later.md",
+        "skip later",
         "clean",
         "init --force",
     ];

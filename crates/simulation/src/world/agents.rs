@@ -139,6 +139,7 @@ impl World {
         let lane = self.truth.lane(&review.task)?;
         let verdict = if is_ugly || self.dice.strikes(Case::Whim, 40) {
             lane.objected = true;
+            lane.objections.push((review.reviewer.clone(), patch, base));
             let blocking = verdict(Judgement::Pass, Some(Severity::Blocking));
             if self.dice.one_in(2) { blocking } else { verdict(Judgement::Fail, None) }
         } else {

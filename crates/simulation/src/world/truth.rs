@@ -43,6 +43,9 @@ pub struct LaneTruth {
     pub landed: Option<CommitId>,
     /// Each review that passed, with the patch and the base that the reviewer saw.
     pub approvals: Vec<(NamedRole, Patch, CommitId)>,
+    /// The same for each review that failed. The operator's overruling makes approvals of them.
+    pub objections: Vec<(NamedRole, Patch, CommitId)>,
+    pub marked_done: bool,
     /// The workers that had a whole turn since the claim or the last retry.
     pub turns: BTreeSet<IntentId>,
     /// The turns that the limit on attempts leaves it.
@@ -82,15 +85,27 @@ impl Truth {
         let task = terms.task.id.clone();
         let (landed, approvals, turns, objected, returned, red_bases, halted, in_doubt) = Default::default();
         let (attempts, terms) = (terms.config.limits.attempts.get(), Rc::new(terms));
-        let lane =
-            LaneTruth { terms, landed, approvals, turns, attempts, objected, returned, red_bases, halted, in_doubt };
+        let lane = LaneTruth {
+            terms,
+            landed,
+            approvals,
+            turns,
+            attempts,
+            objected,
+            returned,
+            red_bases,
+            halted,
+            in_doubt,
+            objections: Vec::new(),
+            marked_done: false,
+        };
         ensure!(self.lanes.insert(task.clone(), lane).is_none(), "{task} was claimed twice");
         Ok(())
     }
 
-    /// Whether the core has had the chance to know that the task has landed.
-    pub fn has_plainly_landed(&self, task: &TaskId) -> bool {
-        self.lanes.get(task).is_some_and(|lane| lane.landed.is_some() && !lane.in_doubt)
+    /// Whether the core has had the chance to know that the task has landed, or was marked done.
+    pub fn is_plainly_done(&self, task: &TaskId) -> bool {
+        self.lanes.get(task).is_some_and(|lane| lane.marked_done || (lane.landed.is_some() && !lane.in_doubt))
     }
 
     pub fn retried(&mut self, terms: Terms) -> Result<()> {
@@ -149,6 +164,9 @@ impl World {
         ensure!((1..=of).contains(&attempt), "the worker of {task} is told of attempt {attempt} of {of}");
 
         for need in &lane.terms.clone().task.needs {
+            if self.truth.lanes.get(need).is_some_and(|need| need.marked_done) {
+                continue;
+            }
             let merge = self.truth.lanes.get(need).and_then(|need| need.landed);
             let has_it = merge.zip(self.git.branches.get(task)).is_some_and(|(it, head)| self.git.contains(*head, it));
             ensure!(has_it, "{task} starts without the merge of its need {need}");
