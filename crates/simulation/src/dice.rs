@@ -39,6 +39,11 @@ impl Dice {
         true
     }
 
+    /// Like `strikes`, but in the worst weather the fault never lets up.
+    pub fn strikes_or_lasts(&mut self, fault: Case, per_mille: u32) -> bool {
+        self.strikes(fault, if self.weights[fault as usize] == 3 { 1000 } else { per_mille })
+    }
+
     pub fn one_in(&mut self, times: u32) -> bool {
         self.rng.u32(..times) == 0
     }

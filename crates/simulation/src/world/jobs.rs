@@ -109,7 +109,7 @@ impl World {
                 self.truth.red_trees.extend((!sets_up).then_some(files));
                 exit(sets_up)
             }
-            (Program::Teardown, None) => exit(!self.dice.strikes(Case::TeardownFails, 40)),
+            (Program::Teardown, None) => exit(!self.dice.strikes_or_lasts(Case::TeardownFails, 40)),
         };
         Ok(Some(self.jobs.ended.entry(id).or_insert(end)))
     }
