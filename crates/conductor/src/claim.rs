@@ -13,6 +13,7 @@ use fleetlane_git::Repo;
 use fleetlane_store::Txn;
 
 use crate::home::read_config;
+use crate::place::state_folder;
 use crate::{Error, Result};
 
 /// The first with `merge-tree --write-tree`.
@@ -64,7 +65,13 @@ impl Claimer {
         for node in nodes {
             let task = txn.task(&node.id)?.ok_or_else(|| Error::no_such_task(&node.id))?;
             let gates = config.as_ref().map_err(Error::clone).and_then(|config| self.gates(config, &task));
-            claims.push(gates.map(|gates| Observation::Claim(Box::new(node.clone()), Box::new(gates))));
+            let mut needs = Vec::new();
+            for need in &node.needs {
+                needs.extend(txn.lane(need)?.and_then(|lane| lane.merge).map(|merge| (need.clone(), merge.commit)));
+            }
+            claims.push(
+                gates.map(|gates| Observation::Claim(Box::new(node.clone()), Box::new(Gates { needs, ..gates }))),
+            );
         }
         Ok(claims)
     }
@@ -86,6 +93,11 @@ fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
     {
         let hint = format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
         return Err(Error::usage(format!("git {major}.{minor} is too old"), hint));
+    }
+    let state = state_folder()?;
+    if state.starts_with(repo.root()) {
+        let message = format!("the worktrees would be inside this checkout, in {}", state.display());
+        return Err(Error::usage(message, "set XDG_STATE_HOME to a folder outside it"));
     }
     if !has_base? {
         let message = format!("the base branch {} does not exist, or has no commits", config.base);

@@ -1,5 +1,6 @@
 //! What the core asks executors to do. Every effect is stored first, and is safe to repeat after a crash.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -118,6 +119,9 @@ pub struct Prepare {
     /// False when the lane's last worker used this worktree, which then stays as it was left.
     pub recycle: bool,
     pub merge_base: bool,
+    /// The merges that a new branch must start from.
+    #[serde(default)]
+    pub needs: Vec<(TaskId, Sha)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -169,6 +173,11 @@ pub struct Inspect {
     pub worktree: Option<WorktreeId>,
     /// The base and head that the standing reviews saw.
     pub reviewed: Option<(Sha, Sha)>,
+    #[serde(default)]
+    pub conflicted: BTreeSet<String>,
+    /// A variable whose value was found earlier, and the head that had it.
+    #[serde(default)]
+    pub leak: Option<(String, Sha)>,
 }
 
 /// Saves a worktree's work, runs `teardown`, and leaves the worktree idle.

@@ -71,10 +71,13 @@ impl Fleet {
         commands.iter().map(|command| known().find(|receipt| receipt.proves(tree, command)).cloned()).collect()
     }
 
+    /// A failure takes back an earlier pass: something outside the tree has changed.
     pub(crate) fn remember(&mut self, receipts: &[Receipt]) {
-        for receipt in receipts.iter().filter(|receipt| receipt.passed()) {
+        for receipt in receipts {
             self.common.passes.retain(|known| !known.proves(&receipt.tree, &receipt.command));
-            self.common.passes.push_front(Receipt { output: String::new(), ..receipt.clone() });
+            if receipt.passed() {
+                self.common.passes.push_front(Receipt { output: String::new(), ..receipt.clone() });
+            }
         }
         self.common.passes.truncate(REMEMBERED_PASSES);
     }

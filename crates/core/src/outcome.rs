@@ -23,6 +23,8 @@ pub enum Outcome {
     },
     /// The lane's branch exists, and Fleetlane did not create it.
     BranchTaken,
+    /// The base no longer has the merge of this need.
+    NeedGone(TaskId),
     /// The lane's branch is checked out in this other worktree.
     BranchInUse(String),
     Collected {

@@ -65,7 +65,13 @@ impl Forge for Local {
 
 impl Local {
     fn couple_one(&self, lane: &Boarding, base: &Sha, last: &Sha, sign: bool) -> Result<Coupling> {
-        let onto = |commit| self.0.replay(&lane.base_sha, &lane.head, commit);
+        let onto = |commit| -> Result<Replay> {
+            let replay = self.0.replay(&lane.base_sha, &lane.head, commit)?;
+            let Replay::Tree(tree) = &replay else { return Ok(replay) };
+            // The scope gate has not seen those paths.
+            let displaced = self.0.displaced(&lane.base_sha, &lane.head, commit, tree)?;
+            Ok(if displaced.is_empty() { replay } else { Replay::Conflicts(displaced) })
+        };
         let tree = match onto(last)? {
             Replay::Tree(tree) => tree,
             Replay::Conflicts(paths) if last == base => return Ok(Coupling::ConflictsWithBase(paths)),

@@ -51,6 +51,20 @@ impl Repo {
         Ok(Started::At { base: tip.clone(), head: tip })
     }
 
+    /// The first of these merged tasks that `base` no longer has, by its commit or, after a rebase, by its trailer.
+    pub fn first_missing<'a>(&self, base: &str, merges: &'a [(TaskId, Sha)]) -> Result<Option<&'a TaskId>> {
+        let base = format!("refs/heads/{base}");
+        for (task, commit) in merges {
+            let is_ancestor = self.git.run(["merge-base", "--is-ancestor", commit.as_str(), &base]).answer();
+            let trailer = format!("--grep=^[[:space:]]*Task: {}$", task.as_str().replace('.', "[.]"));
+            let by_trailer = self.git.run(["rev-list", "--max-count=1", &trailer, &base, "--"]);
+            if !is_ancestor.is_ok_and(|(yes, _)| yes) && by_trailer.text()?.is_empty() {
+                return Ok(Some(task));
+            }
+        }
+        Ok(None)
+    }
+
     /// The commit that the lane's branch was started at.
     pub fn origin(&self, task: &TaskId) -> Result<Option<Sha>> {
         self.resolve([&origin_ref(task)]).map(|[origin]| origin)

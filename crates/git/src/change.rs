@@ -13,8 +13,9 @@ use crate::branch::branch_ref;
 use crate::command::{Error, Result, fields, lossy, path};
 use crate::{Replay, Repo};
 
-/// A row of `=` alone is left out: it also underlines headings.
-const MARKER: &str = "^(<{7,}|>{7,})( |\r?$)";
+const MARKER: &str = "^(<{7,}|>{7,}|[|]{7,})( |\r?$)";
+/// This also underlines headings, so it counts only in a file that has had a conflict.
+const DIVIDER: &str = "^={7}\r?$";
 
 /// Names the secret that is in some text.
 pub type FindSecret<'a> = &'a dyn Fn(&[u8]) -> Option<String>;
@@ -56,11 +57,19 @@ impl Repo {
             }
             None => false,
         };
+        let secret = match (&lane.leak, secrets) {
+            // This process may not know the value that an earlier one found.
+            (Some((variable, commit)), _) if self.contains(&head.sha, commit).unwrap_or(false) => {
+                Some(variable.clone())
+            }
+            (_, Some(find)) => self.secret_in(&base.sha, &head.sha, find)?,
+            (_, None) => None,
+        };
         Ok(Change {
             paths: differences.iter().map(|difference| difference.path.to_string_lossy().into_owned()).collect(),
             foreign_commits: self.foreign_commits(&lane.task, &base.sha, &head.sha)?,
-            marked: self.marked(&base.sha, &head.sha)?,
-            secret: secrets.map(|find| self.secret_in(&base.sha, &head.sha, find)).transpose()?.flatten(),
+            marked: self.marked(&base.sha, &head.sha, &lane.conflicted)?,
+            secret,
             unpublished,
             same_patch,
             head,
@@ -84,21 +93,22 @@ impl Repo {
     }
 
     /// The files that have more conflict markers in `head` than in `base`.
-    fn marked(&self, base: &Sha, head: &Sha) -> Result<Vec<String>> {
+    fn marked(&self, base: &Sha, head: &Sha, conflicted: &BTreeSet<String>) -> Result<Vec<String>> {
         let search = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--text", "-G", MARKER];
         let touched = self.git.run(search).args([base.as_str(), head.as_str()]).bytes()?;
-        let mut marked = Vec::new();
-        for file in fields(&touched) {
+        let suspects = fields(&touched).map(|file| (file, MARKER));
+        let mut marked = BTreeSet::new();
+        for (file, marker) in suspects.chain(conflicted.iter().map(|file| (file.as_bytes(), DIVIDER))) {
             let markers = |commit: &Sha| -> Result<u64> {
-                let count = ["grep", "--no-color", "--text", "--count", "-h", "-E", MARKER, commit.as_str(), "--"];
+                let count = ["grep", "--no-color", "--text", "--count", "-h", "-E", marker, commit.as_str(), "--"];
                 let counted = self.git.run(count).args([path(file)]).optional()?;
                 Ok(counted.map_or(0, |count| count.parse().unwrap_or(u64::MAX)))
             };
             if markers(head)? > markers(base)? {
-                marked.push(lossy(file));
+                marked.insert(lossy(file));
             }
         }
-        Ok(marked)
+        Ok(marked.into_iter().collect())
     }
 
     /// Searches the messages, paths and added lines of every commit: a later one that deletes a secret does not unsay it.

@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 use fleetlane_core::id::Sha;
 
+use crate::deadline::{PATIENCE, output_within};
+
 /// Variables that point git at one repository. Inherited from a hook, they would misdirect every other.
 pub const LOCATION_VARIABLES: &[&str] =
     &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY"];
@@ -155,6 +157,15 @@ impl Call {
         })
     }
 
+    fn output(&self, stdout: Option<&File>) -> Result<Output> {
+        let run = || {
+            let stdout = stdout.map(File::try_clone).transpose()?.map_or_else(Stdio::piped, Stdio::from);
+            let child = self.command().stdin(self.stdin()?).stdout(stdout).stderr(Stdio::piped()).spawn()?;
+            output_within(child, PATIENCE)
+        };
+        run().map_err(Error::NotRun)
+    }
+
     pub fn failure(&self, output: &Output) -> Error {
         let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
         let message = match String::from_utf8_lossy(said).trim() {
@@ -170,7 +181,7 @@ impl Call {
 
     /// The output, and whether git said yes (0) or no (1). Any other status is an error, never a no.
     pub fn answer(self) -> Result<(bool, Vec<u8>)> {
-        let output = self.stdin().and_then(|stdin| self.command().stdin(stdin).output()).map_err(Error::NotRun)?;
+        let output = self.output(None)?;
         match output.status.code() {
             Some(code @ (0 | 1)) => Ok((code == 0, output.stdout)),
             _ => Err(self.failure(&output)),
@@ -178,19 +189,13 @@ impl Call {
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self.stdin().and_then(|stdin| self.command().stdin(stdin).output()).map_err(Error::NotRun)?;
+        let output = self.output(None)?;
         if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
     }
 
     pub fn done(self) -> Result<()> {
-        let run = || {
-            let mut command = self.command();
-            if let (Some(_), Some(tether)) = (&self.input, &self.git.tether) {
-                command.stdout(tether.try_clone()?);
-            }
-            command.stdin(self.stdin()?).output()
-        };
-        let output = run().map_err(Error::NotRun)?;
+        // With input of its own, it carries the tether on its output, which nobody reads.
+        let output = self.output(self.git.tether.as_deref().filter(|_| self.input.is_some()))?;
         if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
     }
 

@@ -4,6 +4,7 @@ mod branch;
 mod change;
 mod checkout;
 mod command;
+mod deadline;
 mod files;
 mod index;
 mod locks;

@@ -1,5 +1,7 @@
 //! Merges and commits made without a worktree.
 
+use std::collections::BTreeSet;
+
 use fleetlane_core::id::Sha;
 
 use crate::Repo;
@@ -24,6 +26,23 @@ impl Repo {
         let mut fields = fields(&output).map(lossy);
         let tree = fields.next().ok_or_else(|| Error::Unexpected(format!("git cannot merge {head}")))?;
         Ok(if clean { Replay::Tree(Sha::new(&tree)) } else { Replay::Conflicts(fields.collect()) })
+    }
+
+    /// The paths that the step from `onto` to `tree` changes, and that the one from `base` to `head` does not.
+    /// Git follows renames when it merges, so a replayed change can end up in other files.
+    pub fn displaced(&self, base: &Sha, head: &Sha, onto: &Sha, tree: &Sha) -> Result<Vec<String>> {
+        if base == onto {
+            return Ok(Vec::new());
+        }
+        let (own, replayed) = std::thread::scope(|scope| {
+            let own = scope.spawn(|| self.differences(base, head));
+            let replayed = self.differences(onto, tree);
+            (own.join(), replayed)
+        });
+        let own = own.map_err(|_| Error::Unexpected("a diff was not read".into()))??;
+        let own: BTreeSet<_> = own.into_iter().map(|difference| difference.path).collect();
+        let paths = replayed?.into_iter().map(|difference| difference.path).filter(|path| !own.contains(path));
+        Ok(paths.map(|path| path.to_string_lossy().into_owned()).collect())
     }
 
     pub fn commit_tree(&self, tree: &Sha, parents: &[&Sha], message: &str, sign: bool) -> Result<Sha> {

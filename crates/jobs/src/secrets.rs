@@ -16,23 +16,30 @@ pub(crate) fn is_secret(name: &str) -> bool {
     const ENDINGS: &[&str] = &[
         "TOKEN",
         "SECRET",
-        "SECRETS",
         "PASSWORD",
         "PASSWD",
         "PASSPHRASE",
         "APIKEY",
         "CREDENTIAL",
-        "CREDENTIALS",
+        "SECRETKEY",
+        "PRIVATEKEY",
+        "ACCESSKEY",
         "ASKPASS",
     ];
     let name = name.to_ascii_uppercase();
     let is_secret_word = |word: &str| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending));
-    !name.starts_with("GIT_CONFIG_KEY_") && (name.split(['_', '-', '.']).any(is_secret_word) || name.ends_with("_PWD"))
+    let words = || name.split(['_', '-', '.']).map(|word| word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    // As in MAX_THINKING_TOKENS.
+    let is_a_count = words().any(|word| matches!(word, "MAX" | "MIN" | "LIMIT" | "BUDGET"));
+    let plurals = words().filter_map(|word| word.strip_suffix('S')).filter(|_| !is_a_count);
+    !name.starts_with("GIT_CONFIG_KEY_") && (words().chain(plurals).any(is_secret_word) || name.ends_with("_PWD"))
 }
 
-/// A short value, or a plain word such as `postgres`, would match ordinary text.
+/// A short value, a plain word such as `postgres`, or a server's bare address would match ordinary text.
 fn is_distinctive(value: &str) -> bool {
-    value.len() >= if value.bytes().all(|byte| byte.is_ascii_lowercase()) { 12 } else { 8 }
+    let is_address =
+        value.split_once("://").is_some_and(|(_, rest)| !rest.trim_end_matches('/').contains(['@', '/', '?']));
+    !is_address && value.len() >= if value.bytes().all(|byte| byte.is_ascii_lowercase()) { 12 } else { 8 }
 }
 
 /// The secret values that are known.
@@ -126,14 +133,30 @@ mod tests {
 
     #[test]
     fn secrets_are_known_by_their_names() {
-        for name in
-            ["GH_TOKEN", "AWS_SECRET_ACCESS_KEY", "PGPASSWORD", "SSH_AUTH_SOCK", "npm_config__authToken", "MYSQL_PWD"]
-        {
+        for name in [
+            "GH_TOKEN",
+            "AWS_SECRET_ACCESS_KEY",
+            "PGPASSWORD",
+            "SSH_AUTH_SOCK",
+            "npm_config__authToken",
+            "MYSQL_PWD",
+            "GH_TOKEN2",
+            "GH_TOKENS",
+            "SECRETKEY",
+            "GOOGLE_APPLICATION_CREDENTIALS",
+        ] {
             assert!(is_secret(name), "{name}");
         }
-        for name in
-            ["PATH", "PWD", "JAVA_HOME", "GIT_AUTHOR_NAME", "GIT_CONFIG_KEY_0", "TOKENIZERS_PARALLELISM", "KEYMAP"]
-        {
+        for name in [
+            "PATH",
+            "PWD",
+            "JAVA_HOME",
+            "GIT_AUTHOR_NAME",
+            "GIT_CONFIG_KEY_0",
+            "TOKENIZERS_PARALLELISM",
+            "KEYMAP",
+            "MAX_THINKING_TOKENS",
+        ] {
             assert!(!is_secret(name), "{name}");
         }
     }

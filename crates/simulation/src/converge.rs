@@ -106,7 +106,7 @@ fn case_of(cause: &Cause) -> Case {
         Cause::Secret => Case::HeldSecret,
         Cause::Stopped => Case::HeldStopped,
         Cause::Provider => Case::HeldProvider,
-        Cause::Fault => Case::HeldFault,
+        Cause::Fault | Cause::NeedGone => Case::HeldFault,
         Cause::BranchTaken => Case::HeldBranchTaken,
         Cause::BranchInUse => Case::HeldBranchInUse,
         Cause::BusyBase => Case::HeldBusyBase,

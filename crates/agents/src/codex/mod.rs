@@ -31,6 +31,8 @@ impl Agent for Codex {
         // A resumed conversation would otherwise go back to its first worktree, which another lane may have by now.
         argv.push(format!("--cd={}", utf8(launch.worktree)?));
         argv.push(setting("approval_policy", "never"));
+        // A login shell would reset PATH, and with it the guard that stands in for git there.
+        argv.push(setting("allow_login_shell", false));
         argv.extend(sandbox(launch)?);
         argv.extend(launch.role.model.iter().map(|model| format!("--model={model}")));
         argv.extend(launch.role.effort.as_deref().map(|effort| setting("model_reasoning_effort", effort)));

@@ -109,8 +109,10 @@ impl Executor {
     /// All that every job has in common.
     fn spec(&self, folder: &Folder, site: &Site, lane: Option<&TaskId>) -> Result<Spec> {
         let worktree = self.worktree(site)?;
-        let fence = worktree.fence(folder.path(), lane.map(TaskId::branch).as_deref(), &site.upkeep.keep)?;
-        let path = std::env::var_os("PATH").map(|path| format!("{}:{}", self.bin.display(), path.to_string_lossy()));
+        let fence = worktree.fence(folder.path(), &self.git, lane.map(TaskId::branch).as_deref(), &site.upkeep.keep)?;
+        let path = std::env::var_os("PATH").map(|path| {
+            format!("{}:{}:{}", folder.path().join("bin").display(), self.bin.display(), path.to_string_lossy())
+        });
         let variables = [
             ("PATH", path),
             ("FLEETLANE_TASK", site.task.as_ref().map(ToString::to_string)),

@@ -27,6 +27,7 @@ pub(crate) struct Executor {
     secrets: Secrets,
     /// Holds `fleetlane` and nothing else, for jobs' `PATH`.
     bin: PathBuf,
+    git: PathBuf,
 }
 
 impl Executor {
@@ -39,7 +40,16 @@ impl Executor {
             std::os::unix::fs::symlink(binary(), &draft)?;
             fs::rename(draft, bin.join("fleetlane"))?;
         }
-        Ok(Self { forge: Box::new(Local(repo.clone())), repo, data, place, secrets: Secrets::of_this_process(), bin })
+        let git = which::which("git").map_err(|error| Error::fault(format!("git: {error}")))?;
+        Ok(Self {
+            git,
+            forge: Box::new(Local(repo.clone())),
+            repo,
+            data,
+            place,
+            secrets: Secrets::of_this_process(),
+            bin,
+        })
     }
 
     /// `task` is the text for a worker or a reviewer.

@@ -38,6 +38,9 @@ impl Executor {
         let (started_at, head) = match branch {
             BranchPlan::Continue { head } => (None, self.repo.continue_branch(task, head)?),
             _ if is_repeat => (self.repo.origin(task)?, self.repo.tip(&task.branch())?.sha),
+            _ if let Some(need) = self.repo.first_missing(base, &prepare.needs)? => {
+                return Ok(Outcome::NeedGone(need.clone()));
+            }
             _ => match self.repo.start_branch(task, base, *branch == BranchPlan::Restart)? {
                 Started::At { base, head } => (Some(base), head),
                 Started::Taken => return Ok(Outcome::BranchTaken),
@@ -55,7 +58,10 @@ impl Executor {
         }
         worktree.set_stamp(&stamp)?;
         worktree.clear_locks(Some(&task.branch()))?;
-        let merged = prepare.merge_base.then(|| worktree.merge_base(task, base, &site.upkeep.keep)).transpose()?;
+        let merged = prepare
+            .merge_base
+            .then(|| worktree.merge_base(task, base, site.base.as_ref(), &site.upkeep.keep))
+            .transpose()?;
         if started_at.is_none() {
             worktree.unsave()?;
         }

@@ -6,12 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, DEFAULT_ROLE, MergeMethod, Role, Until};
 use crate::gate::scope::Scope;
+use crate::id::{Sha, TaskId};
 use crate::paths::Pattern;
 use crate::task::Task;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gates {
     pub base: String,
+    /// The merges of its needs, which a claim adds. A retry is the operator's word that the base will do.
+    #[serde(default)]
+    pub needs: Vec<(TaskId, Sha)>,
     pub merge: MergeMethod,
     pub until: Until,
     pub builder: NamedRole,
@@ -55,6 +59,7 @@ impl Gates {
         let hook = |command: &Option<String>| command.clone().filter(|command| !command.trim().is_empty());
         Ok(Self {
             base: config.base.clone(),
+            needs: Vec::new(),
             merge: config.merge,
             until: config.until,
             builder: named(task.role.as_deref().unwrap_or(DEFAULT_ROLE))?,

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Lane, Stage, State};
+use super::{Lane, Stage};
 use crate::event::EventKind;
 use crate::faults::Faults;
 use crate::id::{Sha, TaskId};
@@ -38,6 +38,7 @@ pub enum Cause {
     BranchTaken,
     BranchInUse,
     BusyBase,
+    NeedGone,
     /// `red` is the commit of the base that was last checked.
     RedBase {
         red: Option<Sha>,
@@ -90,6 +91,7 @@ impl Hold {
             }
             Cause::Provider => format!("check the agent's login and limits, then {retry}"),
             Cause::BranchTaken => format!("git branch -m {branch} <another name>, then {retry}"),
+            Cause::NeedGone => format!("put that work back on {base}, or choose to go without it; then {retry}"),
             Cause::BranchInUse => format!("switch that checkout to another branch, then {retry}"),
             Cause::RedBase { .. } => format!("fix {base}, then fleetlane run; or, if this task is the fix, {retry}"),
             Cause::PoolFull => "put right what keeps them, then fleetlane clean".to_owned(),
@@ -116,8 +118,12 @@ impl Hold {
 
 impl Step<'_> {
     pub(crate) fn hold(&mut self, lane: &mut Lane, cause: Cause, reason: String, evidence: &str) {
-        let past_the_worker =
-            !matches!(lane.state(), State::Queued | State::Running) && !matches!(lane.stage, Stage::Collecting(_));
+        let past_the_worker = match lane.stage {
+            Stage::Queued | Stage::Preparing | Stage::Working | Stage::Collecting(_) => false,
+            // One hold takes the place of another.
+            Stage::Held => lane.holds.last().is_some_and(|hold| hold.resume == Resume::Gates),
+            _ => true,
+        };
         let at_fault = matches!(cause, Cause::Reported(_) | Cause::RedBase { .. });
         self.cancel_trials(lane);
         self.log(Some(&lane.task), EventKind::Held, &reason);

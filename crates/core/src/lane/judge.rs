@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 use super::{Cause, InScope, Lane, Setback, Stage};
 use crate::effect::{Effect, Inspect};
 use crate::event::{EventKind, count, gist};
@@ -22,6 +24,8 @@ impl Step<'_> {
             base: lane.gates.base.clone(),
             base_sha,
             worktree: lane.worktree.as_ref().map(|seat| seat.id),
+            conflicted: lane.conflicted.clone(),
+            leak: lane.leak.clone(),
             reviewed: lane.standing_reviews().next().map(|review| (review.base_sha.clone(), review.head_sha.clone())),
         };
         self.ask(lane, Effect::Inspect(inspect), None);
@@ -37,6 +41,7 @@ impl Step<'_> {
         }
         let mut breaches = lane.gates.scope.breaches(&change);
         if let Some(variable) = &change.secret {
+            lane.leak = Some((variable.clone(), change.head.sha.clone()));
             self.hold(lane, Cause::Secret, format!("its commits hold the value of {variable}"), "");
         } else if change.paths.is_empty() {
             self.fail_attempt(lane, Setback::Empty);
@@ -53,7 +58,7 @@ impl Step<'_> {
 
     pub(super) fn check(&mut self, lane: &mut Lane) {
         let Some(head) = lane.in_scope.as_ref().map(|change| change.head.clone()) else { return };
-        if let Some(receipts) = self.passes_or_trial(lane, &head, lane.gates.checks()) {
+        if let Some(receipts) = self.passes_or_trial(lane, &head, lane.gates.checks(), None) {
             lane.keep_receipts(&receipts);
             lane.stage = Stage::Reviewing { silent: Vec::new() };
         }
@@ -61,7 +66,9 @@ impl Step<'_> {
 
     pub(super) fn compare(&mut self, lane: &mut Lane) {
         let Stage::Comparing { base, setback } = lane.stage.clone() else { return };
-        if self.passes_or_trial(lane, &base, lane.gates.repository_checks.clone()).is_some() {
+        // An older pass proves nothing here: a service that the checks need may have gone down since.
+        let failed_at = lane.receipts.last().map(|failure| failure.at);
+        if self.passes_or_trial(lane, &base, lane.gates.repository_checks.clone(), failed_at).is_some() {
             self.blame(lane, *setback);
         }
     }
@@ -72,8 +79,10 @@ impl Step<'_> {
         lane: &Lane,
         commit: &Commit,
         commands: Vec<String>,
+        since: Option<Timestamp>,
     ) -> Option<Vec<Receipt>> {
         let passes = self.fleet.passes(&lane.receipts, &commit.tree, &commands);
+        let passes = passes.filter(|receipts| receipts.iter().all(|receipt| Some(receipt.at) >= since));
         if passes.is_none() && self.trials_of(lane).next().is_none() {
             let test = Test::Checks { commands, retries: lane.gates.check_retries, receipts: Vec::new() };
             self.queue_lane_trial(lane, test, commit);

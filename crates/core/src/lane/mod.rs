@@ -10,6 +10,8 @@ mod steer;
 mod watch;
 mod worker;
 
+use std::collections::BTreeSet;
+
 pub use decision::{Choice, Decision};
 pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
 pub use hold::{Cause, Hold, HoldState, Resume};
@@ -54,6 +56,12 @@ pub struct Lane {
     pub report: Option<Report>,
     pub merge: Option<Merge>,
     pub(crate) conversation: Option<Conversation>,
+    /// Every file that has had a conflict.
+    #[serde(default)]
+    pub(crate) conflicted: BTreeSet<String>,
+    /// The last secret that was found, by its variable, and the head that had it.
+    #[serde(default)]
+    pub(crate) leak: Option<(String, Sha)>,
     pub(crate) pending: Option<IntentId>,
     /// An operator's command that takes effect once `pending` has reported back.
     pub interrupt: Option<Interrupt>,
@@ -131,7 +139,7 @@ pub struct Assignment {
     pub(crate) spends_attempt: bool,
     pub(crate) restart: bool,
     pub(crate) merge_base: bool,
-    /// The base only needs merging in. A worker is called if that conflicts.
+    /// No worker is needed, unless merging the base in conflicts.
     pub(crate) merge_only: bool,
     /// Once the base has been merged into the lane's present worktree: what conflicted.
     pub(crate) conflicts: Option<Vec<String>>,

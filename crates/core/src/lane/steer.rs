@@ -1,10 +1,11 @@
 //! The operator's commands on a lane: claim, stop, skip and retry.
 
-use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Stage};
+use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Setback, Stage};
 use crate::event::EventKind;
 use crate::faults::Faults;
 use crate::graph::Node;
 use crate::id::TaskId;
+use crate::outcome::Uncommitted;
 use crate::step::{Refusal, Step};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +48,8 @@ impl Step<'_> {
             report: None,
             merge: None,
             conversation: None,
+            conflicted: Default::default(),
+            leak: None,
             pending: None,
             interrupt: None,
             faults: Faults::default(),
@@ -181,9 +184,11 @@ impl Lane {
 
     pub(super) fn regate(&mut self) -> String {
         self.reviews.iter_mut().for_each(|review| review.void |= !review.passes());
-        self.assignment = self.assignment.cleared();
+        // Work that a commit hook rejected was only saved, and has that hook still before it.
+        let rejected = matches!(self.assignment.setback, Some(Setback::Uncommitted(Uncommitted::Rejected { .. })));
+        self.assignment = Assignment { merge_only: rejected, ..self.assignment.cleared() };
         self.report = None;
-        self.stage = Stage::Inspecting;
+        self.stage = if rejected { Stage::Queued } else { Stage::Inspecting };
         "through the gates again".to_owned()
     }
 

@@ -56,7 +56,7 @@ impl Step<'_> {
             (Some(cause @ Cause::Unconfirmed { .. }), Outcome::NotLanded) => *cause = Cause::Fault,
             (Some(Cause::RedBase { red }), Outcome::Base(tip)) if red.as_ref() != Some(&tip.sha) => {
                 *red = Some(tip.sha.clone());
-                if self.passes_or_trial(lane, &tip, lane.gates.repository_checks.clone()).is_some() {
+                if self.passes_or_trial(lane, &tip, lane.gates.repository_checks.clone(), None).is_some() {
                     self.base_turned_green(lane, &tip);
                 }
             }

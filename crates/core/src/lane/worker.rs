@@ -26,6 +26,7 @@ impl Step<'_> {
             site,
             task: lane.task.clone(),
             base: lane.gates.base.clone(),
+            needs: lane.gates.needs.clone(),
             recycle: !seat.prepared,
             branch,
             merge_base: lane.assignment.merge_base && lane.assignment.conflicts.is_none(),
@@ -42,6 +43,10 @@ impl Step<'_> {
                 let reason = format!("the branch {branch} exists, and Fleetlane did not create it");
                 return self.hold(lane, Cause::BranchTaken, reason, "");
             }
+            Outcome::NeedGone(need) => {
+                let reason = format!("it needs {need}, which merged but is no longer on {}", lane.gates.base);
+                return self.hold(lane, Cause::NeedGone, reason, "");
+            }
             Outcome::BranchInUse(path) => {
                 return self.hold(lane, Cause::BranchInUse, format!("{branch} is checked out in {path}"), "");
             }
@@ -57,6 +62,7 @@ impl Step<'_> {
         }
         if let Some(merged) = merged {
             lane.base_sha = Some(merged.base);
+            lane.conflicted.extend(merged.conflicts.iter().cloned());
             lane.assignment.conflicts = Some(merged.conflicts);
         }
         let needs_worker = !lane.assignment.merge_only || lane.assignment.conflicts.iter().flatten().next().is_some();

@@ -4,6 +4,7 @@
 mod attempts;
 mod bad_input;
 mod brief;
+mod careless;
 mod checkout;
 mod checks;
 mod clean;
@@ -17,6 +18,7 @@ mod landing;
 mod lanes;
 mod retry;
 mod reviews;
+mod rewrites;
 mod scope;
 mod stop;
 mod support;

@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::Duration;
 
 use fleetlane_core::event::some_of;
 use fleetlane_core::id::Sha;
@@ -25,6 +26,8 @@ const OPERATIONS: &[(&str, &str)] = &[
     ("CHERRY_PICK_HEAD", "a cherry-pick"),
     ("REVERT_HEAD", "a revert"),
 ];
+
+const LOOKS_AT_THE_LOCK: u32 = 40;
 
 pub enum Move {
     Done,
@@ -129,6 +132,13 @@ impl Checkout<'_> {
         if let Some((_, operation)) = OPERATIONS.iter().find(|(file, _)| self.git_dir.join(file).exists()) {
             return Ok(Some(format!("{operation} is in progress in {}", folder.display())));
         }
+        let lock = self.git_dir.join("index.lock");
+        // An editor's own git takes it for a moment. A `git commit -a` has it until its message is written.
+        if (0..LOOKS_AT_THE_LOCK)
+            .all(|_| lock.exists().then(|| std::thread::sleep(Duration::from_millis(50))).is_some())
+        {
+            return Ok(Some(format!("another git is at work in {}, or has left {}", folder.display(), lock.display())));
+        }
         let entries = self.git.status(false)?.entries;
         if entries.iter().any(|entry| entry.kind == Kind::Unmerged) {
             return Ok(Some(format!("there are unresolved conflicts in {}", folder.display())));
@@ -145,8 +155,22 @@ impl Checkout<'_> {
                 in_the_way.extend(self.occupants(&difference.path).filter(|path| !replaced.contains(path.as_path())));
             }
         }
+        if !replaced.is_empty() {
+            // `git status` says nothing of edits to the files that it was told to overlook.
+            for file in self.git.index()?.overlooked.iter().filter(|file| replaced.contains(file.as_path())) {
+                in_the_way.extend(self.is_edited(file, from)?.then(|| file.clone()));
+            }
+        }
         let names: Vec<_> = in_the_way.iter().map(|path| path.display()).collect();
         Ok((!names.is_empty()).then(|| format!("it would overwrite your {} in {}", some_of(&names), folder.display())))
+    }
+
+    fn is_edited(&self, file: &Path, commit: &Sha) -> Result<bool> {
+        if !self.git.folder.join(file).is_file() {
+            return Ok(false);
+        }
+        let [committed] = self.repo.resolve([&format!("{commit}:{}", file.display())])?;
+        Ok(committed != Some(self.git.run(["hash-object", "--"]).args([file]).sha()?))
     }
 
     /// The files that would have to go for a new file at `path`: there, below it, or where it needs a folder.

@@ -14,6 +14,7 @@ use super::Worktree;
 use crate::command::{Result, fields, lossy};
 
 const REF_GUARD: &str = include_str!("reference-transaction.sh");
+const GIT_GUARD: &str = include_str!("git.sh");
 const LEAVE_OUT: &str = include_str!("pre-commit.sh");
 const REFUSE_PUSH: &str = "echo 'fleetlane: a job may not push.' >&2\nexit 1\n";
 const NO_PUSH: &str = "[url \"fleetlane-jobs-cannot-push://\"]\n\tpushInsteadOf = \"\"\n";
@@ -28,8 +29,9 @@ pub struct Fence {
 }
 
 impl Worktree<'_> {
-    /// The fence for a job that may move `branch` alone. Its files belong in `folder`.
-    pub fn fence(&self, folder: &Path, branch: Option<&str>, keep: &[Pattern]) -> Result<Fence> {
+    /// The fence for a job that may move `branch` alone. Its files belong in `folder`, whose `bin` goes first on
+    /// the job's `PATH`. `git` is the real program.
+    pub fn fence(&self, folder: &Path, git: &Path, branch: Option<&str>, keep: &[Pattern]) -> Result<Fence> {
         let keys = r"^(core\.(hookspath|excludesfile)|remote\..*\.(url|pushurl))$";
         // With hooks, or the answer would be our own setting that turns them off.
         let (_, output) = self.git.run(["config", "-z", "--type=path", "--get-regexp", keys]).with_hooks().answer()?;
@@ -46,7 +48,10 @@ impl Worktree<'_> {
                 None => untracked.push(format!("/{}", escape(&path))),
             }
         }
+        let keep = &if branch.is_some() { self.caches_among(keep)? } else { keep.to_vec() };
         let mut fence = Fence::default();
+        let variables = format!("git={}\nbranch={}", shell(&git.to_string_lossy()), shell(branch.unwrap_or_default()));
+        fence.scripts.push(("bin/git".into(), format!("#!/bin/sh\n{variables}\n{GIT_GUARD}")));
         let own_hooks = setting("core.hookspath").unwrap_or_else(|| self.repo.common_dir().join("hooks"));
         fence.chain_hooks(&own_hooks, branch, &changed);
 
@@ -63,6 +68,7 @@ impl Worktree<'_> {
         // Jobs have no signing key, and packing refs would look like moving them all.
         config +=
             "[commit]\n\tgpgSign = false\n[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n[credential]\n\thelper =\n";
+        config += "[fleetlane]\n\tfenced = true\n";
         config += &no_push(&settings);
         fence.files.extend([("git-config".into(), config), ("git-config-submodules".into(), NO_PUSH.into())]);
 
@@ -123,6 +129,8 @@ fn no_push(settings: &[(&str, &str)]) -> String {
         rewrites += &format!("\t{rewrite} = {}\n", quote(url));
         if kind == "url" {
             remotes += &format!("[remote {}]\n\treceivePack = fleetlane-jobs-cannot-push\n", quote(remote));
+            // A new tag would be refused, and the whole fetch with it.
+            remotes += "\ttagOpt = --no-tags\n";
         }
     }
     rewrites + &remotes

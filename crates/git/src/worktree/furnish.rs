@@ -1,4 +1,4 @@
-//! What `copy` and `setup` put in a worktree. It is not the worker's work, so it is never committed or saved.
+//! What `copy` and `setup` put in a worktree. It is not the worker's work, so it is never committed.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -65,7 +65,8 @@ impl Worktree<'_> {
 
     /// Splits a status into the worker's work and the rest.
     pub(super) fn sort_out(&self, entries: Vec<Entry>, keep: &[Pattern]) -> Result<(Vec<Entry>, Vec<Entry>)> {
-        let (furniture, caches) = (self.furniture(), matcher(keep)?);
+        let keep = if entries.is_empty() { Vec::new() } else { self.caches_among(keep)? };
+        let (furniture, caches) = (self.furniture(), matcher(&keep)?);
         let holds_furniture =
             |path: &Path| furniture.get(path) == Some(&None) || caches.matches(&path.to_string_lossy());
         let (mut work, mut rest) = (Vec::new(), Vec::new());
@@ -79,6 +80,25 @@ impl Worktree<'_> {
             if is_furniture { &mut rest } else { &mut work }.push(entry);
         }
         Ok((work, rest))
+    }
+
+    /// `keep` without the folders that have tracked files. A new file in one of those is work, unless it is ignored.
+    pub(super) fn caches_among(&self, keep: &[Pattern]) -> Result<Vec<Pattern>> {
+        let folders: Vec<_> = keep.iter().filter(|pattern| !pattern.has_wildcards()).map(Pattern::as_str).collect();
+        let tracked = if folders.is_empty() {
+            Vec::new()
+        } else {
+            self.git.run(["ls-files", "-z", "--"]).args(folders).bytes()?
+        };
+        Ok(keep.iter().filter(|pattern| !fields(&tracked).any(|file| pattern.names(&lossy(file)))).cloned().collect())
+    }
+
+    /// The files among `rest` that `setup` made, and that someone has written to since.
+    pub(super) fn edited_furniture<'e>(&self, rest: &'e [Entry]) -> Vec<&'e Path> {
+        let written = |file: &Path| fs::symlink_metadata(file).and_then(|file| file.modified()).ok();
+        let (furniture, noted) = (self.furniture(), written(&self.furniture_file()));
+        let made = rest.iter().filter(|entry| entry.kind == Kind::Untracked && furniture.contains_key(&entry.path));
+        made.map(|entry| entry.path.as_path()).filter(|path| written(&self.folder().join(path)) > noted).collect()
     }
 
     fn furniture_file(&self) -> PathBuf {

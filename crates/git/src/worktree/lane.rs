@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use fleetlane_core::id::{Sha, TaskId};
-use fleetlane_core::outcome::{Merged, Uncommitted};
+use fleetlane_core::outcome::{Commit, Merged, Uncommitted};
 use fleetlane_core::paths::Pattern;
 
 use super::secure::SAVE_SUBJECT;
@@ -50,8 +50,8 @@ impl Worktree<'_> {
         fs::read_to_string(self.git_dir.join("MERGE_HEAD")).ok()?.lines().next().map(Sha::new)
     }
 
-    /// Merges the tip of `base` in. Conflicts are left as they are, for the worker.
-    pub fn merge_base(&self, task: &TaskId, base: &str, keep: &[Pattern]) -> Result<Merged> {
+    /// Merges the tip of `base` in, over the lane's `old` base. Conflicts are left as they are, for the worker.
+    pub fn merge_base(&self, task: &TaskId, base: &str, old: Option<&Sha>, keep: &[Pattern]) -> Result<Merged> {
         let journal = self.git_dir.join(MERGING);
         let merged = self.repo.guarded(&self.repo.packed_refs_locks(), || {
             if journal.exists() {
@@ -59,7 +59,7 @@ impl Worktree<'_> {
             }
             match self.merging() {
                 Some(tip) => Ok(Merged { base: tip, conflicts: self.conflicts()? }),
-                None => fs::write(&journal, "").at(&journal).and_then(|()| self.merge(base)),
+                None => fs::write(&journal, "").at(&journal).and_then(|()| self.merge(base, old)),
             }
         })?;
         remove_if_there(&journal)?;
@@ -70,8 +70,14 @@ impl Worktree<'_> {
         }
     }
 
-    fn merge(&self, base: &str) -> Result<Merged> {
-        let tip = self.repo.tip(base)?.sha;
+    fn merge(&self, base: &str, old: Option<&Sha>) -> Result<Merged> {
+        let Commit { sha: mut tip, tree } = self.repo.tip(base)?;
+        if let Some(old) = old
+            && !self.repo.contains(&tip, old)?
+        {
+            // The base was rewritten. Merged as it is, it would leave the lane with the commits that were taken off it.
+            tip = self.repo.commit_tree(&tree, &[old, &tip], &format!("Follow the rewritten {base}"), false)?;
+        }
         let (_, furniture) = self.sort_out(self.git.status(false)?.entries, &[])?;
         if !furniture.is_empty() {
             let restore = ["checkout", "--quiet", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul"];

@@ -1,7 +1,7 @@
 //! The one gate before a worktree is reused or removed: all its work must be reachable from a ref that stays.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fleetlane_core::event::some_of;
 use fleetlane_core::id::{Sha, TaskId};
@@ -79,7 +79,19 @@ impl Worktree<'_> {
             }
             _ => earlier,
         };
-        Ok(Secured::Safe { head, saved })
+        let edited = if released { Vec::new() } else { self.edited_furniture(&furniture) };
+        let aside = (!edited.is_empty()).then(|| self.save_aside(owner, head.as_ref(), &edited)).transpose()?;
+        Ok(Secured::Safe { head, saved: saved.or(aside) })
+    }
+
+    /// Keeps untracked files that must not be on the lane's branch, in a commit of their own.
+    fn save_aside(&self, owner: &str, head: Option<&Sha>, files: &[&Path]) -> Result<Saved> {
+        let update = |how| self.git.run(["update-index", how, "-z", "--stdin"]).paths(files.iter().copied()).done();
+        update("--add")?;
+        let tree = self.git.run(["write-tree"]).sha();
+        update("--force-remove")?;
+        let commit = self.repo.commit_tree(&tree?, head.as_slice(), SAVE_SUBJECT, false)?;
+        Ok(Saved::Aside { reference: self.repo.keep(owner, &commit)? })
     }
 
     /// What a release of this worktree has put on the lane's branch already.

@@ -25,7 +25,7 @@ pub struct Trial {
     pending: Option<IntentId>,
     /// Its result is no longer wanted. It stays until its effect has reported back.
     pub cancelled: bool,
-    /// How often the present command or review has been run again.
+    /// How often the review has been run again.
     reruns: u32,
     faults: Faults,
 }

@@ -31,7 +31,7 @@ impl Step<'_> {
         // What was cut short may have left the worktree in any state, so the trial begins again.
         trial.checked_out = false;
         if let Test::Checks { receipts, .. } = &mut trial.test {
-            receipts.clear();
+            receipts.retain(|receipt| !receipt.passed());
         }
         (!trial.faults.bear(lost_job)).then_some(Answer::Unknown(why))
     }
@@ -40,24 +40,31 @@ impl Step<'_> {
         // A change that breaks `setup` has failed, as one that breaks a check has.
         let command = if trial.checked_out { trial.command().cloned() } else { trial.upkeep.setup.clone() };
         let exit_code = if let Ending::Exited(code) = end.ending { code } else { TIMED_OUT };
+        let Test::Checks { commands, retries, receipts } = &mut trial.test else { return None };
+        let command = command.unwrap_or_default();
+        let failures = receipts.iter().filter(|receipt| !receipt.passed() && receipt.command == command).count();
         let receipt = Receipt {
-            command: command.unwrap_or_default(),
+            command,
             sha: trial.commit.sha.clone(),
             tree: trial.commit.tree.clone(),
             exit_code,
             timed_out: end.ending == Ending::TimedOut,
             duration_ms: end.duration_ms,
             output: end.output,
-            flaky: exit_code == 0 && trial.reruns > 0,
+            flaky: exit_code == 0 && failures > 0,
             job,
             at: self.now,
         };
-        let Test::Checks { commands, retries, receipts } = &mut trial.test else { return None };
         let passed = receipt.passed();
         receipts.push(receipt);
-        trial.reruns = if passed { 0 } else { trial.reruns + 1 };
+        if !passed && failures < *retries as usize {
+            // A check that mends files as it fails would pass on them, so a rerun begins with a new checkout.
+            receipts.retain(|receipt| !receipt.passed());
+            trial.checked_out = false;
+            return None;
+        }
         let all_passed = receipts.iter().filter(|receipt| receipt.passed()).count() == commands.len();
-        (all_passed || trial.reruns > *retries).then(|| Answer::Checked(std::mem::take(receipts)))
+        (all_passed || !passed).then(|| Answer::Checked(std::mem::take(receipts)))
     }
 
     fn weigh_review(&mut self, trial: &mut Trial, job: IntentId, end: JobEnd) -> Option<Answer> {
