@@ -17,6 +17,8 @@ use serde::de::DeserializeOwned;
 /// Far longer than any transaction, so that a command waits its turn and does not fail.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 
+const LONG_LOG_BYTES: u64 = 256 << 10;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("the store has format {0}, and this Fleetlane reads formats up to {VERSION}")]
@@ -48,7 +50,7 @@ impl Store {
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(BUSY_TIMEOUT)?;
         connection.set_prepared_statement_cache_capacity(64);
-        // A checkpoint at every exit would cost each command two more syncs. SQLite still makes one as the log grows.
+        // A checkpoint at every exit would cost each command two more syncs. See `drop`.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 128")?;
         schema::migrate(&mut connection)?;
@@ -68,6 +70,16 @@ impl Store {
     fn begin(&mut self, behavior: TransactionBehavior) -> Result<Txn<'_>> {
         let sql = self.connection.transaction_with_behavior(behavior)?;
         Ok(Txn { sql, cache: &mut self.cache, revision: None, has_stepped: false })
+    }
+}
+
+impl Drop for Store {
+    /// A process that finds the store closed must read its whole write-ahead log, so a long one is folded in now.
+    fn drop(&mut self) {
+        let log = self.connection.path().and_then(|path| std::fs::metadata(format!("{path}-wal")).ok());
+        if log.is_some_and(|log| log.len() > LONG_LOG_BYTES) {
+            drop(self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false));
+        }
     }
 }
 

@@ -55,3 +55,17 @@ fn many_can_create_one_store_at_once() {
         assert_eq!(numbers, Vec::from_iter(1..=OPENERS as u64));
     }
 }
+
+#[test]
+fn a_large_change_leaves_no_long_log_for_every_later_command_to_read() {
+    let place = Place::new();
+    let mut store = place.open();
+    let txn = store.write().unwrap();
+    admit(&txn, (0..3000).map(|number| task(&format!("t{number}"), &[]))).unwrap();
+    txn.commit().unwrap();
+    let log = place.path().with_file_name("store-wal");
+    assert!(log.exists());
+    drop(store);
+    assert!(!log.exists());
+    assert_eq!(place.open().read().unwrap().nodes().unwrap().len(), 3000);
+}
