@@ -102,3 +102,15 @@ fn work_that_a_commit_hook_rejected_meets_it_again_on_a_retry_of_the_gates() {
     w.fleetlane(&["wait", "a"], 0);
     assert_eq!(w.started(), ["a"]);
 }
+
+#[test]
+fn a_worker_that_strays_onto_an_unborn_branch_is_sent_back() {
+    let w = world("");
+    w.task(
+        "a",
+        "",
+        r#"if [ "$N" = 1 ]; then git checkout -q --orphan new; else git checkout -q fleetlane/a; work; fi"#,
+    );
+    w.run(0);
+    has(&w.prompt("a", 2), &["off the lane's branch"]);
+}

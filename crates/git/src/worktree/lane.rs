@@ -42,7 +42,10 @@ impl Worktree<'_> {
 
     /// Whether this commit only saved uncommitted work.
     pub(super) fn is_save(&self, commit: &str) -> Result<bool> {
-        Ok(self.git.run(["rev-list", "--max-count=1", "--no-commit-header", "--format=%s", commit, "--"]).text()?
+        Ok(self
+            .git
+            .run(["rev-list", "--ignore-missing", "--max-count=1", "--no-commit-header", "--format=%s", commit, "--"])
+            .text()?
             == SAVE_SUBJECT)
     }
 
