@@ -99,7 +99,11 @@ pub(crate) fn signal(members: &[Pid], signal: Signal) -> bool {
 
 /// Ends the processes of a job for certain.
 pub(crate) fn kill_all(family: &Family) {
-    while signal(&members(family), Signal::KILL) {
+    // A listing is no snapshot: it misses a child whose parent starts it and exits while the list is being read.
+    const EMPTY_LISTINGS: u32 = 3;
+    let mut empty = 0;
+    while empty < EMPTY_LISTINGS {
+        empty = if signal(&members(family), Signal::KILL) { 0 } else { empty + 1 };
         std::thread::sleep(Duration::from_millis(10));
     }
 }

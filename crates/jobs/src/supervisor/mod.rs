@@ -192,7 +192,9 @@ impl<'a> Supervisor<'a> {
             }
             self.wait(LOOK_AGAIN);
         }
-        family::kill_all(&all);
-        self.reap();
+        if self.reap() || !family::ADOPTS_ORPHANS {
+            family::kill_all(&all);
+            self.reap();
+        }
     }
 }
