@@ -118,7 +118,7 @@ fn started(item: &Value) -> Option<String> {
 /// `cargo test` for `/bin/bash -lc 'cargo test'`.
 fn without_shell(command: &str) -> String {
     match shlex::split(command).as_deref() {
-        Some([_, flag, script]) if flag == "-lc" => script.clone(),
+        Some([_, flag, script]) if matches!(flag.as_str(), "-c" | "-lc") => script.clone(),
         _ => command.to_owned(),
     }
 }
