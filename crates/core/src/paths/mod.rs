@@ -1,14 +1,26 @@
 //! Path patterns: globs from the repository's root.
 
+mod automaton;
+mod overlap;
+mod search;
+
 use std::fmt;
 
 use globset::{Glob, GlobBuilder, GlobSet};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
+
+use overlap::Outline;
+pub use overlap::overlap;
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// A valid glob. `*` stops at `/`, and a folder named without wildcards covers all below it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Pattern(String);
+pub struct Pattern {
+    text: String,
+    outline: Outline,
+}
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{pattern:?} is not a path pattern: {why}")]
@@ -19,21 +31,21 @@ pub struct BadPattern {
 
 impl Pattern {
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// The part before the first wildcard.
     pub fn literal_prefix(&self) -> &str {
-        self.0.split(['*', '?', '[', '{']).next().unwrap_or_default()
+        self.text.split(WILDCARDS).next().unwrap_or_default()
     }
 
     /// Whether this is `path`, or a folder above it, letter for letter.
     pub fn names(&self, path: &str) -> bool {
-        path.strip_prefix(&self.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        path.strip_prefix(&self.text).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     pub fn has_wildcards(&self) -> bool {
-        self.literal_prefix().len() < self.0.len()
+        self.literal_prefix().len() < self.text.len()
     }
 }
 
@@ -60,7 +72,7 @@ impl std::str::FromStr for Pattern {
             return Err(bad("patterns cannot be negated; use must_not_touch".to_owned()));
         }
         glob(&clean).map_err(|error| bad(error.kind().to_string()))?;
-        Ok(Self(clean))
+        Ok(Self { outline: Outline::of(&clean), text: clean })
     }
 }
 
@@ -72,9 +84,29 @@ impl TryFrom<String> for Pattern {
     }
 }
 
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Pattern {}
+
+impl Serialize for Pattern {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pattern").field(&self.text).finish()
+    }
+}
+
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(&self.text)
     }
 }
 
@@ -87,7 +119,7 @@ pub struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     /// Fails only on patterns too large to compile.
     pub fn new(patterns: &'a [Pattern]) -> Result<Self, globset::Error> {
-        let globs = patterns.iter().filter(|pattern| pattern.has_wildcards()).map(|pattern| glob(&pattern.0));
+        let globs = patterns.iter().filter(|pattern| pattern.has_wildcards()).map(|pattern| glob(&pattern.text));
         Ok(Self { patterns, globs: GlobSet::new(globs.collect::<Result<Vec<_>, _>>()?)? })
     }
 
