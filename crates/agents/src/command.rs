@@ -1,7 +1,6 @@
-//! Any program as an agent: the prompt on its standard input, and a reviewer's verdict as its last line.
+//! Any program as an agent: the prompt on its standard input, and a verdict or a plan as its last line.
 
 use fleetlane_core::config::Permissions;
-use fleetlane_core::verdict::Verdict;
 
 use crate::launch::utf8;
 use crate::{Account, Agent, Duty, Invocation, Launch, Protocol, Unsupported, text};
@@ -39,16 +38,16 @@ impl Agent for Command {
     }
 
     fn has_protocol(&self, duty: &Duty) -> bool {
-        *duty == Duty::Review
+        duty.schema().is_some()
     }
 
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol> {
-        Box::new(Lines { reviews: *duty == Duty::Review, account: Account::default() })
+        Box::new(Lines { duty: duty.clone(), account: Account::default() })
     }
 }
 
 struct Lines {
-    reviews: bool,
+    duty: Duty,
     account: Account,
 }
 
@@ -56,7 +55,7 @@ impl Protocol for Lines {
     fn read(&mut self, line: &str) -> Option<String> {
         if let Some(words) = text::words(line) {
             self.account.last_words = Some(words);
-            self.account.verdict = self.reviews.then(|| Verdict::parse(line)).flatten();
+            self.account.answer(&self.duty, Some(line));
         }
         Some(line.to_owned())
     }

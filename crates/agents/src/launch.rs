@@ -4,18 +4,33 @@ use std::path::Path;
 
 use fleetlane_core::config::Permissions;
 use fleetlane_core::usage::Conversation;
+use fleetlane_core::verdict::Verdict;
 
-use crate::{Duty, Launch, Unsupported};
-
-/// OpenAI's strict mode demands that every key is required, so the optional ones are nullable.
-pub(crate) const VERDICT_SCHEMA: &str = include_str!("verdict.schema.json");
+use crate::{Account, Duty, Launch, Unsupported};
 
 impl Duty {
     pub(crate) fn resumes(&self) -> Option<&Conversation> {
         match self {
             Self::Work { resume } => resume.as_ref(),
-            Self::Review => None,
+            Self::Review | Self::Shape => None,
         }
+    }
+
+    /// The form of its answer. OpenAI's strict mode demands that every key is required, so optional ones are nullable.
+    pub(crate) fn schema(&self) -> Option<&'static str> {
+        match self {
+            Self::Work { .. } => None,
+            Self::Review => Some(include_str!("verdict.schema.json")),
+            Self::Shape => Some(include_str!("plan.schema.json")),
+        }
+    }
+}
+
+impl Account {
+    /// Takes the agent's structured answer, or forgets it.
+    pub(crate) fn answer(&mut self, duty: &Duty, json: Option<&str>) {
+        self.verdict = json.filter(|_| *duty == Duty::Review).and_then(Verdict::parse);
+        self.plan = json.filter(|_| *duty == Duty::Shape).map(str::to_owned);
     }
 }
 
@@ -23,7 +38,7 @@ impl Launch<'_> {
     pub(crate) fn permissions(&self) -> Permissions {
         match self.duty {
             Duty::Work { .. } => self.role.permissions.unwrap_or(Permissions::Work),
-            Duty::Review => Permissions::ReadOnly,
+            Duty::Review | Duty::Shape => Permissions::ReadOnly,
         }
     }
 

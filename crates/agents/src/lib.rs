@@ -54,6 +54,8 @@ pub enum Duty {
     },
     /// Fresh, read-only, without sub-agents, and deaf to the worktree's settings, hooks and instructions.
     Review,
+    /// Like a review, with a plan for its answer.
+    Shape,
 }
 
 pub struct Launch<'a> {
@@ -100,6 +102,9 @@ pub struct Account {
     pub model: Option<String>,
     pub last_words: Option<String>,
     pub verdict: Option<Verdict>,
+    /// A shaper's answer, not read yet.
+    #[serde(default)]
+    pub plan: Option<String>,
     /// Final: once it is set, the supervisor need not wait for the agent to give up by itself.
     pub trouble: Option<Trouble>,
 }

@@ -4,33 +4,46 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use fleetlane_agents::{Duty, Launch};
-use fleetlane_core::config::Config;
+use fleetlane_core::config::{Config, Permissions};
 use fleetlane_core::graph::{Node, Source};
-use fleetlane_core::lane::{Gates, NamedRole};
+use fleetlane_core::id::{Sha, TaskId};
+use fleetlane_core::lane::{Claim, Gates, NamedRole};
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Task;
 use fleetlane_git::Repo;
 use fleetlane_store::Txn;
 
 use crate::home::read_config;
+use crate::intake::text_of;
 use crate::place::state_folder;
+use crate::workflows::Workflows;
 use crate::{Error, Result};
 
 /// The first with `merge-tree --write-tree`.
 const OLDEST_GIT: (u32, u32) = (2, 38);
+
+/// Beyond those of a task's own needs. Each costs a run of git.
+const MOST_FURTHER_MERGES: usize = 16;
 
 /// Remembers what it has verified, for as long as the configuration stays the same.
 pub(crate) struct Claimer {
     repo: Repo,
     config: Option<Config>,
     repository: Option<Result<()>>,
+    workflows: Workflows,
     /// By name, and whether it reviews.
     roles: BTreeMap<(String, bool), Result<()>>,
 }
 
 impl Claimer {
     pub fn new(repo: &Repo) -> Self {
-        Self { repo: repo.clone(), config: None, repository: None, roles: BTreeMap::new() }
+        Self {
+            repo: repo.clone(),
+            workflows: Workflows::new(repo.root()),
+            config: None,
+            repository: None,
+            roles: BTreeMap::new(),
+        }
     }
 
     /// Reads the configuration, and verifies that lanes could start and land in this repository.
@@ -43,10 +56,15 @@ impl Claimer {
         Ok(config)
     }
 
-    pub fn gates(&mut self, config: &Config, task: &Task) -> Result<Gates> {
-        let gates = Gates::new(config, task).map_err(|unknown| {
+    pub fn gates(&mut self, config: &Config, node: &Node, task: &Task) -> Result<Gates> {
+        let gates = Gates::new(config, task, self.workflows.of(task, node.children > 0)?).map_err(|unknown| {
             Error::usage(&unknown, format!("add a [roles.{}] table to fleetlane.toml", unknown.0))
         })?;
+        let NamedRole { name, role } = &gates.builder;
+        if gates.reports() && role.permissions == Some(Permissions::ReadOnly) {
+            let message = format!("the role {name} is read-only, so it could not run `tick` or `release`");
+            return Err(Error::usage(message, "remove its `permissions`: nothing that a QA lane does is ever merged"));
+        }
         let roles = gates.reviewers.iter().map(|reviewer| (reviewer, true));
         for (role, reviews) in [(&gates.builder, false)].into_iter().chain(roles) {
             let verified = self.roles.entry((role.name.clone(), reviews));
@@ -63,15 +81,11 @@ impl Claimer {
         let config = self.config();
         let mut claims = Vec::new();
         for node in nodes {
-            let task = txn.task(&node.id)?.ok_or_else(|| Error::no_such_task(&node.id))?;
-            let gates = config.as_ref().map_err(Error::clone).and_then(|config| self.gates(config, &task));
-            let mut needs = Vec::new();
-            for need in &node.needs {
-                needs.extend(txn.lane(need)?.and_then(|lane| lane.merge).map(|merge| (need.clone(), merge.commit)));
-            }
-            claims.push(
-                gates.map(|gates| Observation::Claim(Box::new(node.clone()), Box::new(Gates { needs, ..gates }))),
-            );
+            let (task, needs) = (text_of(txn, &node.id)?, merges_before(txn, node)?);
+            let gates = config.as_ref().map_err(Error::clone).and_then(|config| self.gates(config, node, &task));
+            let earlier = if node.claimed { txn.lane(&node.id)? } else { None };
+            let claim = |gates| Claim { node: node.clone(), gates: Gates { needs, ..gates }, earlier };
+            claims.push(gates.map(|gates| Observation::Claim(claim(gates).into())));
         }
         Ok(claims)
     }
@@ -80,6 +94,26 @@ impl Claimer {
     pub fn limits(&self) -> Option<Observation> {
         self.config.as_ref().map(|config| Observation::Configured(config.limits))
     }
+}
+
+/// The merges that a task's base must have: of its needs, its ancestors' needs and its children.
+fn merges_before(txn: &Txn, node: &Node) -> Result<Vec<(TaskId, Sha)>> {
+    let (mut open, mut parent) = (node.needs.clone(), node.parent.clone());
+    for _ in 0..MOST_FURTHER_MERGES {
+        let Some(ancestor) = parent.map(|parent| txn.node(&parent)).transpose()?.flatten() else { break };
+        open.extend(ancestor.needs);
+        parent = ancestor.parent;
+    }
+    open.extend(if node.children > 0 { txn.children(&node.id)? } else { Vec::new() });
+    let (mut merges, mut next) = (Vec::new(), 0);
+    while let Some(id) = open.get(next).filter(|_| next < node.needs.len() + MOST_FURTHER_MERGES).cloned() {
+        match txn.lane(&id)?.and_then(|lane| lane.merge) {
+            Some(merge) => merges.push((id, merge.commit)),
+            None => open.extend(txn.children(&id)?),
+        }
+        next += 1;
+    }
+    Ok(merges)
 }
 
 fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
@@ -110,7 +144,7 @@ fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
     Ok(())
 }
 
-fn verify_role(root: &Path, NamedRole { name, role }: &NamedRole, reviews: bool) -> Result<()> {
+pub(crate) fn verify_role(root: &Path, NamedRole { name, role }: &NamedRole, reviews: bool) -> Result<()> {
     let edit = format!("change [roles.{name}] in fleetlane.toml");
     let Some(agent) = fleetlane_agents::find(&role.agent) else {
         let known = fleetlane_agents::names().collect::<Vec<_>>().join(", ");

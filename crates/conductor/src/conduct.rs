@@ -6,17 +6,15 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use fleetlane_core::effect::{Effect, Intent};
-use fleetlane_core::graph::Source;
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::lane::Hold;
 use fleetlane_core::outcome::Outcome;
 use fleetlane_core::step::Observation;
-use fleetlane_core::task::Task;
 use fleetlane_store::Txn;
 
 use crate::bells::{self, Bell};
 use crate::claim::Claimer;
-use crate::execute::Executor;
+use crate::execute::{Executor, Text};
 use crate::home::decide;
 use crate::lock::{Lock, await_orphaned_gits};
 use crate::place::Place;
@@ -117,7 +115,7 @@ impl Conductor {
     }
 
     /// The stored intents that are not being carried out, with the text of the task for those that need it.
-    fn new_orders(&self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Option<Task>)>> {
+    fn new_orders(&self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Option<Text>)>> {
         let (txn, fleet) = txn.with_fleet()?;
         let mut orders = Vec::new();
         for (id, intent) in fleet.intents.iter().filter(|(id, _)| !self.running.contains_key(id)) {
@@ -128,8 +126,8 @@ impl Conductor {
             };
             let task = match &intent.effect {
                 _ if !is_mine => continue,
-                Effect::Work(work) => txn.task(&work.task)?,
-                Effect::Review(review) => txn.task(&review.task)?,
+                Effect::Work(work) => Some(Text::of(txn, &work.task)?),
+                Effect::Review(review) => Some(Text::of(txn, &review.task)?),
                 _ => None,
             };
             orders.push((*id, intent.clone(), task));
@@ -137,7 +135,7 @@ impl Conductor {
         Ok(orders)
     }
 
-    fn carry_out(&mut self, id: IntentId, intent: Intent, task: Option<Task>, bell: &Bell) -> Result<()> {
+    fn carry_out(&mut self, id: IntentId, intent: Intent, task: Option<Text>, bell: &Bell) -> Result<()> {
         let (executor, report, ring) = (self.executor.clone(), self.report.clone(), bell.ringer());
         self.running.insert(id, intent.effect.has_job());
         std::thread::Builder::new().spawn(move || {

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use fleetlane_core::config::ConfigError;
+use fleetlane_core::graph::Failure;
 use fleetlane_core::id::TaskId;
 use fleetlane_core::step::Refusal;
 use serde::Serialize;
@@ -38,6 +39,11 @@ impl Error {
         Self::new(Kind::Usage, message, hint)
     }
 
+    /// Says first what became of bad input.
+    pub(crate) fn after(self, outcome: &str) -> Self {
+        if self.kind == Kind::Usage { Self { message: format!("{outcome}: {}", self.message), ..self } } else { self }
+    }
+
     pub(crate) fn fault(message: impl ToString) -> Self {
         Self::new(Kind::Fault, message, AFTER_A_FAULT)
     }
@@ -54,7 +60,7 @@ impl Error {
         Self::new(
             Kind::Refused,
             format!("{id} has not started"),
-            format!("`fleetlane show {id}` tells what it waits for"),
+            format!("`fleetlane why {id}` tells what it waits for"),
         )
     }
 }
@@ -83,6 +89,16 @@ impl From<fleetlane_store::Error> for Error {
 impl From<ConfigError> for Error {
     fn from(error: ConfigError) -> Self {
         Self::usage(error, "correct fleetlane.toml; docs/configuration.md lists every key")
+    }
+}
+
+impl From<Failure<fleetlane_store::Error>> for Error {
+    fn from(failure: Failure<fleetlane_store::Error>) -> Self {
+        match failure {
+            Failure::Rejected(rejection) => Self::usage(&rejection, rejection.hint()),
+            Failure::Refused(refusal) => refusal.into(),
+            Failure::Source(error) => error.into(),
+        }
     }
 }
 

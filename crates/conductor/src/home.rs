@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use fleetlane_core::config::{self, Config};
-use fleetlane_core::graph::{Node, Source};
-use fleetlane_core::id::IntentId;
+use fleetlane_core::graph::{Edit, Node, Source};
+use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::step::Observation;
 use fleetlane_git::Repo;
 use fleetlane_jobs::Folder;
 use fleetlane_store::{Store, Txn};
 use jiff::Timestamp;
 
+use crate::lock::ensure_conductor;
 use crate::place::Place;
 use crate::{Error, Result, bells};
 
@@ -83,6 +84,15 @@ pub(crate) fn find(txn: &Txn, id: &str) -> Result<Node> {
     node.ok_or_else(|| Error::no_such_task(id))
 }
 
+pub(crate) fn find_ids(txn: &Txn, ids: &[String]) -> Result<Vec<TaskId>> {
+    ids.iter().map(|id| Ok(find(txn, id)?.id)).collect()
+}
+
+/// The tasks that the arguments name and all below them, each once.
+pub(crate) fn find_families(txn: &Txn, ids: &[String]) -> Result<Vec<Node>> {
+    Ok(Edit::new(txn).family(&find_ids(txn, ids)?)?)
+}
+
 impl Home {
     /// Opens the home repository that `folder` is in.
     pub fn open(folder: &Path) -> Result<Self> {
@@ -117,6 +127,18 @@ impl Home {
         let result = change(&mut txn)?;
         txn.commit()?;
         bells::ring_all(&self.data);
+        Ok(result)
+    }
+
+    /// `change`, and a conductor for any task in a run's scope that it has made ready.
+    pub(crate) fn change_graph<T>(&mut self, change: impl FnOnce(&mut Txn) -> Result<T>) -> Result<T> {
+        let (result, has_unblocked) = self.change(|txn| {
+            let before: std::collections::HashSet<u64> = txn.due()?.iter().map(|node| node.number).collect();
+            Ok((change(txn)?, txn.due()?.iter().any(|node| !before.contains(&node.number))))
+        })?;
+        if has_unblocked {
+            ensure_conductor(self)?;
+        }
         Ok(result)
     }
 }

@@ -9,6 +9,7 @@ mod error;
 mod execute;
 mod home;
 pub mod init;
+mod intake;
 mod lock;
 pub mod ops;
 mod place;
@@ -17,6 +18,7 @@ mod prospects;
 mod prune;
 pub mod view;
 mod watch;
+mod workflows;
 
 pub use conduct::{CONDUCT, conduct_in_background};
 pub use error::{Error, Kind, Result};

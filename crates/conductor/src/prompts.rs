@@ -1,15 +1,22 @@
-//! The worker's brief and the reviewer's prompt. Their words are in `templates/`.
+//! What each agent is told. Their words are in `templates/`.
 
 use std::fmt::Display;
 
 use askama::Template;
+use fleetlane_core::config::Config;
 use fleetlane_core::effect::{Assessment, Work};
 use fleetlane_core::gate::evidence::Review;
+use fleetlane_core::graph::Node;
 use fleetlane_core::id::Sha;
-use fleetlane_core::lane::Setback;
+use fleetlane_core::lane::{Lane, Setback};
 use fleetlane_core::outcome::Uncommitted;
 use fleetlane_core::task::Task;
+use fleetlane_git::Repo;
 
+use crate::Result;
+use crate::execute::Text;
+
+const INSTRUCTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
 /// A longer file is named, and not included.
 const LONGEST_INSTRUCTIONS: usize = 48 << 10;
 
@@ -17,6 +24,7 @@ const LONGEST_INSTRUCTIONS: usize = 48 << 10;
 #[template(path = "brief.md")]
 pub(crate) struct Brief<'a> {
     pub task: &'a Task,
+    pub text: &'a Text,
     pub work: &'a Work,
     pub base: &'a Sha,
     /// Paths and contents.
@@ -34,6 +42,93 @@ pub(crate) struct ReviewPrompt<'a> {
     pub review: &'a Assessment,
     pub base: &'a Sha,
     pub instructions: &'a [(String, String)],
+}
+
+#[derive(Template)]
+#[template(path = "shape.md")]
+pub(crate) struct ShapePrompt<'a> {
+    pub objective: Option<&'a str>,
+    pub rework: Option<&'a Rework>,
+    pub config: &'a Config,
+    pub open: &'a [Node],
+    pub base: &'a Sha,
+    pub instructions: &'a [(String, String)],
+    /// Its last answer, and what was wrong with it.
+    pub rejected: Option<&'a (String, Vec<String>)>,
+}
+
+/// A task to plan anew, with all that is known of it.
+pub(crate) struct Rework {
+    pub task: Task,
+    pub doubt: Option<String>,
+    pub children: Vec<Node>,
+    pub lane: Option<Lane>,
+    /// The end of its last worker's log.
+    pub log: String,
+}
+
+impl Rework {
+    fn evidence(&self) -> Vec<(&'static str, String)> {
+        let of_lane = |part: fn(&Lane) -> Option<String>| self.lane.as_ref().and_then(part).unwrap_or_default();
+        let evidence = [
+            ("Its notes", self.task.notes.join("\n\n")),
+            ("Its premise check", self.doubt.clone().unwrap_or_default()),
+            ("Its children", listing(&self.children)),
+            (
+                "Why it was held",
+                of_lane(|lane| lane.holds.last().map(|hold| format!("{}\n{}", hold.reason, hold.evidence))),
+            ),
+            ("Its worker's note", of_lane(|lane| lane.report.as_ref()?.note.clone())),
+            (
+                "The criteria that its worker found met",
+                of_lane(|lane| Some(lane.ticks.iter().map(|(number, text)| format!("{number}. {text}\n")).collect())),
+            ),
+            ("Review findings", of_lane(|lane| Some(lane.objections().map(findings).collect::<Vec<_>>().join("\n")))),
+            ("The end of its worker's log", self.log.clone()),
+            (
+                "Its work so far has not merged. A task's goal may tell its worker to reuse it, from this diff",
+                of_lane(|lane| {
+                    let (base, head) = lane.base_sha.as_ref().zip(lane.head_sha.as_ref())?;
+                    (base != head).then(|| format!("git diff {base}...{head}"))
+                }),
+            ),
+        ];
+        evidence.into_iter().filter(|(_, text)| !text.trim().is_empty()).collect()
+    }
+}
+
+#[derive(Template)]
+#[template(path = "premise.md")]
+pub(crate) struct PremisePrompt<'a> {
+    pub task: &'a Task,
+    pub needs: &'a [Task],
+    pub plan: &'a [Task],
+}
+
+/// The instruction files of the root and of `folders`, as they are in `base`. A copy or a link counts once.
+pub(crate) fn instructions(repo: &Repo, base: &Sha, folders: &[String]) -> Result<Vec<(String, String)>> {
+    let prefixes = [String::new()].into_iter().chain(folders.iter().map(|folder| format!("{folder}/")));
+    let paths: Vec<_> =
+        prefixes.flat_map(|prefix| INSTRUCTION_FILES.iter().map(move |name| format!("{prefix}{name}"))).collect();
+    let mut found: Vec<(String, String)> = Vec::new();
+    for (path, text) in repo.read_files(base, &paths)? {
+        if !text.trim().is_empty() && !found.iter().any(|(_, known)| *known == text) {
+            found.push((path, text));
+        }
+    }
+    Ok(found)
+}
+
+fn listing(nodes: &[Node]) -> String {
+    nodes.iter().map(|node| format!("{} ({}): {}\n", node.id, node.status, node.title)).collect()
+}
+
+fn outline(tasks: &[Task]) -> String {
+    let line = |task: &Task| match task.needs.as_slice() {
+        [] => format!("{}: {}\n", task.id, task.title),
+        needs => format!("{}: {} (needs {})\n", task.id, task.title, code(needs)),
+    };
+    tasks.iter().map(line).collect()
 }
 
 /// More backticks than `text` has in a row, so that nothing in it can end its quotation.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::MergeMethod;
 use crate::gate::evidence::Review;
 use crate::id::{IntentId, Sha, TaskId, TrialId, WorktreeId};
+use crate::inquiry::Question;
 use crate::lane::{Gates, NamedRole, Setback, Upkeep};
 use crate::outcome::Commit;
 use crate::paths::Pattern;
@@ -55,6 +56,11 @@ pub enum Effect {
         command: String,
     },
     Review(Box<Assessment>),
+    /// Runs a read-only role that belongs to no lane.
+    Ask {
+        site: Site,
+        question: Box<Question>,
+    },
     /// Ends another effect's job.
     Stop(IntentId),
     Release(Release),
@@ -91,7 +97,7 @@ impl Effect {
     /// Whether the effect may wait on a job, which can be stopped and which outlives the conductor.
     pub fn has_job(&self) -> bool {
         match self {
-            Self::Work(_) | Self::Check { .. } | Self::Review(_) | Self::Collect { .. } => true,
+            Self::Work(_) | Self::Check { .. } | Self::Review(_) | Self::Ask { .. } | Self::Collect { .. } => true,
             Self::Prepare(Prepare { site, .. }) | Self::Checkout { site, .. } => site.upkeep.setup.is_some(),
             Self::Release(release) => release.site.upkeep.teardown.is_some(),
             _ => false,
@@ -148,6 +154,9 @@ pub struct Work {
     pub failed_reviews: Vec<Review>,
     pub conflicts: Vec<String>,
     pub note: Option<String>,
+    /// The criteria that its `done` still needs evidence for.
+    #[serde(default)]
+    pub owed: Vec<usize>,
     /// The write sets of the other live lanes.
     pub others: Vec<(TaskId, Vec<Pattern>)>,
 }

@@ -16,7 +16,12 @@ pub struct Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum EventKind {
+    Added,
+    Edited,
+    Premise,
+    Queued,
     Claimed,
+    Collision,
     Started,
     TurnEnd,
     Checks,
@@ -25,13 +30,24 @@ pub enum EventKind {
     Ready,
     Train,
     Merged,
+    Reported,
+    Done,
     Held,
     Released,
     Retried,
     Decided,
     Skipped,
+    Cancelled,
     Saved,
     Fault,
+}
+
+impl EventKind {
+    /// Whether only a task with a lane has it.
+    pub fn is_of_a_lane(self) -> bool {
+        use EventKind::{Added, Cancelled, Decided, Done, Edited, Premise, Queued};
+        !matches!(self, Added | Edited | Premise | Queued | Done | Decided | Cancelled)
+    }
 }
 
 /// `1 file`, `2 files`.

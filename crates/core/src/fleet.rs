@@ -9,10 +9,12 @@ use crate::effect::{Intent, Owner};
 use crate::gate::evidence::Receipt;
 use crate::gate::trial::Trial;
 use crate::id::{IntentId, Sha, TaskId, TrialId, WorktreeId};
+use crate::inquiry::Inquiry;
 use crate::lane::Lane;
 use crate::pool::Worktree;
 use crate::table::Table;
 use crate::train::Train;
+use crate::usage::Usage;
 
 const REMEMBERED_PASSES: usize = 32;
 
@@ -20,6 +22,8 @@ const REMEMBERED_PASSES: usize = 32;
 pub struct Fleet {
     pub lanes: Table<TaskId, Lane>,
     pub trials: Table<TrialId, Trial>,
+    /// By their trials.
+    pub inquiries: Table<TrialId, Inquiry>,
     pub worktrees: Table<WorktreeId, Worktree>,
     /// Effects that were decided and have not reported back.
     pub intents: Table<IntentId, Intent>,
@@ -31,6 +35,9 @@ pub struct Fleet {
 pub struct Common {
     pub limits: Limits,
     pub train: Train,
+    /// What inquiries have cost.
+    #[serde(default)]
+    pub planning: Usage,
     pub(crate) last_intent: u64,
     pub(crate) last_trial: u64,
     /// Recent passes of trains and bases, newest first.
@@ -56,6 +63,7 @@ impl Fleet {
     pub fn winds_down(&self, intent: &Intent, tasks: &[TaskId]) -> bool {
         match &intent.owner {
             Owner::Lane(task) => tasks.contains(task),
+            Owner::Trial(trial) if self.inquiries.get(trial).is_some() => true,
             Owner::Trial(trial) => self
                 .trials
                 .get(trial)

@@ -42,7 +42,8 @@ impl TaskId {
 
     /// This id with a number after it, for a slug that is taken.
     pub fn numbered(&self, number: u32) -> Self {
-        Self(format!("{self}-{number}").into())
+        let stem = &self.0[..self.0.floor_char_boundary(MAX_TASK_ID_BYTES - 11)];
+        Self(format!("{stem}-{number}").into())
     }
 
     pub fn as_str(&self) -> &str {

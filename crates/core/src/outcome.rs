@@ -1,5 +1,6 @@
 //! What executors report: facts, without judgement.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -143,13 +144,19 @@ pub struct JobEnd {
     pub conversation: Option<Conversation>,
     pub model: Option<String>,
     pub verdict: Option<Verdict>,
+    /// A shaper's answer, not read yet.
+    #[serde(default)]
+    pub plan: Option<String>,
     pub report: Option<Report>,
+    /// A worker's evidence, by the number of the criterion.
+    #[serde(default)]
+    pub ticks: BTreeMap<usize, String>,
 }
 
 impl JobEnd {
     pub fn bare(ending: Ending) -> Self {
-        let (output, usage) = Default::default();
-        Self { ending, duration_ms: 0, output, usage, conversation: None, model: None, verdict: None, report: None }
+        let (output, usage, conversation, model, verdict, plan, report, ticks) = Default::default();
+        Self { ending, duration_ms: 0, output, usage, conversation, model, verdict, plan, report, ticks }
     }
 }
 

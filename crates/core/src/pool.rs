@@ -29,6 +29,7 @@ pub enum Purpose {
     Work,
     Check,
     Review,
+    Inquiry,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,7 +69,7 @@ impl Purpose {
         (match self {
             Self::Work => limits.lanes(),
             Self::Check => limits.checks.get(),
-            Self::Review => limits.reviews.get(),
+            Self::Review | Self::Inquiry => limits.reviews.get(),
         }) as usize
     }
 }
@@ -154,7 +155,7 @@ impl Step<'_> {
             None if release.remove => drop(self.fleet.worktrees.remove(&id)),
             None => self.set_state(id, WorktreeState::Idle { keep: release.site.upkeep.keep }),
         }
-        if let Some(task) = lane {
+        if let Some(task) = lane.filter(|task| self.fleet.lanes.get(task).is_some_and(|lane| lane.sits_in(id))) {
             self.with_lane(&task, |step, lane| step.lane_released(lane, saved, is_kept));
         }
     }
@@ -174,7 +175,9 @@ impl Step<'_> {
                 WorktreeState::InUse | WorktreeState::Releasing { .. } => continue,
             };
             release.site.upkeep.teardown = release.site.upkeep.teardown.and(teardown.cloned());
-            if let Some(lane) = release.save.lane().and_then(|task| self.fleet.lanes.get_mut(task)) {
+            // The task may have a later lane by now, which this worktree has nothing to do with.
+            let lane = release.save.lane().and_then(|task| self.fleet.lanes.get_mut(task));
+            if let Some(lane) = lane.filter(|lane| lane.sits_in(id)) {
                 if lane.is_moving() {
                     continue;
                 }

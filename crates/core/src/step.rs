@@ -5,12 +5,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::config::Limits;
+use crate::decision::Decision;
 use crate::effect::{Effect, Intent, Owner};
 use crate::event::{Event, EventKind};
 use crate::fleet::Fleet;
-use crate::graph::Node;
 use crate::id::{IntentId, TaskId};
-use crate::lane::{Decision, Gates, Lane, Retry};
+use crate::inquiry::Question;
+use crate::lane::{Claim, Gates, Lane, Retry};
 use crate::outcome::Outcome;
 
 #[derive(Clone, Debug)]
@@ -18,11 +19,14 @@ pub enum Observation {
     /// An effect has reported back.
     Finished(IntentId, Outcome),
     Configured(Limits),
-    Claim(Box<Node>, Box<Gates>),
+    Claim(Box<Claim>),
     Stop(TaskId),
     Skip(TaskId),
     Retry(TaskId, Box<Gates>, Retry),
     Decide(TaskId, Decision),
+    Ask(Box<Question>),
+    /// The inquiry on this topic is no longer wanted.
+    Dismiss(String),
     Clean {
         teardown: Option<String>,
     },
@@ -74,11 +78,13 @@ impl Step<'_> {
         match observation {
             Observation::Finished(id, outcome) => self.finish(id, outcome),
             Observation::Configured(limits) => self.fleet.common.limits = limits,
-            Observation::Claim(node, gates) => self.claim(&node, *gates)?,
+            Observation::Claim(claim) => self.claim(*claim)?,
             Observation::Stop(task) => self.stop(&task)?,
             Observation::Skip(task) => self.skip(&task)?,
             Observation::Retry(task, gates, how) => self.retry(&task, *gates, how)?,
             Observation::Decide(task, decision) => self.decide(&task, decision)?,
+            Observation::Ask(question) => self.inquire(*question),
+            Observation::Dismiss(topic) => self.dismiss(&topic),
             Observation::Clean { teardown } => self.clean(teardown.as_ref()),
             Observation::Recheck { asked } => self.recheck_holds(asked),
         }

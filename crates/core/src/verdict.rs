@@ -46,18 +46,21 @@ impl Verdict {
     }
 }
 
+impl Finding {
+    /// Its text, after its file and line.
+    pub(crate) fn located(&self) -> String {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}: {}", self.text),
+            (Some(file), None) => format!("{file}: {}", self.text),
+            (None, _) => self.text.clone(),
+        }
+    }
+}
+
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.severity {
-            Severity::Blocking => "blocking: ",
-            Severity::Minor => "minor: ",
-        })?;
-        match (&self.file, self.line) {
-            (Some(file), Some(line)) => write!(f, "{file}:{line}: ")?,
-            (Some(file), None) => write!(f, "{file}: ")?,
-            (None, _) => {}
-        }
-        f.write_str(&self.text)
+        let severity = if self.severity == Severity::Blocking { "blocking" } else { "minor" };
+        write!(f, "{severity}: {}", self.located())
     }
 }
 

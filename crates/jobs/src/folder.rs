@@ -1,5 +1,6 @@
 //! A job's folder: all that its conductor, its supervisor and its worker tell each other.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::Secrets;
-use crate::{fifo, log};
+use crate::{Criteria, fifo, log};
 
 /// A conductor adopts jobs that an older one started, so every file here says which format it has.
 const FORMAT: u32 = 1;
@@ -28,8 +29,14 @@ pub(crate) const STOP: &str = "stop";
 pub(crate) const BELL: &str = "bell";
 pub(crate) const PROMPT: &str = "prompt";
 pub(crate) const BRIEF: &str = "brief";
+pub(crate) const CRITERIA: &str = "criteria.json";
 const MAIL: &str = "mail";
 const REPORT: &str = "mail/report.json";
+const MAX_EVIDENCE_CHARS: usize = 4_000;
+
+fn tick_file(number: usize) -> String {
+    format!("{MAIL}/tick-{number}.json")
+}
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -82,9 +89,30 @@ impl Folder {
         self.write(REPORT, &Secrets::of_this_process().redact_record(&Report { note, ..report.clone() })?)
     }
 
+    /// What a worker's task asks for.
+    pub fn criteria(&self) -> Criteria {
+        self.read(CRITERIA).unwrap_or_default()
+    }
+
+    /// Records evidence for a criterion. Each has a file of its own, as an agent may run commands side by side.
+    pub fn tick(&self, number: usize, evidence: &str) -> io::Result<()> {
+        let evidence = Secrets::of_this_process().redact_text(evidence);
+        self.write(&tick_file(number), &evidence.chars().take(MAX_EVIDENCE_CHARS).collect::<String>())
+    }
+
+    pub fn ticks(&self) -> BTreeMap<usize, String> {
+        let evidence = |number| self.read::<String>(&tick_file(number)).filter(|text| !text.trim().is_empty());
+        (1..=self.criteria().count).filter_map(|number| Some((number, evidence(number)?))).collect()
+    }
+
     /// What the agent has said of itself so far.
     pub fn account(&self) -> Account {
         self.read(ACCOUNT).unwrap_or_default()
+    }
+
+    /// The end of the log.
+    pub fn tail(&self, bytes: u64) -> String {
+        log::tail(&self.0, bytes)
     }
 
     /// The last line of the log.
@@ -101,14 +129,16 @@ impl Folder {
         secrets: &Secrets,
     ) -> io::Result<JobEnd> {
         let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
-        let Account { usage, conversation, model, verdict, .. } = account;
-        let end =
-            JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, report: self.read(REPORT) };
+        let Account { usage, conversation, model, verdict, plan, .. } = account;
+        let (report, ticks) = (self.read(REPORT), self.ticks());
+        let end = JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, plan, report, ticks };
         let end = secrets.redact_record(&end)?;
         // On a full disk the job counts as lost, as often as it is asked for.
         if self.write(END, &end).is_ok() {
             // Only a running job needs them, and its report may hold a secret that the worker could not know for one.
-            for spent in [SPEC, BELL, REPORT] {
+            for spent in
+                [SPEC, BELL, REPORT].map(str::to_owned).into_iter().chain(end.ticks.keys().copied().map(tick_file))
+            {
                 drop(fs::remove_file(self.0.join(spent)));
             }
         }

@@ -13,7 +13,7 @@ pub use folder::Folder;
 pub use log::Reader;
 pub use process::SUPERVISE;
 pub use secrets::Secrets;
-pub use spec::{AgentJob, File, Spec};
+pub use spec::{AgentJob, Criteria, File, Spec};
 pub use supervisor::supervise;
 
 /// Set in every job, to the job's number.

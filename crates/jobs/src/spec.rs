@@ -27,6 +27,16 @@ pub struct AgentJob {
     pub prompt: String,
     /// What `fleetlane pull` prints. Only a worker has one.
     pub brief: Option<String>,
+    #[serde(default)]
+    pub criteria: Criteria,
+}
+
+/// What a worker's commands know of its task.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Criteria {
+    pub count: usize,
+    /// The numbers of those that its `done` needs evidence for.
+    pub owed: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

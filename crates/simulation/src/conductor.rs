@@ -6,7 +6,7 @@ use std::fmt;
 use anyhow::{Result, ensure};
 use fleetlane_core::effect::Effect;
 use fleetlane_core::id::{IntentId, TaskId};
-use fleetlane_core::lane::Hold;
+use fleetlane_core::lane::{Claim, Hold};
 use fleetlane_core::outcome::Outcome;
 use fleetlane_core::step::Observation;
 
@@ -96,7 +96,7 @@ impl Run {
         for node in self.records.ready()? {
             let (terms, gates) = self.terms(&node.id)?;
             self.world.truth.claimed(terms)?;
-            claims.push(Observation::Claim(Box::new(node), gates));
+            claims.push(Observation::Claim(Claim { node, gates: *gates, earlier: None }.into()));
         }
         if claims.is_empty() {
             return Ok(());

@@ -67,7 +67,7 @@ impl Run {
     fn hold_is_real(&self, lane: &Lane) -> Result<()> {
         let (task, git) = (&lane.task, &self.world.git);
         let hold = lane.hold().with_context(|| format!("{task} rests at {:?} without a hold", lane.stage))?;
-        let way = hold.next_action(task, &lane.gates.base);
+        let way = hold.next_action(lane);
         ensure!(!hold.reason.is_empty() && way.contains("fleetlane "), "the hold of {task} names no way out");
         match (&hold.cause, &lane.base_sha, &lane.head_sha) {
             (Cause::RedBase { .. }, ..) if !self.world.truth.red_trees.contains(git.tree(git.base)) => {
@@ -101,7 +101,7 @@ fn case_of(cause: &Cause) -> Case {
         Cause::AttemptsSpent => Case::HeldAttempts,
         Cause::RoundsSpent => Case::HeldRounds,
         Cause::ReturnsSpent => Case::HeldReturns,
-        Cause::Reported(_) => Case::HeldReported,
+        Cause::Reported(_) | Cause::Unproven => Case::HeldReported,
         Cause::NoVerdict => Case::HeldNoVerdict,
         Cause::Secret => Case::HeldSecret,
         Cause::Stopped => Case::HeldStopped,

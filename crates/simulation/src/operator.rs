@@ -1,10 +1,11 @@
 //! The operator, who gives orders and uses git at bad moments.
 
 use anyhow::{Context, Result};
+use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::effect::Effect;
-use fleetlane_core::graph::Entry;
+use fleetlane_core::graph::{Entry, Wanted};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Choice, Decision, Gates, Lane, Retry, Stage};
+use fleetlane_core::lane::{Gates, Lane, Retry, Stage};
 use fleetlane_core::step::Observation;
 
 use crate::plan::{self, CHECKS};
@@ -97,7 +98,7 @@ impl Run {
             let lane = self.world.truth.lane(task)?;
             match choice {
                 Choice::Overrule => lane.approvals.append(&mut lane.objections),
-                Choice::Done => lane.marked_done = true,
+                _ => lane.marked_done = true,
             }
             lane.halted = choice == Choice::Done;
             // Like a retry, it takes the lane past the bound that it had reached.
@@ -137,7 +138,10 @@ impl Run {
     /// What a claim or a retry asks of a lane now: for the world to remember, and for the core.
     pub fn terms(&self, task: &TaskId) -> Result<(Terms, Box<Gates>)> {
         let task = self.tasks.get(task).context("no such task")?;
-        Ok((Terms { task: task.clone(), config: self.config.clone() }, Box::new(Gates::new(&self.config, task)?)))
+        Ok((
+            Terms { task: task.clone(), config: self.config.clone() },
+            Box::new(Gates::new(&self.config, task, Default::default())?),
+        ))
     }
 
     pub fn clean(&mut self) -> Result<()> {
@@ -173,7 +177,7 @@ impl Run {
     }
 
     pub fn add_tasks(&mut self, count: usize) -> Result<()> {
-        let batch: Vec<_> = self.backlog.drain(..count).map(|task| Entry { task, draft: false }).collect();
+        let batch: Vec<_> = self.backlog.drain(..count).map(|task| Entry::new(task, Wanted::Queued)).collect();
         for Entry { task, .. } in &batch {
             self.trace(format_args!("$ fleetlane add {task:?}"));
             self.tasks.insert(task.id.clone(), task.clone());

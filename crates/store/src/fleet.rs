@@ -1,4 +1,4 @@
-//! Lanes, trials, worktrees and intents, and the step that changes them.
+//! Lanes, trials, inquiries, worktrees and intents, and the step that changes them.
 
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::id::{IntentId, TaskId, TrialId, WorktreeId};
@@ -40,11 +40,12 @@ impl Txn<'_> {
             Ok(events) => events,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        self.save(&mut fleet)?;
+        self.append(&events)?;
+        self.save(&mut fleet, now)?;
         self.set_meta("revision", &revision)?;
         self.cache.fleet = fleet;
         self.revision = Some(revision);
-        self.append(&events).map(Ok)
+        Ok(Ok(()))
     }
 
     fn refresh(&mut self) -> Result<u64> {
@@ -57,6 +58,7 @@ impl Txn<'_> {
             self.cache.fleet = Fleet {
                 lanes: lanes.into_iter().map(|lane| (lane.task.clone(), lane)).collect(),
                 trials: self.load_table("trials", TrialId)?,
+                inquiries: self.load_table("inquiries", TrialId)?,
                 worktrees: self.load_table("worktrees", WorktreeId)?,
                 intents: self.load_table("intents", IntentId)?,
                 common: self.meta("common")?.unwrap_or_default(),
@@ -67,17 +69,18 @@ impl Txn<'_> {
         Ok(revision)
     }
 
-    fn save(&self, fleet: &mut Fleet) -> Result<()> {
+    fn save(&self, fleet: &mut Fleet, now: Timestamp) -> Result<()> {
         for task in fleet.lanes.take_touched() {
             let Some(lane) = fleet.lanes.get(&task) else { continue };
             let open = !(lane.is_finished() && fleet.is_settled(lane));
             self.execute("REPLACE INTO lanes VALUES (?, ?, ?)", (task.as_str(), open, serde_json::to_string(lane)?))?;
-            self.set_status(&task, lane.status())?;
+            self.edit(now, |edit| edit.set_status(&task, lane.status()))?;
             if !open {
                 fleet.lanes.forget(&task);
             }
         }
         self.save_table("trials", &mut fleet.trials, |id| id.0)?;
+        self.save_table("inquiries", &mut fleet.inquiries, |id| id.0)?;
         self.save_table("worktrees", &mut fleet.worktrees, |id| id.0)?;
         self.save_table("intents", &mut fleet.intents, |id| id.0)?;
         self.set_meta("common", &fleet.common)

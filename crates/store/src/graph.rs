@@ -1,15 +1,24 @@
-//! Tasks and their edges.
+//! Reading tasks and their edges.
 
-use fleetlane_core::graph::{Admitted, Changes, Edit, Entry, Node, Rejection, Source};
+use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::task::{Status, Task};
-use rusqlite::Row;
+use fleetlane_core::task::Task;
+use rusqlite::{Params, Row};
 
-use crate::{Error, Result, Txn, text, word};
+use crate::{Error, Result, Txn, json, maybe, text, word};
 
 macro_rules! nodes {
+    ($also:literal, $rest:literal) => {
+        concat!(
+            "SELECT number, id, title, status, priority, needs, parent, ticket, has_criteria, claimed, marks,
+                    unmet, children, open_children, chain, reach",
+            $also,
+            " FROM tasks ",
+            $rest
+        )
+    };
     ($rest:literal) => {
-        concat!("SELECT number, id, title, status, priority, needs, unmet, chain FROM tasks ", $rest)
+        nodes!("", $rest)
     };
 }
 
@@ -21,8 +30,16 @@ fn read_node(row: &Row) -> Result<Node> {
         status: word(text(row, 3)?)?,
         priority: row.get(4)?,
         needs: text(row, 5)?.split_whitespace().map(word).collect::<Result<_>>()?,
-        unmet: row.get(6)?,
-        chain: row.get(7)?,
+        parent: maybe(row, 6)?.map(word).transpose()?,
+        ticket: row.get(7)?,
+        has_criteria: row.get(8)?,
+        claimed: row.get(9)?,
+        marks: maybe(row, 10)?.map(serde_json::from_str).transpose()?.unwrap_or_default(),
+        unmet: row.get(11)?,
+        children: row.get(12)?,
+        open_children: row.get(13)?,
+        chain: row.get(14)?,
+        reach: row.get(15)?,
     })
 }
 
@@ -38,7 +55,15 @@ impl Source for Txn<'_> {
     }
 
     fn dependents(&self, id: &TaskId) -> Result<Vec<TaskId>> {
-        self.rows("SELECT task FROM needs WHERE need = ?", [id.as_str()], |row| word(text(row, 0)?))
+        self.ids("SELECT task FROM needs WHERE need = ?", [id.as_str()])
+    }
+
+    fn children(&self, id: &TaskId) -> Result<Vec<TaskId>> {
+        self.ids("SELECT id FROM tasks WHERE parent = ? ORDER BY number", [id.as_str()])
+    }
+
+    fn alike(&self, likeness: &str) -> Result<Vec<TaskId>> {
+        self.ids("SELECT task FROM likenesses WHERE likeness = ?", [likeness])
     }
 
     fn last_number(&self) -> Result<u64> {
@@ -51,6 +76,25 @@ impl Txn<'_> {
     /// Every task, oldest first.
     pub fn nodes(&self) -> Result<Vec<Node>> {
         self.rows(nodes!("ORDER BY number"), [], read_node)
+    }
+
+    /// Every task with its text, oldest first and one at a time, until `take` says that it has had enough.
+    pub fn each_task(&self, mut take: impl FnMut(Node, Task) -> bool) -> Result<()> {
+        let mut statement = self.sql.prepare(nodes!(", json", "JOIN texts USING (number) ORDER BY number"))?;
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()?
+            && take(read_node(row)?, json(row, 16)?)
+        {}
+        Ok(())
+    }
+
+    /// The newest of the unfinished tasks.
+    pub fn newest_open(&self, limit: u32) -> Result<Vec<Node>> {
+        self.rows(nodes!("WHERE status NOT IN ('done', 'cancelled') ORDER BY number DESC LIMIT ?"), [limit], read_node)
+    }
+
+    pub fn drafts(&self) -> Result<Vec<TaskId>> {
+        self.ids("SELECT id FROM tasks WHERE status = 'draft' ORDER BY number", [])
     }
 
     /// The ready tasks, in the order of `Node::rank`.
@@ -66,11 +110,11 @@ impl Txn<'_> {
 
     /// The queued tasks that are in no run's scope.
     pub fn unwanted(&self) -> Result<Vec<TaskId>> {
-        self.rows("SELECT id FROM tasks WHERE status = 'queued' AND NOT wanted", [], |row| word(text(row, 0)?))
+        self.ids("SELECT id FROM tasks WHERE status = 'queued' AND NOT wanted", [])
     }
 
     pub fn is_wanted(&self, id: &TaskId) -> Result<bool> {
-        Ok(!self.rows("SELECT 1 FROM tasks WHERE id = ? AND wanted", [id.as_str()], |_| Ok(()))?.is_empty())
+        Ok(!self.ids("SELECT id FROM tasks WHERE id = ? AND wanted", [id.as_str()])?.is_empty())
     }
 
     /// Puts tasks in the scope that every conductor serves.
@@ -85,51 +129,10 @@ impl Txn<'_> {
 
     /// The queued tasks that are in a run's scope.
     pub fn wanted(&self) -> Result<Vec<TaskId>> {
-        self.rows("SELECT id FROM tasks WHERE status = 'queued' AND wanted", [], |row| word(text(row, 0)?))
+        self.ids("SELECT id FROM tasks WHERE status = 'queued' AND wanted", [])
     }
 
-    pub fn admit(&self, batch: Vec<Entry>) -> Result<Result<Vec<Admitted>, Rejection>> {
-        let mut edit = Edit::new(self);
-        let admitted = edit.admit(batch)?;
-        if admitted.is_ok() {
-            self.save_graph(&edit.finish())?;
-        }
-        Ok(admitted)
-    }
-
-    pub fn set_status(&self, id: &TaskId, status: Status) -> Result<()> {
-        let mut edit = Edit::new(self);
-        edit.set_status(id, status)?;
-        self.save_graph(&edit.finish())
-    }
-
-    fn save_graph(&self, changes: &Changes) -> Result<()> {
-        for task in &changes.tasks {
-            let id = task.id.as_str();
-            for old in self.node(&task.id)?.into_iter().flat_map(|node| node.needs) {
-                self.execute("DELETE FROM needs WHERE need = ? AND task = ?", (old.as_str(), id))?;
-            }
-            for need in &task.needs {
-                self.execute("INSERT INTO needs VALUES (?, ?)", (need.as_str(), id))?;
-            }
-            if let Some(node) = changes.nodes.get(&task.id) {
-                self.execute(
-                    "REPLACE INTO texts VALUES (?, ?)",
-                    (node.number.cast_signed(), serde_json::to_string(task)?),
-                )?;
-            }
-        }
-        for node in changes.nodes.values() {
-            let needs = node.needs.iter().map(TaskId::as_str).collect::<Vec<_>>().join(" ");
-            let (number, id, status) = (node.number.cast_signed(), node.id.as_str(), node.status.as_str());
-            self.execute(
-                "INSERT INTO tasks (number, id, title, status, priority, needs, unmet, chain, ready)
-                 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-                 ON CONFLICT (number) DO UPDATE
-                 SET title = ?3, status = ?4, priority = ?5, needs = ?6, unmet = ?7, chain = ?8, ready = ?9",
-                (number, id, &node.title, status, node.priority, needs, node.unmet, node.chain, node.is_ready()),
-            )?;
-        }
-        Ok(())
+    fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<TaskId>> {
+        self.rows(sql, params, |row| word(text(row, 0)?))
     }
 }

@@ -1,5 +1,6 @@
 //! The SQLite store: records, the append-only log, and migrations. Any number of processes may have it open.
 
+mod edit;
 mod fleet;
 mod graph;
 mod log;
@@ -135,6 +136,10 @@ impl Txn<'_> {
 
 fn text<'a>(row: &'a Row, column: usize) -> Result<&'a str> {
     Ok(row.get_ref(column)?.as_str().map_err(rusqlite::Error::from)?)
+}
+
+fn maybe<'a>(row: &'a Row, column: usize) -> Result<Option<&'a str>> {
+    Ok(row.get_ref(column)?.as_str_or_null().map_err(rusqlite::Error::from)?)
 }
 
 fn json<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {

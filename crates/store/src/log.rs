@@ -20,11 +20,20 @@ impl Txn<'_> {
         self.rows("SELECT cursor, json FROM events WHERE cursor > ? ORDER BY cursor", [cursor], read_event)
     }
 
+    /// At most `limit` of them.
+    pub fn some_events_after(&self, cursor: i64, limit: u32) -> Result<Vec<(i64, Event)>> {
+        self.rows(
+            "SELECT cursor, json FROM events WHERE cursor > ? ORDER BY cursor LIMIT ?",
+            (cursor, limit),
+            read_event,
+        )
+    }
+
     pub fn events_of(&self, task: &TaskId) -> Result<Vec<(i64, Event)>> {
         self.rows("SELECT cursor, json FROM events WHERE task = ? ORDER BY cursor", [task.as_str()], read_event)
     }
 
-    pub(crate) fn append(&self, events: &[Event]) -> Result<()> {
+    pub fn append(&self, events: &[Event]) -> Result<()> {
         for event in events {
             let task = event.task.as_ref().map(TaskId::as_str);
             self.execute("INSERT INTO events (task, json) VALUES (?, ?)", (task, serde_json::to_string(event)?))?;

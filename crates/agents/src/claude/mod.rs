@@ -5,7 +5,6 @@ mod protocol;
 
 use fleetlane_core::config::Permissions;
 
-use crate::launch::VERDICT_SCHEMA;
 use crate::{Agent, Duty, Invocation, Launch, Protocol, Unsupported};
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
@@ -65,11 +64,11 @@ impl Agent for Claude {
             Permissions::Bypass => BYPASS,
         });
         let mut env = Vec::new();
-        if *launch.duty == Duty::Review {
+        if let Some(schema) = launch.duty.schema() {
             // Even in safe mode, `@AGENTS.md` in the prompt would attach the branch's version of that file.
             env.push(("CLAUDE_CODE_DISABLE_ATTACHMENTS".to_owned(), "1".to_owned()));
             flags.extend(DEAF);
-            flags.extend(["--json-schema", VERDICT_SCHEMA]);
+            flags.extend(["--json-schema", schema]);
         }
         let mut argv: Vec<_> = flags.into_iter().map(str::to_owned).collect();
         argv.extend(role.model.iter().map(|model| format!("--model={model}")));

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use fleetlane_core::usage::Usage;
-use fleetlane_core::verdict::Verdict;
 use serde_json::Value;
 
 use super::log;
@@ -13,7 +12,7 @@ use crate::text::{self, count, items, string};
 use crate::{Account, Duty, Protocol, Trouble};
 
 pub(super) struct Stream {
-    reviews: bool,
+    duty: Duty,
     account: Account,
     meter: Meter,
     worktree: PathBuf,
@@ -45,7 +44,7 @@ impl Protocol for Stream {
 impl Stream {
     pub(super) fn new(duty: &Duty) -> Self {
         Self {
-            reviews: *duty == Duty::Review,
+            duty: duty.clone(),
             account: Account::default(),
             meter: Meter::new(duty),
             worktree: PathBuf::new(),
@@ -108,9 +107,7 @@ impl Stream {
         self.meter.total(&mut self.account, total_usage(event));
         // An API error has the subtype "success" too.
         if event["is_error"] != true && event["subtype"] == "success" {
-            if self.reviews {
-                self.account.verdict = Verdict::parse(&event["structured_output"].to_string());
-            }
+            self.account.answer(&self.duty, Some(&event["structured_output"].to_string()));
             return None;
         }
         let message = [&event["result"], &event["errors"][0], &event["subtype"]]
@@ -124,7 +121,7 @@ impl Stream {
             }
             _ => Trouble::Failed,
         };
-        self.account.verdict = None;
+        self.account.answer(&self.duty, None);
         self.account.trouble.get_or_insert(trouble(message.clone()));
         Some(format!("error: {message}"))
     }

@@ -5,10 +5,10 @@ mod protocol;
 
 use fleetlane_core::config::Permissions;
 
-use crate::launch::{VERDICT_SCHEMA, utf8};
+use crate::launch::utf8;
 use crate::{Agent, Duty, Invocation, Launch, Protocol, Unsupported};
 
-const SCHEMA_FILE: &str = "verdict.schema.json";
+const SCHEMA_FILE: &str = "answer.schema.json";
 
 pub(crate) struct Codex;
 
@@ -38,10 +38,10 @@ impl Agent for Codex {
         argv.extend(launch.role.effort.as_deref().map(|effort| setting("model_reasoning_effort", effort)));
 
         let mut files = Vec::new();
-        if *launch.duty == Duty::Review {
+        if let Some(schema) = launch.duty.schema() {
             argv.extend(deaf::flags(launch)?);
             argv.push(format!("--output-schema={}", utf8(&launch.folder.join(SCHEMA_FILE))?));
-            files.push((SCHEMA_FILE.to_owned(), VERDICT_SCHEMA.to_owned()));
+            files.push((SCHEMA_FILE.to_owned(), schema.to_owned()));
         }
         if let Some(conversation) = launch.duty.resumes() {
             argv.extend(["resume".to_owned(), conversation.id.clone()]);

@@ -1,7 +1,6 @@
 //! The events of `codex exec --json`.
 
 use fleetlane_core::usage::Usage;
-use fleetlane_core::verdict::Verdict;
 use serde_json::Value;
 
 use crate::meter::Meter;
@@ -30,11 +29,11 @@ const PROVIDER: &[&str] = &[
 ];
 
 pub(super) struct Stream {
-    reviews: bool,
+    duty: Duty,
     account: Account,
     meter: Meter,
-    /// The latest message, read as a verdict. It counts once the turn has ended well.
-    answer: Option<Verdict>,
+    /// The latest message. It counts as the answer once the turn has ended well.
+    answer: Option<String>,
 }
 
 impl Protocol for Stream {
@@ -50,12 +49,12 @@ impl Protocol for Stream {
             "item.completed" => self.completed(&event["item"]),
             "turn.completed" => {
                 self.meter.total(&mut self.account, total_usage(&event["usage"]));
-                self.account.verdict = self.answer.take();
+                self.account.answer(&self.duty, self.answer.take().as_deref());
                 None
             }
             "turn.failed" => {
                 let message = text::words(string(&event["error"]["message"])).unwrap_or("the turn failed".to_owned());
-                self.account.verdict = None;
+                self.account.answer(&self.duty, None);
                 self.account.trouble.get_or_insert(trouble(message.clone()));
                 Some(format!("error: {message}"))
             }
@@ -78,7 +77,7 @@ impl Protocol for Stream {
 
 impl Stream {
     pub(super) fn new(duty: &Duty) -> Self {
-        Self { reviews: *duty == Duty::Review, account: Account::default(), meter: Meter::new(duty), answer: None }
+        Self { duty: duty.clone(), account: Account::default(), meter: Meter::new(duty), answer: None }
     }
 
     fn completed(&mut self, item: &Value) -> Option<String> {
@@ -86,7 +85,7 @@ impl Stream {
             "agent_message" => {
                 let message = string(&item["text"]);
                 self.account.last_words = Some(text::words(message)?);
-                self.answer = self.reviews.then(|| Verdict::parse(message)).flatten();
+                self.answer = Some(message.to_owned());
                 self.account.last_words.clone()
             }
             "command_execution" => {

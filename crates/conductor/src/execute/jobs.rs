@@ -4,31 +4,38 @@ use askama::Template;
 use fleetlane_agents::{Duty, Launch};
 use fleetlane_core::config::Role;
 use fleetlane_core::effect::{Assessment, Site, Work};
-use fleetlane_core::id::{IntentId, Sha, TaskId};
+use fleetlane_core::id::{IntentId, TaskId};
+use fleetlane_core::inquiry::{Question, Wants};
 use fleetlane_core::outcome::{Ending, JobEnd};
 use fleetlane_core::task::Task;
 use fleetlane_git::LOCATION_VARIABLES;
-use fleetlane_jobs::{AgentJob, File, Folder, Spec};
+use fleetlane_jobs::{AgentJob, Criteria, File, Folder, Spec};
 
-use super::Executor;
+use super::{Executor, Text};
 use crate::caches::caches;
 use crate::lock::binary;
-use crate::prompts::{Brief, ReviewPrompt};
+use crate::prompts::{Brief, ReviewPrompt, instructions};
 use crate::{Error, Result};
 
-const INSTRUCTION_FILES: &[&str] = &["AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md"];
-
 impl Executor {
-    pub(super) fn work(&self, id: IntentId, work: &Work, task: &Task) -> Result<JobEnd> {
+    pub(super) fn work(&self, id: IntentId, work: &Work, text: &Text) -> Result<JobEnd> {
+        let task = &text.task;
         self.run_agent(id, |folder| {
-            let instructions = self.instructions(&work.base, &[])?;
+            let instructions = instructions(&self.repo, &work.base, &[])?;
             // Some agents run commands in a login shell, which resets PATH.
             let path = self.bin.join("fleetlane");
             let path = path.to_string_lossy();
             let fleetlane = shlex::try_quote(&path).map_err(Error::fault)?;
             let brief = |resumed| {
-                let brief =
-                    Brief { task, work, base: &work.base, instructions: &instructions, fleetlane: &fleetlane, resumed };
+                let brief = Brief {
+                    task,
+                    text,
+                    work,
+                    base: &work.base,
+                    instructions: &instructions,
+                    fleetlane: &fleetlane,
+                    resumed,
+                };
                 brief.render().map_err(Error::fault)
             };
             let job = AgentJob {
@@ -36,6 +43,7 @@ impl Executor {
                 duty: Duty::Work { resume: work.resume.clone() },
                 prompt: work.gates.builder.role.wrap(task.id.as_str(), &brief(work.resume.is_some())?),
                 brief: Some(brief(false)?),
+                criteria: Criteria { count: task.criteria.len(), owed: work.owed.clone() },
             };
             self.agent_spec(folder, &work.site, Some(&work.task), &work.gates.builder.role, job)
         })
@@ -43,18 +51,22 @@ impl Executor {
 
     pub(super) fn review(&self, id: IntentId, review: &Assessment, task: &Task) -> Result<JobEnd> {
         self.run_agent(id, |folder| {
-            let instructions = self.instructions(&review.base, &review.folders)?;
+            let instructions = instructions(&self.repo, &review.base, &review.folders)?;
             let prompt = ReviewPrompt { task, review, base: &review.base, instructions: &instructions };
             let role = &review.reviewer.role;
             let prompt = role.wrap(task.id.as_str(), &prompt.render().map_err(Error::fault)?);
-            self.agent_spec(
-                folder,
-                &review.site,
-                None,
-                role,
-                AgentJob { agent: role.agent.clone(), duty: Duty::Review, prompt, brief: None },
-            )
+            self.reader_spec(folder, &review.site, role, Duty::Review, prompt)
         })
+    }
+
+    pub(super) fn ask(&self, id: IntentId, site: &Site, question: &Question) -> Result<JobEnd> {
+        let duty = if question.wants == Wants::Plan { Duty::Shape } else { Duty::Review };
+        self.run_agent(id, |folder| self.reader_spec(folder, site, &question.role.role, duty, question.prompt.clone()))
+    }
+
+    fn reader_spec(&self, folder: &Folder, site: &Site, role: &Role, duty: Duty, prompt: String) -> Result<Spec> {
+        let job = AgentJob { agent: role.agent.clone(), duty, prompt, brief: None, criteria: Criteria::default() };
+        self.agent_spec(folder, site, None, role, job)
     }
 
     /// `lane` is the one whose branch the command may move.
@@ -135,20 +147,6 @@ impl Executor {
             files: files(fence.files, false).chain(files(fence.scripts, true)).collect(),
             ..Spec::default()
         })
-    }
-
-    /// The instruction files of the root and of `folders`, as they are in `base`. A copy or a link counts once.
-    fn instructions(&self, base: &Sha, folders: &[String]) -> Result<Vec<(String, String)>> {
-        let prefixes = [String::new()].into_iter().chain(folders.iter().map(|folder| format!("{folder}/")));
-        let paths: Vec<_> =
-            prefixes.flat_map(|prefix| INSTRUCTION_FILES.iter().map(move |name| format!("{prefix}{name}"))).collect();
-        let mut found: Vec<(String, String)> = Vec::new();
-        for (path, text) in self.repo.read_files(base, &paths)? {
-            if !text.trim().is_empty() && !found.iter().any(|(_, known)| *known == text) {
-                found.push((path, text));
-            }
-        }
-        Ok(found)
     }
 }
 

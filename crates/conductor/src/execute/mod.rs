@@ -7,17 +7,38 @@ use std::fs;
 use std::path::PathBuf;
 
 use fleetlane_core::effect::Effect;
-use fleetlane_core::id::IntentId;
+use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::outcome::Outcome;
 use fleetlane_core::task::Task;
 use fleetlane_forges::{Forge, Local};
 use fleetlane_git::{FindSecret, Repo};
 use fleetlane_jobs::Secrets;
+use fleetlane_store::Txn;
 
 use crate::home::Data;
+use crate::intake::text_of;
 use crate::lock::binary;
 use crate::place::Place;
 use crate::{Error, Result};
+
+/// What a worker or a reviewer is told of its task.
+pub(crate) struct Text {
+    pub task: Task,
+    pub parent: Option<Task>,
+    pub children: Vec<Node>,
+}
+
+impl Text {
+    const CHILDREN_SHOWN: usize = 100;
+
+    pub fn of(txn: &Txn, id: &TaskId) -> Result<Self> {
+        let task = text_of(txn, id)?;
+        let children = txn.children(id)?.into_iter().take(Self::CHILDREN_SHOWN);
+        let children = children.filter_map(|child| txn.node(&child).transpose()).collect::<Result<_, _>>()?;
+        Ok(Self { parent: task.parent.as_ref().map(|parent| text_of(txn, parent)).transpose()?, task, children })
+    }
+}
 
 pub(crate) struct Executor {
     repo: Repo,
@@ -53,11 +74,11 @@ impl Executor {
     }
 
     /// `task` is the text for a worker or a reviewer.
-    pub fn execute(&self, id: IntentId, effect: &Effect, task: Option<&Task>) -> Outcome {
+    pub fn execute(&self, id: IntentId, effect: &Effect, task: Option<&Text>) -> Outcome {
         self.attempt(id, effect, task).unwrap_or_else(|error| Outcome::Failed(self.secrets.redact_text(&error.message)))
     }
 
-    fn attempt(&self, id: IntentId, effect: &Effect, task: Option<&Task>) -> Result<Outcome> {
+    fn attempt(&self, id: IntentId, effect: &Effect, task: Option<&Text>) -> Result<Outcome> {
         let text = || task.ok_or_else(|| Error::fault("the task's text is missing"));
         let ended = |end| Outcome::Ended(Box::new(end));
         Ok(match effect {
@@ -75,7 +96,8 @@ impl Executor {
             }
             Effect::Checkout { site, commit } => self.checkout(id, site, commit)?,
             Effect::Check { site, command } => ended(self.shell(id, site, None, command)?),
-            Effect::Review(review) => ended(self.review(id, review, text()?)?),
+            Effect::Review(review) => ended(self.review(id, review, &text()?.task)?),
+            Effect::Ask { site, question } => ended(self.ask(id, site, question)?),
             Effect::Stop(job) => self.data.job(*job).stop().map(|()| Outcome::Done)?,
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => self.forge.couple(couple)?,

@@ -1,19 +1,20 @@
 //! `add`: tasks from words, files and folders.
 
-use std::fs::File;
-use std::io::Read;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use fleetlane_core::graph::{Admitted, Entry, Rejection, Source};
+use fleetlane_core::graph::{Admitted, Entry, Source, Wanted};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Gates;
 use fleetlane_core::paths::Pattern;
-use fleetlane_core::task::{self, MAX_TASK_BYTES, Task};
-use fleetlane_jobs::Secrets;
+use fleetlane_core::task::{self, Task};
 use fleetlane_store::Txn;
 use serde::Serialize;
 
+use crate::home::read_config;
+use crate::intake::{admit, read_small, vet};
 use crate::view::{TaskView, Viewer};
+use crate::workflows::Workflows;
 use crate::{Error, Home, Result};
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,7 @@ pub struct Add {
     pub as_is: bool,
     pub id: Option<TaskId>,
     pub needs: Vec<TaskId>,
+    pub parent: Option<TaskId>,
     pub writes: Vec<Pattern>,
 }
 
@@ -46,61 +48,62 @@ pub(super) fn words(inputs: &[String]) -> Option<&str> {
 
 pub fn add(home: &mut Home, request: &Add) -> Result<Vec<Added>> {
     let words = words(&request.inputs).filter(|words| !Path::new(words).exists());
-    if words.is_none() && (request.id.is_some() || !request.needs.is_empty() || !request.writes.is_empty()) {
+    let has_flags =
+        request.id.is_some() || request.parent.is_some() || !request.needs.is_empty() || !request.writes.is_empty();
+    if words.is_none() && has_flags {
         return Err(Error::usage(
-            "--id, --needs and --writes go with words",
+            "--id, --needs, --parent and --writes go with words",
             "in a file, put them in its front matter",
         ));
     }
-    let files = if words.is_some() { Vec::new() } else { read_files(&request.inputs)? };
-    let data = home.data.clone();
-    let config = files.iter().any(|(_, task)| task.role.is_some()).then(|| home.config().ok()).flatten();
-    home.change(|txn| {
-        let (paths, mut tasks): (Vec<PathBuf>, Vec<Task>) = files.into_iter().unzip();
-        tasks.extend(words.map(|words| from_words(txn, words, request)).transpose()?);
-        let tasks: Vec<_> = tasks.into_iter().map(|task| if request.as_is { task.as_is() } else { task }).collect();
-        let warning = |task: &Task| Gates::new(config.as_ref()?, task).err().map(|error| error.to_string());
-        let warnings: Vec<_> = tasks.iter().map(warning).collect();
-        let (ids, results) = admit(txn, tasks, request.draft, &paths)?;
-        let views = Viewer::new(txn.with_fleet()?, &data)?.tasks(&ids)?;
-        let added = results.into_iter().zip(warnings).zip(views);
-        Ok(added.map(|((result, warning), task)| Added { result, warning, task }).collect())
-    })
+    let wanted = if request.draft { Wanted::Draft } else { Wanted::Queued };
+    let entry = |task| Entry { as_is: request.as_is, ..Entry::new(task, wanted) };
+    let added = match words {
+        Some(words) => store(home, |txn| Ok(vec![(entry(from_words(txn, words, request)?), None)])),
+        None => read_files(&request.inputs).and_then(|files| {
+            store(home, |_| Ok(files.into_iter().map(|(path, task)| (entry(task), Some(path))).collect()))
+        }),
+    };
+    added.map_err(|error| error.after("nothing was added"))
 }
 
-/// `paths` are the files that the tasks came from, if any.
-pub(super) fn admit(
-    txn: &Txn,
-    tasks: Vec<Task>,
-    draft: bool,
-    paths: &[PathBuf],
-) -> Result<(Vec<TaskId>, Vec<Admitted>)> {
-    let ids: Vec<TaskId> = tasks.iter().map(|task| task.id.clone()).collect();
-    let results = txn.admit(tasks.into_iter().map(|task| Entry { task, draft }).collect())?.map_err(|rejection| {
-        let (culprit, hint) = match &rejection {
-            Rejection::Twice(id) => {
-                (Some(id), "give one of them another id; ids that differ only in case are the same")
+/// Stores the operator's own tasks, each with the file that it came from.
+pub(super) fn store(
+    home: &mut Home,
+    batch: impl FnOnce(&Txn) -> Result<Vec<(Entry, Option<PathBuf>)>>,
+) -> Result<Vec<Added>> {
+    let (repo, data) = (home.repo.clone(), home.data.clone());
+    let config = std::cell::LazyCell::new(|| read_config(repo.root()).ok());
+    let mut workflows = Workflows::new(repo.root());
+    home.change_graph(|txn| {
+        let (mut entries, mut origins, mut warnings) = (Vec::new(), Vec::new(), HashMap::new());
+        for (entry, path) in batch(txn)? {
+            let (task, path) = (&entry.task, path.map(|path| path.display().to_string()));
+            if task.role.is_some() || task.workflow.is_some() {
+                let at = path.clone().unwrap_or_else(|| task.id.to_string());
+                let workflow = workflows.of(task, false).map_err(|error| error.after(&at))?;
+                let unknown = config.as_ref().and_then(|config| Gates::new(config, task, workflow).err());
+                warnings.extend(unknown.map(|unknown| (task.id.clone(), unknown.to_string())));
             }
-            Rejection::UnknownNeed { task, .. } => (Some(task), "correct the id, or add that task in the same command"),
-            Rejection::Cycle(_) => (None, "remove one of these needs"),
-            Rejection::Frozen { task, .. } => (Some(task), "add the new text under another id"),
-            Rejection::TooMany => (None, "add fewer tasks"),
-        };
-        let files = ids
-            .iter()
-            .zip(paths)
-            .filter(|(id, _)| Some(*id) == culprit)
-            .map(|(_, path)| format!("\n{}", path.display()));
-        Error::usage(format!("nothing was added: {rejection}{}", files.collect::<String>()), hint)
-    })?;
-    Ok((ids, results))
+            origins.extend(path.map(|path| (task.id.clone(), path)));
+            entries.push(entry);
+        }
+        let results = admit(txn, &repo, entries, &origins)?.results;
+        let views = Viewer::new(txn.with_fleet()?, &data)?.tasks(results.iter().map(|(id, _)| id))?;
+        let added = |((id, result), task)| Added { result, warning: warnings.remove(&id), task };
+        Ok(results.into_iter().zip(views).map(added).collect())
+    })
 }
 
 /// The same words name the same task for as long as it is open, so that a command can be run again.
 pub(super) fn from_words(txn: &Txn, words: &str, request: &Add) -> Result<Task> {
-    vet("the task", words)?;
-    let task =
-        |id| Task { needs: request.needs.clone(), writes: request.writes.clone(), ..Task::from_words(id, words) };
+    vet(&"the task", [words])?;
+    let task = |id| Task {
+        needs: request.needs.clone(),
+        parent: request.parent.clone(),
+        writes: request.writes.clone(),
+        ..Task::from_words(id, words)
+    };
     if let Some(id) = &request.id {
         let is_other = txn.task(id)?.is_some_and(|stored| stored.goal != words);
         return if is_other {
@@ -120,27 +123,6 @@ pub(super) fn from_words(txn: &Txn, words: &str, request: &Add) -> Result<Task> 
         id = slug.numbered(number);
     }
     Ok(task(id))
-}
-
-fn vet(name: &str, text: &str) -> Result<()> {
-    if text.len() as u64 > MAX_TASK_BYTES {
-        return Err(too_large(name));
-    }
-    static SECRETS: std::sync::LazyLock<Secrets> = std::sync::LazyLock::new(Secrets::of_this_process);
-    match SECRETS.find(text.as_bytes()) {
-        Some(variable) => Err(Error::usage(
-            format!("nothing was added: {name} holds the value of {variable}, which looks like a secret"),
-            format!("write ${variable} there, and add it to `pass_env`; if it is no secret, unset it for this command"),
-        )),
-        None => Ok(()),
-    }
-}
-
-fn too_large(name: &str) -> Error {
-    Error::usage(
-        format!("nothing was added: {name} is larger than 1 MiB"),
-        "commit the long part as a file, and name that in the task",
-    )
 }
 
 fn read_files(inputs: &[String]) -> Result<Vec<(PathBuf, Task)>> {
@@ -181,16 +163,8 @@ fn markdown_in(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn read_file(path: &Path) -> Result<Task> {
-    let name = path.display().to_string();
-    let refuse =
-        |why: &dyn ToString, hint| Error::usage(format!("nothing was added: {name}: {}", why.to_string()), hint);
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MAX_TASK_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| refuse(&error, "make the file readable"))? as u64 > MAX_TASK_BYTES {
-        return Err(too_large(&name));
-    }
-    let text = String::from_utf8(bytes).map_err(|error| refuse(&error, "save the file as UTF-8"))?;
-    vet(&name, &text)?;
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    task::parse(&stem, &text).map_err(|error| refuse(&error, "correct the file; docs/tasks.md has the format"))
+    task::parse(&stem, &read_small(path)?).map_err(|error| {
+        Error::usage(format!("{}: {error}", path.display()), "correct the file; docs/tasks.md has the format")
+    })
 }

@@ -1,10 +1,12 @@
 //! `dispatch`: claim, and leave the rest to a conductor in the background.
 
+use std::collections::HashSet;
+
 use fleetlane_core::graph::Node;
 use serde::Serialize;
 
 use crate::claim::Claimer;
-use crate::home::{decide, find};
+use crate::home::{decide, find_families, find_ids};
 use crate::lock::ensure_conductor;
 use crate::view::{Standing, TaskView, Viewer};
 use crate::{Home, Result};
@@ -16,19 +18,18 @@ pub struct Dispatched {
     pub task: TaskView,
 }
 
-/// Claims these tasks, or all that are ready.
+/// Claims these tasks, or the children of these, or all that are ready.
 pub fn dispatch(home: &mut Home, ids: &[String]) -> Result<Vec<Dispatched>> {
     let (mut claimer, data) = (Claimer::new(&home.repo), home.data.clone());
     // Before the transaction, which would keep every other command waiting while git answers.
     claimer.config()?;
     let dispatched: Vec<Dispatched> = home.change(|txn| {
-        let mut nodes = if ids.is_empty() {
-            txn.ready(None)?
-        } else {
-            ids.iter().map(|id| find(txn, id)).collect::<Result<_>>()?
-        };
-        let mut seen = std::collections::HashSet::new();
-        nodes.retain(|node| seen.insert(node.number));
+        let mut nodes = if ids.is_empty() { txn.ready(None)? } else { find_families(txn, ids)? };
+        let named = find_ids(txn, ids)?;
+        // A parent stands for its children, for as long as it waits for them.
+        nodes.retain(|node| !node.status.is_finished() || named.contains(&node.id));
+        let parents: HashSet<_> = nodes.iter().filter_map(|node| node.parent.clone()).collect();
+        nodes.retain(|node| !parents.contains(&node.id));
         let ready: Vec<Node> = nodes.iter().filter(|node| node.is_ready()).cloned().collect();
         let claims = claimer.claims(txn, &ready)?;
         let mut refusals = claims.iter().map(|claim| claim.as_ref().err().cloned()).collect::<Vec<_>>().into_iter();

@@ -9,7 +9,7 @@ use fleetlane_jobs::Reader;
 use crate::bells::Bell;
 use crate::claim::Claimer;
 use crate::home::find;
-use crate::prospects::will_move;
+use crate::prospects::any_will_move;
 use crate::{Error, Home, Result};
 
 /// Output rings no bell.
@@ -28,8 +28,7 @@ pub fn logs(home: &mut Home, id: &str, only: Option<u64>, follow: bool, sink: &m
     let (mut finished, mut reader) = (0, None);
     loop {
         let mut txn = home.store.read()?;
-        let (snapshot, fleet) = txn.with_fleet()?;
-        let more = follow && will_move(snapshot, fleet, &mut claimer, &task)?;
+        let more = follow && any_will_move(txn.with_fleet()?, &mut claimer, [&task])?;
         let mut jobs = txn.lane(&task)?.map(|lane| lane.jobs).unwrap_or_default();
         drop(txn);
         jobs.retain(|job| only.is_none_or(|only| job.id.0 == only));

@@ -1,28 +1,21 @@
 //! Operations that only read.
 
+use fleetlane_core::decision::Decision;
 use fleetlane_core::event::Event;
 use fleetlane_core::graph::Source;
-use fleetlane_core::id::Sha;
+use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::lane::State;
 use fleetlane_core::paths::Pattern;
-use fleetlane_core::usage::Usage;
+use fleetlane_core::task::Status;
 use fleetlane_store::Txn;
 use serde::Serialize;
 
 use crate::claim::Claimer;
 use crate::home::find;
-use crate::lock::is_conducted;
+use crate::intake::text_of;
 use crate::view::{Group, KeptWorktree, Standing, TaskView, Viewer};
+use crate::workflows::Workflows;
 use crate::{Error, Home, Result};
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Overview {
-    pub tasks: Vec<TaskView>,
-    pub kept_worktrees: Vec<KeptWorktree>,
-    pub usage: Usage,
-    /// There is work under way, and no conductor to move it.
-    pub halted: bool,
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Shown {
@@ -30,8 +23,16 @@ pub struct Shown {
     pub task: TaskView,
     pub goal: String,
     pub criteria: Vec<String>,
+    pub workflow: Option<String>,
+    /// With what the workflow supplies. Without that, if it cannot be read.
     pub instructions: Option<String>,
     pub output: Option<String>,
+    pub notes: Vec<String>,
+    pub children: Vec<TaskId>,
+    pub qa: bool,
+    pub ticket: Option<String>,
+    /// Those that were not on its lane.
+    pub decisions: Vec<Decision>,
     pub role: Option<String>,
     pub writes: Vec<Pattern>,
     pub must_not_touch: Vec<Pattern>,
@@ -45,19 +46,6 @@ pub struct Diff {
     pub head_sha: Sha,
     /// Its standard output is the diff.
     pub git: std::process::Child,
-}
-
-pub fn status(home: &mut Home) -> Result<Overview> {
-    // Asked first: a conductor that leaves after this has finished all that the snapshot shows.
-    let conducted = is_conducted(&home.data)?;
-    let mut txn = home.store.read()?;
-    let (txn, fleet) = txn.with_fleet()?;
-    let viewer = Viewer::new((txn, fleet), &home.data)?;
-    let mut tasks: Vec<_> = txn.nodes()?.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
-    explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
-    let usage = tasks.iter().filter_map(|task| task.lane.as_ref()).map(|lane| lane.usage).sum();
-    let halted = !conducted && !fleet.is_idle() && !is_conducted(&home.data)?;
-    Ok(Overview { tasks, kept_worktrees: viewer.kept_worktrees(), usage, halted })
 }
 
 /// Tells, for each task that a run wants and cannot claim, why not.
@@ -85,7 +73,15 @@ pub fn ready(home: &mut Home, limit: Option<u32>) -> Result<Vec<TaskView>> {
 pub fn show(home: &mut Home, id: &str) -> Result<Shown> {
     let mut txn = home.store.read()?;
     let node = find(&txn, id)?;
-    let text = txn.task(&node.id)?.ok_or_else(|| Error::no_such_task(id))?;
+    let (text, decisions) = (text_of(&txn, &node.id)?, node.marks.decisions.clone());
+    let children = if node.children > 0 { txn.children(&node.id)? } else { Vec::new() };
+    let workflow = match if node.claimed && node.status != Status::Queued { txn.lane(&node.id)? } else { None } {
+        Some(lane) => Some(lane.gates.workflow),
+        None if node.is_folder() => None,
+        None => Workflows::new(home.repo.root()).of(&text, node.children > 0).ok(),
+    };
+    let instructions = workflow.as_ref().map(|workflow| workflow.instructions(&text, "fleetlane"));
+    let output = workflow.as_ref().map(|workflow| workflow.output(&text));
     let events = txn.events_of(&node.id)?.into_iter().map(|(_, event)| event).collect();
     let viewer = Viewer::new(txn.with_fleet()?, &home.data)?;
     let kept_worktrees =
@@ -98,8 +94,14 @@ pub fn show(home: &mut Home, id: &str) -> Result<Shown> {
         task,
         goal: text.goal,
         criteria: text.criteria,
-        instructions: text.instructions,
-        output: text.output,
+        workflow: workflow.map(|workflow| workflow.name).or(text.workflow),
+        instructions: instructions.or(text.instructions),
+        output: output.or(text.output),
+        notes: text.notes,
+        children,
+        qa: text.qa,
+        ticket: text.ticket,
+        decisions,
         role: text.role,
         writes: text.writes,
         must_not_touch: text.must_not_touch,

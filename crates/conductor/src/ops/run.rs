@@ -5,22 +5,24 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use fleetlane_core::event::Event;
-use fleetlane_core::graph::Node;
+use fleetlane_core::graph::{Entry, Node, Wanted};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
 use fleetlane_core::usage::Usage;
+use fleetlane_git::Repo;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::add::{Add, admit, from_words, words};
+use super::add::{Add, from_words, words};
 use super::look::explain_refusals;
 use crate::claim::Claimer;
 use crate::conduct::{Duty, has_work};
-use crate::home::{decide, find};
+use crate::home::{decide, find, find_families, find_ids};
+use crate::intake::admit;
 use crate::lock::is_conducted;
-use crate::prospects::will_move;
+use crate::prospects::any_will_move;
 use crate::view::{Group, KeptWorktree, TaskView, Viewer};
 use crate::watch::{Watch, Watched};
 use crate::{Error, Home, Result};
@@ -75,7 +77,8 @@ pub fn run(home: &mut Home, inputs: &[String], progress: &mut dyn Progress) -> R
     let mut run =
         Run { everything: inputs.is_empty(), scope: BTreeSet::new(), cursor: 0, claimer, progress, drawn: None };
     let config = run.claimer.config().map(drop);
-    home.change(|txn| run.begin(txn, inputs, config))?;
+    let repo = home.repo.clone();
+    home.change(|txn| run.begin(txn, &repo, inputs, config))?;
     run.progress.begin(&run.scope);
     let interrupted = matches!(watch.until(home, |home| run.look(home))?, Watched::Interrupted);
 
@@ -96,21 +99,12 @@ pub fn run(home: &mut Home, inputs: &[String], progress: &mut dyn Progress) -> R
 
 impl Run<'_> {
     /// Stores the scope. If nothing in it could start, that is an error and nothing is stored.
-    fn begin(&mut self, txn: &mut Txn, inputs: &[String], config: Result<()>) -> Result<()> {
+    fn begin(&mut self, txn: &mut Txn, repo: &Repo, inputs: &[String], config: Result<()>) -> Result<()> {
+        if words(inputs).is_some() {
+            config.clone()?;
+        }
+        let nodes = scope(txn, repo, inputs)?;
         self.cursor = txn.last_cursor()?;
-        let nodes: Vec<Node> = match words(inputs) {
-            Some(words) => {
-                config.clone()?;
-                let (ids, _) = admit(txn, vec![from_words(txn, words, &Add::default())?], false, &[])?;
-                ids.iter().map(|id| find(txn, id.as_str())).collect::<Result<_>>()?
-            }
-            None if self.everything => txn
-                .nodes()?
-                .into_iter()
-                .filter(|node| !node.status.is_finished() && node.status != Status::Draft)
-                .collect(),
-            None => inputs.iter().map(|id| find(txn, id).map_err(with_words_hint)).collect::<Result<_>>()?,
-        };
         let ready: Vec<Node> = nodes.iter().filter(|node| node.is_ready()).cloned().collect();
         let claims = self.claimer.claims(txn, &ready)?;
         let refusal = config.err().or_else(|| claims.iter().find_map(|claim| claim.as_ref().err().cloned()));
@@ -120,8 +114,9 @@ impl Run<'_> {
             Some(error) => self.progress.warn(&error),
             None => {}
         }
+        // A draft would start the moment that it is queued.
+        txn.want(nodes.iter().filter(|node| node.status != Status::Draft).map(|node| &node.id))?;
         self.scope = nodes.into_iter().map(|node| node.id).collect();
-        txn.want(&self.scope)?;
         decide(txn, self.claimer.limits().into_iter().chain([Observation::Recheck { asked: true }]).collect())
     }
 
@@ -138,8 +133,11 @@ impl Run<'_> {
             })?;
             return Ok(ControlFlow::Continue(()));
         }
-        let moving =
-            if self.everything { has_work(&mut txn, &mut self.claimer)? } else { self.any_will_move(&mut txn)? };
+        let moving = if self.everything {
+            has_work(&mut txn, &mut self.claimer)?
+        } else {
+            any_will_move(txn.with_fleet()?, &mut self.claimer, &self.scope)?
+        };
         let is_due = |refresh: Duration| self.drawn.is_none_or(|drawn| drawn.elapsed() > refresh / 4);
         if self.progress.refresh().is_some_and(is_due) {
             self.drawn = Some(std::time::Instant::now());
@@ -153,24 +151,29 @@ impl Run<'_> {
         Ok(if moving { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     }
 
-    fn any_will_move(&mut self, txn: &mut Txn) -> Result<bool> {
-        let (txn, fleet) = txn.with_fleet()?;
-        for task in &self.scope {
-            if will_move(txn, fleet, &mut self.claimer, task)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     fn report_events(&mut self, txn: &Txn) -> Result<()> {
         for (cursor, event) in txn.events_after(self.cursor)? {
             self.cursor = cursor;
-            self.scope.extend(event.task.clone().filter(|_| self.everything));
+            self.scope.extend(event.task.clone().filter(|_| self.everything && event.kind.is_of_a_lane()));
             self.progress.event(&event);
         }
         Ok(())
     }
+}
+
+/// The tasks that a run is asked for. Words become a task.
+pub(super) fn scope(txn: &mut Txn, repo: &Repo, inputs: &[String]) -> Result<Vec<Node>> {
+    if let Some(words) = words(inputs) {
+        let entry = Entry::new(from_words(txn, words, &Add::default())?, Wanted::Queued);
+        let id = entry.task.id.clone();
+        admit(txn, repo, vec![entry], &[])?;
+        return Ok(vec![find(txn, id.as_str())?]);
+    }
+    let mut nodes =
+        if inputs.is_empty() { txn.nodes()? } else { find_families(txn, inputs).map_err(with_words_hint)? };
+    let named = find_ids(txn, inputs)?;
+    nodes.retain(|node| named.contains(&node.id) || !(node.status.is_finished() || node.status == Status::Draft));
+    Ok(nodes)
 }
 
 fn with_words_hint(error: Error) -> Error {

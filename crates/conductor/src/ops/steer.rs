@@ -1,23 +1,26 @@
-//! `stop`, `retry`, `skip` and `decide`.
+//! `stop`, `retry`, `cancel` and `decide`.
 
+use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
 
+use fleetlane_core::decision::Choice;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Choice, Decision, Retry};
+use fleetlane_core::lane::Retry;
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
-use fleetlane_core::task::Status;
 use fleetlane_jobs::Secrets;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
+use serde::Serialize;
 
 use crate::claim::Claimer;
 use crate::conduct::Duty;
-use crate::home::{decide, find};
+use crate::home::{decide, find, find_ids};
+use crate::intake::{self, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
-use crate::view::{TaskView, Viewer};
+use crate::view::{Group, TaskView, Viewer};
 use crate::watch::Watch;
 use crate::{Error, Home, Result};
 
@@ -26,9 +29,12 @@ pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
     let tasks = wind_down(home, |txn| {
         let tasks: Vec<TaskId> = if ids.is_empty() {
             txn.want_nothing()?;
+            let topics =
+                txn.fleet()?.inquiries.values().map(|inquiry| Observation::Dismiss(inquiry.topic.clone())).collect();
+            decide(txn, topics)?;
             txn.fleet()?.lanes.select(|lane| lane.can_be_stopped())
         } else {
-            ids.iter().map(|id| Ok(find(txn, id)?.id)).collect::<Result<_>>()?
+            find_ids(txn, ids)?
         };
         decide(txn, tasks.iter().cloned().map(Observation::Stop).collect())?;
         Ok(tasks)
@@ -36,22 +42,35 @@ pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
     view(home, &tasks)
 }
 
-/// Ends these lanes, and cancels their tasks. Returns once their work is saved.
-pub fn skip(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
+#[derive(Clone, Debug, Serialize)]
+pub struct Cancelled {
+    pub tasks: Vec<TaskView>,
+    /// Their dependents and parents, which now need a decision.
+    pub left_waiting: Vec<TaskView>,
+}
+
+/// Cancels these tasks and all below them, and ends their lanes. Returns once their work is saved.
+pub fn cancel(home: &mut Home, ids: &[String]) -> Result<Cancelled> {
     let tasks = wind_down(home, |txn| {
-        let nodes: Vec<Node> = ids.iter().map(|id| find(txn, id)).collect::<Result<_>>()?;
-        let mut orders = Vec::new();
-        for node in nodes.iter().filter(|node| node.status != Status::Cancelled) {
-            if node.status.is_unclaimed() {
-                txn.set_status(&node.id, Status::Cancelled)?;
-            } else {
-                orders.push(Observation::Skip(node.id.clone()));
-            }
-        }
+        let mut tasks = find_ids(txn, ids)?;
+        let unfinished = txn.edit(Timestamp::now(), |edit| edit.cancel(&tasks))?;
+        let fleet = txn.fleet()?;
+        let lanes = unfinished.iter().filter(|task| fleet.lanes.get(task).is_some());
+        let orders = lanes.cloned().map(Observation::Skip).collect();
         decide(txn, orders)?;
-        Ok(nodes.into_iter().map(|node| node.id).collect())
+        let named: HashSet<_> = tasks.iter().cloned().collect();
+        tasks.extend(unfinished.into_iter().filter(|task| !named.contains(task)));
+        Ok(tasks)
     })?;
-    view(home, &tasks)
+    let mut txn = home.store.read()?;
+    let mut waiting = BTreeSet::new();
+    for task in &tasks {
+        waiting.extend(txn.dependents(task)?.into_iter().chain(txn.node(task)?.and_then(|node| node.parent)));
+    }
+    let viewer = Viewer::new(txn.with_fleet()?, &home.data)?;
+    let mut left_waiting = viewer.tasks(&waiting)?;
+    left_waiting.retain(|task| task.standing.group == Group::NeedsYou);
+    Ok(Cancelled { tasks: viewer.tasks(&tasks)?, left_waiting })
 }
 
 /// Sets held lanes going again, under the present configuration.
@@ -67,9 +86,13 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskVie
     let tasks = home.change(|txn| {
         let (mut tasks, mut orders) = (Vec::new(), vec![Observation::Configured(config.limits)]);
         for id in ids {
-            let task = txn.task(&find(txn, id)?.id)?.ok_or_else(|| Error::no_such_task(id))?;
-            orders.push(Observation::Retry(task.id.clone(), Box::new(claimer.gates(&config, &task)?), how.clone()));
-            tasks.push(task.id);
+            let node = find(txn, id)?;
+            // A draft child must not turn a change that is under way into a sign-off.
+            let reports = txn.lane(&node.id)?.is_some_and(|lane| lane.gates.reports());
+            let node = Node { children: if reports { node.children } else { 0 }, ..node };
+            let gates = claimer.gates(&config, &node, &text_of(txn, &node.id)?)?;
+            orders.push(Observation::Retry(node.id.clone(), Box::new(gates), how.clone()));
+            tasks.push(node.id);
         }
         decide(txn, orders).map(|()| tasks)
     })?;
@@ -77,25 +100,32 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskVie
     view(home, &tasks)
 }
 
-/// Records the operator's decision on a held lane, and sets going what it unblocks.
+/// Records the operator's decision on a task or its held lane, and sets going what it unblocks.
 pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result<Vec<TaskView>> {
     if why.trim().is_empty() {
         return Err(Error::usage("a decision needs its reason", "say it with --why"));
     }
-    let why = Secrets::of_this_process().redact_text(why);
-    let decision = Decision { choice, by: home.repo.committer()?, at: Timestamp::now(), why };
-    let task = home.change(|txn| {
+    let decision = intake::decision(&home.repo, choice, why)?;
+    let (task, had_lane) = home.change_graph(|txn| {
         let task = find(txn, id)?.id;
-        decide(txn, vec![Observation::Decide(task.clone(), decision)]).map(|()| task)
+        let has_lane = txn.fleet()?.lanes.get(&task).is_some();
+        if has_lane {
+            decide(txn, vec![Observation::Decide(task.clone(), decision)])?;
+        } else {
+            txn.edit(Timestamp::now(), |edit| edit.decide(&task, decision))?;
+        }
+        Ok((task, has_lane))
     })?;
-    ensure_conductor(home)?;
+    if had_lane {
+        ensure_conductor(home)?;
+    }
     view(home, &[task])
 }
 
 /// Stores an order, and waits until the lanes that it returns have settled and no worktree is being removed.
 pub(super) fn wind_down(home: &mut Home, order: impl FnOnce(&mut Txn) -> Result<Vec<TaskId>>) -> Result<Vec<TaskId>> {
     let conducted = is_conducted(&home.data)?;
-    let (halted, tasks) = home.change(|txn| Ok((!conducted && !txn.fleet()?.is_idle(), order(txn)?)))?;
+    let (halted, tasks) = home.change_graph(|txn| Ok((!conducted && !txn.fleet()?.is_idle(), order(txn)?)))?;
     let is_done = |fleet: &Fleet| {
         // A lane that moves without an order to stop has been retried since.
         let mut lanes = tasks.iter().filter_map(|task| fleet.lanes.get(task));

@@ -11,8 +11,8 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::home::find;
-use crate::prospects::will_move;
+use crate::home::{find, find_ids};
+use crate::prospects::any_will_move;
 use crate::view::{TaskView, Viewer};
 use crate::watch::{Watch, Watched};
 use crate::{Home, Result};
@@ -44,11 +44,7 @@ impl Waited {
 pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Duration>) -> Result<Waited> {
     let mut claimer = Claimer::new(&home.repo);
     let mut txn = home.store.read()?;
-    let tasks = if ids.is_empty() {
-        under_way(&mut txn)?
-    } else {
-        ids.iter().map(|id| Ok(find(&txn, id)?.id)).collect::<Result<_>>()?
-    };
+    let tasks = if ids.is_empty() { under_way(&mut txn)? } else { find_ids(&txn, ids)? };
     let since = match until {
         WaitFor::Settled => None,
         WaitFor::TurnEnd { since: Some(since) } => Some(since),
@@ -58,7 +54,7 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
     let mut hopeless = false;
     for id in ids.iter().map(|id| find(snapshot, id)) {
         let node = id?;
-        hopeless |= node.status.is_unclaimed() && !will_move(snapshot, fleet, &mut claimer, &node.id)?;
+        hopeless |= node.status.is_unclaimed() && !any_will_move((snapshot, fleet), &mut claimer, [&node.id])?;
     }
     drop(txn);
 
@@ -67,15 +63,9 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
     let watched = watch.until(home, |home| {
         let mut txn = home.store.read()?;
         let (txn, fleet) = txn.with_fleet()?;
-        if hopeless || !turns(txn, &tasks, since)?.is_empty() {
-            return Ok(ControlFlow::Break(()));
-        }
-        for task in &tasks {
-            if will_move(txn, fleet, &mut claimer, task)? {
-                return Ok(ControlFlow::Continue(()));
-            }
-        }
-        Ok(ControlFlow::Break(()))
+        let goes_on =
+            !hopeless && turns(txn, &tasks, since)?.is_empty() && any_will_move((txn, fleet), &mut claimer, &tasks)?;
+        Ok(if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
 
     let mut txn = home.store.read()?;

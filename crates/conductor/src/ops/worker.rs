@@ -2,7 +2,7 @@
 
 use std::env;
 
-use fleetlane_core::outcome::Report;
+use fleetlane_core::outcome::{Report, ReportKind};
 use fleetlane_jobs::{FOLDER_VARIABLE, Folder, JOB_VARIABLE};
 
 use crate::{Error, Kind, Result};
@@ -21,7 +21,8 @@ pub struct Job {
 
 impl Job {
     pub fn current() -> Result<Self> {
-        let refuse = |message| Error::new(Kind::Refused, message, "only a running worker can use `pull` and `release`");
+        let refuse =
+            |message| Error::new(Kind::Refused, message, "only a running worker can use `pull`, `tick` and `release`");
         if !in_job() {
             return Err(refuse("this is not a worker's job"));
         }
@@ -33,8 +34,31 @@ impl Job {
         Ok(Self { folder, task: env::var("FLEETLANE_TASK").unwrap_or_default(), brief })
     }
 
-    /// The conductor reads it when the job ends.
-    pub fn release(&self, report: &Report) -> Result<()> {
-        self.folder.report(report).map_err(|error| Error::file(self.folder.path(), error))
+    /// The conductor reads it when the job ends. Returns the criteria that a `done` still needs evidence for.
+    pub fn release(&self, report: &Report) -> Result<Vec<usize>> {
+        self.folder.report(report).map_err(|error| Error::file(self.folder.path(), error))?;
+        Ok(if report.result == ReportKind::Done { self.owed() } else { Vec::new() })
+    }
+
+    /// Records evidence for a criterion, and returns those that still need some.
+    pub fn tick(&self, number: usize, evidence: &str) -> Result<Vec<usize>> {
+        let count = self.folder.criteria().count;
+        if !(1..=count).contains(&number) {
+            let message = format!("{} has no criterion {number}: they are numbered from 1 to {count}", self.task);
+            return Err(Error::usage(message, "`fleetlane pull` lists them"));
+        }
+        if evidence.trim().is_empty() {
+            return Err(Error::usage(
+                "a tick needs its evidence",
+                "say with --evidence what you ran, and what it showed",
+            ));
+        }
+        self.folder.tick(number, evidence).map_err(|error| Error::file(self.folder.path(), error))?;
+        Ok(self.owed())
+    }
+
+    fn owed(&self) -> Vec<usize> {
+        let ticks = self.folder.ticks();
+        self.folder.criteria().owed.into_iter().filter(|number| !ticks.contains_key(number)).collect()
     }
 }

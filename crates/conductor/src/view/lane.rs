@@ -1,12 +1,15 @@
 //! A lane's record, as users see it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use fleetlane_core::collision::Collision;
 use fleetlane_core::config::Until;
+use fleetlane_core::decision::Decision;
 use fleetlane_core::gate::evidence::{Receipt, Review};
 use fleetlane_core::gate::scope::Scope;
 use fleetlane_core::id::Sha;
-use fleetlane_core::lane::{Decision, HoldState, Job, Lane, Merge, State};
+use fleetlane_core::lane::{HoldState, Job, Lane, Merge, State};
 use fleetlane_core::outcome::Report;
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
@@ -29,8 +32,7 @@ pub struct LaneView {
     pub until: Until,
     pub reviewers: Vec<String>,
     pub holds: Vec<HoldView>,
-    /// Overlaps are settled by the train's order, and none is recorded.
-    pub collisions: [(); 0],
+    pub collisions: Vec<Collision>,
     pub merge: Option<Merge>,
     pub usage: Usage,
     pub claimed_at: Timestamp,
@@ -46,6 +48,8 @@ pub struct Evidence {
     pub reviews: Vec<Review>,
     pub decisions: Vec<Decision>,
     pub jobs: Vec<Job>,
+    /// The worker's evidence, by the number of the criterion.
+    pub ticks: BTreeMap<usize, String>,
     pub report: Option<Report>,
 }
 
@@ -67,7 +71,7 @@ impl LaneView {
         let holds = lane.holds.iter().map(|hold| HoldView {
             reason: hold.reason.clone(),
             trigger: hold.trigger(&gates.base),
-            next_action: hold.next_action(&lane.task, &gates.base),
+            next_action: hold.next_action(lane),
             state: hold.state,
             since: hold.since,
             ended_by: hold.ended_by.clone(),
@@ -86,7 +90,7 @@ impl LaneView {
             until: gates.until,
             reviewers: gates.reviewers.iter().map(|reviewer| reviewer.name.clone()).collect(),
             holds: holds.collect(),
-            collisions: [],
+            collisions: lane.collisions.clone(),
             merge: lane.merge.clone(),
             usage: lane.usage(),
             claimed_at: lane.claimed_at,
@@ -97,6 +101,7 @@ impl LaneView {
                 reviews: lane.reviews.clone(),
                 decisions: lane.decisions.clone(),
                 jobs: lane.jobs.clone(),
+                ticks: lane.ticks.clone(),
                 report: lane.report.clone(),
             }),
         }

@@ -1,18 +1,23 @@
 //! What interfaces show. These types are also the JSON that scripts rely on.
 
 mod lane;
+mod lookup;
 mod standing;
+mod waiting;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use fleetlane_core::event::gist;
 use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::gate::scope::Scope;
+use fleetlane_core::graph::{Node, Premise, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::pool::WorktreeState;
 use fleetlane_core::task::Status;
 use fleetlane_store::Txn;
 pub use lane::{Evidence, HoldView, LaneView};
+use lookup::Lookup;
 use serde::Serialize;
 pub use standing::{Group, Standing};
 
@@ -27,6 +32,10 @@ pub struct TaskView {
     pub status: Status,
     pub priority: u8,
     pub needs: Vec<TaskId>,
+    pub parent: Option<TaskId>,
+    /// Only a planned task has a verdict: for the others, the operator's word is the pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub premise: Option<Premise>,
     pub standing: Standing,
     pub lane: Option<LaneView>,
 }
@@ -43,32 +52,42 @@ pub struct KeptWorktree {
 
 /// Builds views from one snapshot.
 pub(crate) struct Viewer<'a> {
-    txn: &'a Txn<'a>,
+    graph: Lookup<'a>,
     fleet: &'a Fleet,
+    holders: OnceCell<Vec<(&'a TaskId, &'a Scope)>>,
     data: &'a Data,
     place: Option<Place>,
 }
 
 impl<'a> Viewer<'a> {
     pub fn new((txn, fleet): (&'a Txn<'a>, &'a Fleet), data: &'a Data) -> Result<Self> {
-        Ok(Self { txn, fleet, data, place: Place::stored(txn)? })
+        let graph = Lookup { txn, loaded: Default::default() };
+        Ok(Self { graph, fleet, holders: OnceCell::new(), data, place: Place::stored(txn)? })
+    }
+
+    /// Every task, oldest first. Views then ask the store about none of them again.
+    pub fn load_all(&mut self) -> Result<Vec<Node>> {
+        let nodes = self.graph.txn.nodes()?;
+        self.graph.loaded = nodes.iter().map(|node| (node.id.clone(), node.clone())).collect();
+        Ok(nodes)
     }
 
     pub fn task(&self, node: Node, with_evidence: bool) -> Result<TaskView> {
         let open = self.fleet.lanes.get(&node.id);
-        let closed = if open.is_none() && node.status.is_finished() { self.txn.lane(&node.id)? } else { None };
+        let closed = if open.is_none() && node.claimed { self.graph.txn.lane(&node.id)? } else { None };
         let lane = open.or(closed.as_ref());
-        let standing = match lane {
+        // A task outlives a lane that was reworked or skipped.
+        let standing = match lane.filter(|lane| lane.status() == node.status && node.status != Status::Queued) {
             Some(lane) => self.standing_of_lane(lane),
             None => self.standing_of_task(&node)?,
         };
         let lane = lane.map(|lane| LaneView::new(lane, self.place.as_ref(), with_evidence));
-        let Node { id, title, status, priority, needs, .. } = node;
-        Ok(TaskView { id, title, status, priority, needs, standing, lane })
+        let Node { id, title, status, priority, needs, parent, marks, .. } = node;
+        Ok(TaskView { id, title, status, priority, needs, parent, premise: marks.premise, standing, lane })
     }
 
     pub fn tasks<'i>(&self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<Vec<TaskView>> {
-        ids.into_iter().filter_map(|id| self.txn.node(id).transpose()).map(|node| self.task(node?, false)).collect()
+        ids.into_iter().filter_map(|id| self.graph.node(id).transpose()).map(|node| self.task(node?, false)).collect()
     }
 
     pub fn kept_worktrees(&self) -> Vec<KeptWorktree> {

@@ -1,15 +1,15 @@
 //! Where a task stands, in a few words: what it does or waits for, and the command that moves it.
 
-use fleetlane_core::event::{gist, some_of};
+use fleetlane_core::collision::clash;
+use fleetlane_core::decision::{Choice, Decision};
+use fleetlane_core::event::gist;
 use fleetlane_core::gate::trial::Trial;
-use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::lane::{Lane, NamedRole, Stage};
-use fleetlane_core::task::Status;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Viewer;
-use crate::{Error, Result};
+use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Standing {
@@ -32,18 +32,22 @@ pub enum Group {
     Ready,
     Draft,
     Merged,
-    /// By a decision.
+    /// Without a merge of its own.
     Done,
     Cancelled,
 }
 
 impl Standing {
-    fn new(group: Group, stage: &'static str, detail: impl Into<String>) -> Self {
+    pub(super) fn new(group: Group, stage: &'static str, detail: impl Into<String>) -> Self {
         Self { group, stage, detail: detail.into(), excerpt: None, next_action: None, since: None }
     }
 
-    fn then(self, action: impl Into<String>) -> Self {
+    pub(super) fn then(self, action: impl Into<String>) -> Self {
         Self { next_action: Some(action.into()), ..self }
+    }
+
+    pub(super) fn decided(decision: &Decision) -> Self {
+        Self::new(Group::Done, "done", format!("by a decision of {}: {}", decision.by, gist(&decision.why)))
     }
 
     /// For a ready task that cannot be claimed.
@@ -53,40 +57,6 @@ impl Standing {
 }
 
 impl Viewer<'_> {
-    pub(super) fn standing_of_task(&self, node: &Node) -> Result<Standing> {
-        let id = &node.id;
-        Ok(match node.status {
-            Status::Queued if node.is_ready() => {
-                Standing::new(Group::Ready, "ready", "").then(format!("fleetlane run {id}"))
-            }
-            Status::Queued => {
-                let needs: Vec<Node> =
-                    node.needs.iter().filter_map(|need| self.txn.node(need).transpose()).collect::<Result<_, _>>()?;
-                let unmet: Vec<_> =
-                    needs.iter().filter(|need| need.status != Status::Done).map(|need| &need.id).collect();
-                match needs.iter().find(|need| matches!(need.status, Status::Cancelled | Status::Draft)) {
-                    Some(Node { id: need, status, .. }) => {
-                        let (what, way) = match status {
-                            Status::Draft => {
-                                ("a draft", format!("add {need} again, with criteria and without --draft"))
-                            }
-                            _ => ("cancelled", format!("add {id} again without that need, or fleetlane skip {id}")),
-                        };
-                        Standing::new(Group::NeedsYou, "blocked", format!("needs {need}, which is {what}")).then(way)
-                    }
-                    None => Standing::new(Group::Waiting, "waiting", format!("needs {}", some_of(&unmet))),
-                }
-            }
-            Status::Draft if self.txn.task(id)?.is_some_and(|task| task.criteria.is_empty()) => {
-                let way = "write an Acceptance section and add it again, or add it with --as-is";
-                Standing::new(Group::Draft, "draft", "it has no acceptance criteria").then(way)
-            }
-            Status::Draft => Standing::new(Group::Draft, "draft", "").then("add it again without --draft"),
-            Status::Done => Standing::new(Group::Done, "done", ""),
-            _ => Standing::new(Group::Cancelled, "cancelled", ""),
-        })
-    }
-
     pub(super) fn standing_of_lane(&self, lane: &Lane) -> Standing {
         let running = |stage, detail: String| Standing {
             since: Some(lane.jobs.first().map_or(lane.claimed_at, |job| job.began_at)),
@@ -94,7 +64,7 @@ impl Viewer<'_> {
         };
         match &lane.stage {
             _ if lane.interrupt.is_some() => running("stopping", String::new()),
-            Stage::Queued => Standing::new(Group::Waiting, "queued", "waits for a free worker"),
+            Stage::Queued => Standing::new(Group::Waiting, "queued", self.turn_of(lane)),
             Stage::Preparing => running("setup", "preparing its worktree".into()),
             Stage::Working => {
                 let activity = lane.jobs.last().and_then(|job| self.data.job(job.id).activity());
@@ -116,7 +86,7 @@ impl Viewer<'_> {
                 let hold = lane.hold();
                 Standing {
                     excerpt: hold.and_then(|hold| excerpt(&hold.evidence).filter(|line| !hold.reason.contains(line))),
-                    next_action: hold.map(|hold| hold.next_action(&lane.task, &lane.gates.base)),
+                    next_action: hold.map(|hold| hold.next_action(lane)),
                     since: hold.map(|hold| hold.since),
                     ..Standing::new(Group::NeedsYou, "held", hold.map_or("", |hold| &hold.reason))
                 }
@@ -128,13 +98,25 @@ impl Viewer<'_> {
                 let overruled = if overruled { ", with a review overruled" } else { "" };
                 Standing::new(Group::Merged, "merged", format!("as {commit}{unreviewed}{overruled}"))
             }
-            Stage::Skipped if let Some(decision) = lane.marked_done() => {
-                Standing::new(Group::Done, "done", format!("by a decision of {}: {}", decision.by, gist(&decision.why)))
+            Stage::Reported { .. } => {
+                Standing::new(Group::Done, "reported", format!("with evidence for every criterion: {}", lane.title))
+            }
+            Stage::Skipped if let Some(decision) = lane.ended_by().filter(|it| it.choice == Choice::Done) => {
+                Standing::decided(decision)
             }
             Stage::Skipped => {
                 let kept = lane.head_sha.as_ref().map(|_| format!("its work stays on {}", lane.task.branch()));
                 Standing::new(Group::Cancelled, "skipped", kept.unwrap_or_default())
             }
+        }
+    }
+
+    fn turn_of(&self, lane: &Lane) -> String {
+        let holders = self.holders.get_or_init(|| self.fleet.holders().collect());
+        let may_clash = lane.has_write_set() && !lane.is_under_way();
+        match may_clash.then(|| clash(&lane.gates.scope, holders.iter().copied())).flatten() {
+            Some((other, path)) => format!("waits for {other}: both may write {path}"),
+            None => "waits for a free worker".to_owned(),
         }
     }
 

@@ -14,6 +14,8 @@ use crate::paths::Pattern;
 
 pub const FILE_NAME: &str = "fleetlane.toml";
 pub const DEFAULT_ROLE: &str = "builder";
+pub const SHAPER: &str = "shaper";
+pub const PREMISE: &str = "premise";
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -64,6 +66,8 @@ pub enum Forge {
 pub enum Until {
     #[default]
     Merged,
+    /// A workflow's choice, and never a repository's.
+    Reported,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -140,6 +144,14 @@ impl Config {
         self.reviewers.as_deref().unwrap_or_default()
     }
 
+    /// The `shaper` or the `premise` role. One that is not defined borrows an agent that can be made read-only.
+    pub fn reader(&self, name: &str) -> Option<Role> {
+        let others = [SHAPER, DEFAULT_ROLE].into_iter().chain(self.reviewers().iter().map(String::as_str));
+        let lender = others.filter_map(|other| self.roles.get(other)).find(|role| role.command.is_empty());
+        let borrowed = lender.map(|role| Role { permissions: None, prompt: None, ..role.clone() });
+        self.roles.get(name).cloned().or(borrowed)
+    }
+
     fn validate(&self) -> Result<(), String> {
         if self.checks.is_none() {
             return Err("`checks` is missing: list the commands that prove a change, or write `checks = []`".into());
@@ -147,8 +159,16 @@ impl Config {
         if self.reviewers.is_none() {
             return Err("`reviewers` is missing: list the roles that review, or write `reviewers = []`".into());
         }
+        if self.until == Until::Reported {
+            return Err("`until = \"reported\"` would land nothing: it belongs in a workflow".into());
+        }
         if self.checks().iter().any(|check| check.trim().is_empty()) {
             return Err("`checks` has an empty command, which would always pass".into());
+        }
+        for name in [SHAPER, PREMISE] {
+            if self.roles.get(name).is_some_and(|role| role.permissions.is_some_and(|it| it != Permissions::ReadOnly)) {
+                return Err(format!("[roles.{name}] must have `permissions = \"read-only\"`, or none"));
+            }
         }
         for (position, name) in self.reviewers().iter().enumerate() {
             let Some(role) = self.roles.get(name) else {

@@ -1,10 +1,13 @@
 //! Adding a batch of tasks: all of it, or none.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{Edit, Node, Source};
+use super::edit::At;
+use super::order::{Moment, Side};
+use super::{Edit, Failure, Loosened, Marks, Node, Rejection, Source};
+use crate::event::EventKind;
 use crate::id::TaskId;
 use crate::task::{Status, Task};
 
@@ -13,7 +16,38 @@ pub const MAX_TASKS: u64 = 1_000_000;
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub task: Task,
-    pub draft: bool,
+    pub wanted: Wanted,
+    /// Its title stands in for missing criteria, unless it has children.
+    pub as_is: bool,
+    pub marks: Marks,
+}
+
+impl Entry {
+    pub fn new(task: Task, wanted: Wanted) -> Self {
+        Self { task, wanted, as_is: false, marks: Marks::default() }
+    }
+}
+
+/// The status that an entry asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Queued,
+    /// A queued task whose text is the same stays queued.
+    Draft,
+    /// The one that it has.
+    Same,
+    Finished(Status),
+}
+
+/// Where a batch comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intake {
+    Operator,
+    Plan,
+    /// An export of Fleetlane's own.
+    Export,
+    /// Another tracker, whose edges may lead nowhere or in a circle.
+    Tracker,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -22,155 +56,171 @@ pub enum Admitted {
     Added,
     Updated,
     Unchanged,
+    /// An import differs from a task that was started, finished or changed here, and that stays as it is.
+    Kept,
 }
 
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Rejection {
-    #[error("two tasks have the id {0}")]
-    Twice(TaskId),
-    #[error("{task} needs {need}, and there is no such task")]
-    UnknownNeed { task: TaskId, need: TaskId },
-    #[error("these tasks need each other: {}", show_cycle(.0))]
-    Cycle(Vec<TaskId>),
-    #[error("{task} is {status}, so its text and needs can no longer change")]
-    Frozen { task: TaskId, status: Status },
-    #[error("a graph holds at most {MAX_TASKS} tasks")]
-    TooMany,
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Admission {
+    /// For each entry, and then for each QA follow-up.
+    pub results: Vec<(TaskId, Admitted)>,
+    pub loosened: Loosened,
 }
 
-fn show_cycle(cycle: &[TaskId]) -> String {
-    const SHOWN: usize = 20;
-    let shown = cycle.iter().take(SHOWN).map(TaskId::as_str).collect::<Vec<_>>().join(" → ");
-    if cycle.len() > SHOWN { format!("{shown} → … ({} tasks in all)", cycle.len() - 1) } else { shown }
+struct Placed {
+    at: At,
+    entry: Entry,
+    /// Its text and edges may change.
+    is_open: bool,
+    is_follow_up: bool,
 }
 
 impl<S: Source> Edit<'_, S> {
-    /// Says what became of each entry. After a rejection the edit must be dropped.
-    pub fn admit(&mut self, batch: Vec<Entry>) -> Result<Result<Vec<Admitted>, Rejection>, S::Error> {
-        let last_stored = self.source.last_number()?;
-        let mut number = last_stored;
-        let (mut results, mut seen, mut old_needs) = (Vec::new(), BTreeSet::new(), Vec::new());
-        for Entry { mut task, draft } in batch {
-            let old = self.source.node(&task.id)?;
-            if !seen.insert(task.id.as_str().to_lowercase()) || old.as_ref().is_some_and(|old| old.id != task.id) {
-                return Ok(Err(Rejection::Twice(task.id)));
+    /// It must be the first thing that an edit does.
+    pub fn admit(&mut self, mut batch: Vec<Entry>, intake: Intake) -> Result<Admission, Failure<S::Error>> {
+        let given = batch.len();
+        batch.extend(self.follow_ups(&batch)?);
+        let mut placed = self.place(batch, given, intake)?;
+
+        let (mut loosened, mut stale) = (Loosened::default(), Vec::new());
+        let open = placed.iter_mut().filter(|placed| placed.is_open);
+        let mut tasks: Vec<_> = open.map(|placed| (placed.at, &mut placed.entry.task)).collect();
+        let order = self.wire(&mut tasks, (intake == Intake::Tracker).then_some(&mut loosened), &mut stale)?;
+
+        let (mut results, mut moves) = (Vec::new(), Vec::new());
+        for placed in placed {
+            let at = placed.at;
+            let (result, status) = self.write(placed, intake)?;
+            results.push((at, result));
+            moves.extend((status != self[at].status).then_some((at, status)));
+        }
+        self.settle(&order, stale, moves)?;
+        self.find_twins(&results.iter().map(|(at, _)| *at).collect::<Vec<_>>())?;
+
+        let mut admission = Admission { results: Vec::new(), loosened };
+        for (at, result) in results {
+            let has_moved = self.stored(at).is_some_and(|stored| stored.status != self[at].status);
+            let result = if has_moved { Admitted::Updated } else { result };
+            match (intake, result) {
+                (Intake::Export | Intake::Tracker, _) | (_, Admitted::Unchanged | Admitted::Kept) => {}
+                (_, Admitted::Added) => self.notice(at, EventKind::Added, self[at].title.clone()),
+                (_, Admitted::Updated) => self.notice(at, EventKind::Edited, self[at].title.clone()),
             }
-            let mut distinct = BTreeSet::new();
-            task.needs.retain(|need| distinct.insert(need.clone()));
-            // A task without criteria cannot be judged, so it is handed back.
-            let status = if draft || task.criteria.is_empty() { Status::Draft } else { Status::Queued };
-            let Some(old) = old else {
+            admission.results.push((self[at].id.clone(), result));
+        }
+        Ok(admission)
+    }
+
+    /// Finds or makes each entry's node.
+    fn place(&mut self, batch: Vec<Entry>, given: usize, intake: Intake) -> Result<Vec<Placed>, Failure<S::Error>> {
+        let stored = self.source.last_number()?;
+        let (mut number, mut seen, mut placed) = (stored, BTreeSet::new(), Vec::new());
+        for entry in batch {
+            let id = &entry.task.id;
+            let old = if stored > 0 { self.find_loosely(id)? } else { None };
+            if !seen.insert(id.as_str().to_lowercase()) || old.is_some_and(|old| self[old].id != *id) {
+                return Err(Failure::Rejected(Rejection::Twice(id.clone())));
+            }
+            let is_open = old.is_none_or(|old| is_open_to(&self[old], intake));
+            let at = old.unwrap_or_else(|| {
                 number += 1;
-                results.push(Admitted::Added);
-                self.write(task, number, status, 0);
-                continue;
-            };
-            let status = if old.status.is_unclaimed() { status } else { old.status };
-            let stored = self.source.task(&task.id)?;
-            if stored.as_ref() == Some(&task) && (status == old.status || status == Status::Draft) {
-                results.push(Admitted::Unchanged);
-            } else if status.is_unclaimed()
-                || (!status.is_finished() && stored.is_some_and(|stored| same_ask(&stored, &task)))
-            {
-                results.push(Admitted::Updated);
-                old_needs.extend(old.needs);
-                self.write(task, old.number, status, old.chain);
-            } else {
-                return Ok(Err(Rejection::Frozen { task: task.id, status }));
-            }
+                let status = if let Wanted::Finished(status) = entry.wanted { status } else { Status::Draft };
+                self.insert(Node { status, marks: entry.marks.clone().into(), ..Node::new(&entry.task, number) }, true)
+            });
+            placed.push(Placed { at, entry, is_open, is_follow_up: placed.len() >= given });
         }
-        if number > MAX_TASKS {
-            return Ok(Err(Rejection::TooMany));
-        }
-        if let Some(unknown) = self.count_unmet()? {
-            return Ok(Err(unknown));
-        }
-        // A stored task cannot need a new one, so only an update can close a cycle through stored tasks.
-        let order = match self.order(results.contains(&Admitted::Updated))? {
-            Ok(order) => order,
-            Err(cycle) => return Ok(Err(Rejection::Cycle(cycle))),
+        if number > MAX_TASKS { Err(Failure::Rejected(Rejection::TooMany)) } else { Ok(placed) }
+    }
+
+    /// Stores an entry's text, and returns the status that its task is to have.
+    fn write(&mut self, placed: Placed, intake: Intake) -> Result<(Admitted, Status), Failure<S::Error>> {
+        let Placed { at, entry: Entry { task, wanted, as_is, marks }, is_open, is_follow_up } = placed;
+        let (stored, status) = (self.text(at)?, self[at].status);
+        // A title that stands in for criteria stays, so that the same file is the same task.
+        let stood_in =
+            task.criteria.is_empty() && stored.as_ref().is_some_and(|stored| *stored == task.clone().as_is());
+        let task = if stood_in || (as_is && self[at].children == 0) { task.as_is() } else { task };
+        let result = match &stored {
+            None => Admitted::Added,
+            Some(stored) if *stored == task => Admitted::Unchanged,
+            Some(_) if is_open => Admitted::Updated,
+            Some(_) if matches!(intake, Intake::Export | Intake::Tracker) => Admitted::Kept,
+            Some(stored) if !status.is_finished() && stored.asks_the_same_as(&task) => Admitted::Updated,
+            Some(_) => return Err(Failure::Rejected(Rejection::Frozen { task: task.id, status })),
         };
-        self.lengthen(&order)?;
-        self.shorten(&old_needs)?;
-        Ok(Ok(results))
+        let is_rewritten = matches!(result, Admitted::Added | Admitted::Updated);
+        let newly_parked = marks.parked.is_some() && marks.parked != self[at].marks.parked;
+        if is_rewritten {
+            let (likenesses, node) = (self[at].likenesses(), self.change(at));
+            (node.title, node.ticket) = (task.title.clone(), task.ticket.clone());
+            (node.priority, node.has_criteria) = (task.priority, !task.criteria.is_empty());
+            node.marks.distinct &= likenesses == node.likenesses();
+            node.marks.edited |= stored.is_some() && !is_follow_up && matches!(intake, Intake::Operator | Intake::Plan);
+            node.marks.plan = marks.plan.or(node.marks.plan);
+            let number = node.number;
+            self.texts.insert(number, task);
+        }
+        // The operator's own word is a pass, and a planned task that has not changed keeps the one that it has.
+        if is_rewritten || (is_open && self[at].doubt().is_some()) {
+            self.change(at).marks.premise = marks.premise;
+        }
+        if intake == Intake::Tracker && self[at].marks.imported && marks.parked != self[at].marks.parked {
+            self.change(at).marks.parked = marks.parked;
+        }
+        let node = &self[at];
+        let wanted = match wanted {
+            Wanted::Finished(end) if !node.claimed && !status.is_finished() && (is_open || node.marks.imported) => end,
+            Wanted::Finished(_) | Wanted::Same => status,
+            _ if !is_open => status,
+            Wanted::Draft if status == Status::Queued && !is_rewritten && !newly_parked => status,
+            Wanted::Draft => Status::Draft,
+            Wanted::Queued => Status::Queued,
+        };
+        // A task without criteria cannot be judged, so it is handed back.
+        let is_handed_back = wanted == Status::Queued && (node.is_vague() || node.doubt().is_some());
+        Ok((result, if is_handed_back { Status::Draft } else { wanted }))
     }
 
-    fn write(&mut self, task: Task, number: u64, status: Status, chain: u32) {
-        for need in &task.needs {
-            self.new_dependents.entry(need.clone()).or_default().push(task.id.clone());
+    /// Brings counts, statuses and chains in line with the new edges.
+    fn settle(&mut self, order: &[Moment], stale: Vec<Moment>, moves: Vec<(At, Status)>) -> Result<(), S::Error> {
+        let touched: Vec<At> = self.touched().collect();
+        let mut freed = touched.clone();
+        for Moment(at, _) in order.iter().rev().filter(|moment| moment.1 == Side::Opens) {
+            let unmet = self.count_unmet(*at)?;
+            self.set_unmet(*at, unmet, &mut freed)?;
         }
-        let Task { id, title, priority, needs, .. } = &task;
-        self.put(Node {
-            id: id.clone(),
-            number,
-            title: title.clone(),
-            status,
-            priority: *priority,
-            needs: needs.clone(),
-            unmet: 0,
-            chain,
-        });
-        self.changes.tasks.push(task);
-    }
+        // A task that has become a folder, or is none any more, weighs differently.
+        let reweighed =
+            touched.iter().filter(|at| self.stored(**at).is_some_and(|old| old.is_folder() != self[**at].is_folder()));
+        let changed: Vec<_> = order.iter().copied().chain(reweighed.map(|at| Moment(*at, Side::Ends))).collect();
+        self.rechain(&changed, stale)?;
 
-    fn count_unmet(&mut self) -> Result<Option<Rejection>, S::Error> {
-        for task in &self.changes.tasks {
-            let mut unmet = 0;
-            for need in &task.needs {
-                match self.node(need)?.filter(|node| node.id == *need) {
-                    Some(node) => unmet += u32::from(node.status != Status::Done),
-                    None => return Ok(Some(Rejection::UnknownNeed { task: task.id.clone(), need: need.clone() })),
-                }
-            }
-            if let Some(node) = self.changes.nodes.get_mut(&task.id) {
-                node.unmet = unmet;
+        let reopened: Vec<At> = moves.iter().map(|(at, _)| *at).filter(|at| self[*at].status == Status::Done).collect();
+        for (at, status) in moves {
+            freed.extend(self.move_to(at, status)?);
+        }
+        for at in touched {
+            if self[at].status == Status::Queued && self[at].is_vague() {
+                self.move_to(at, Status::Draft)?;
             }
         }
-        Ok(None)
-    }
-
-    /// The written tasks, each after its needs, or a cycle. It keeps its own stack, as a chain can be very deep.
-    fn order(&self, through_stored: bool) -> Result<Result<Vec<TaskId>, Vec<TaskId>>, S::Error> {
-        let mut finished: BTreeMap<TaskId, bool> = BTreeMap::new();
-        let mut order = Vec::new();
-        let mut path: Vec<(TaskId, Vec<TaskId>)> = Vec::new();
-        let mut roots = self.changes.tasks.iter().map(|task| task.id.clone());
-        loop {
-            let next = match path.last_mut() {
-                Some((_, needs)) => needs.pop(),
-                None => roots.next(),
-            };
-            let Some(id) = next else {
-                let Some((id, _)) = path.pop() else { return Ok(Ok(order)) };
-                finished.insert(id.clone(), true);
-                order.push(id);
-                continue;
-            };
-            match finished.get(&id) {
-                Some(false) => {
-                    let cycle = path.into_iter().map(|(id, _)| id).skip_while(|on_path| *on_path != id);
-                    return Ok(Err(cycle.chain([id.clone()]).collect()));
-                }
-                None if through_stored || self.changes.nodes.contains_key(&id) => {
-                    let needs = self.node(&id)?.map(|node| node.needs).unwrap_or_default();
-                    finished.insert(id.clone(), false);
-                    path.push((id, needs));
-                }
-                _ => {}
-            }
+        // The other tracker does not know that its children have finished it.
+        let is_complete = |node: &Node| node.is_folder() && node.open_children == 0 && node.unmet == 0;
+        let mut still_done: Vec<At> = reopened.iter().copied().filter(|at| is_complete(&self[*at])).collect();
+        while let Some(at) = still_done.pop() {
+            freed.extend(self.move_to(at, Status::Done)?);
+            still_done.extend(self.parent(at)?.filter(|up| reopened.contains(up) && is_complete(&self[*up])));
         }
+        self.conclude(freed, false)
     }
 }
 
-/// Whether two versions differ only in their bounds, which `retry` can adopt.
-fn same_ask(a: &Task, b: &Task) -> bool {
-    let ask = |task: &Task| Task {
-        role: None,
-        writes: vec![],
-        must_not_touch: vec![],
-        checks: vec![],
-        priority: 0,
-        ..task.clone()
-    };
-    ask(a) == ask(b)
+/// Whether a batch from there may change a task's text and edges.
+fn is_open_to(node: &Node, intake: Intake) -> bool {
+    match intake {
+        _ if node.claimed => false,
+        // What it has closed, it may open again.
+        Intake::Tracker => node.marks.imported && !node.marks.edited && node.status != Status::Cancelled,
+        _ => !node.status.is_finished(),
+    }
 }

@@ -32,7 +32,7 @@ impl Step<'_> {
                 Stage::Checking => self.check(lane),
                 Stage::Comparing { .. } => self.compare(lane),
                 Stage::Reviewing { .. } => self.review(lane),
-                Stage::Held | Stage::Skipped | Stage::Merged { .. } => self.wind_down(lane),
+                Stage::Held | Stage::Skipped | Stage::Merged { .. } | Stage::Reported { .. } => self.wind_down(lane),
             }
             if before == std::mem::discriminant(&lane.stage) {
                 return;
@@ -52,14 +52,14 @@ impl Step<'_> {
     pub(crate) fn lane_heard(&mut self, lane: &mut Lane, intent: IntentId, outcome: Outcome) {
         lane.pending = None;
         lane.job_ended(intent, &outcome, self.now);
-        match (&lane.stage, outcome) {
+        match (&mut lane.stage, outcome) {
             (Stage::Preparing, outcome) => self.prepared(lane, outcome),
             (Stage::Working, Outcome::Ended(end)) => self.worked(lane, *end),
             (Stage::Working, outcome) => self.lost_sight_of_worker(lane, &outcome.complaint()),
             (Stage::Collecting(_), Outcome::Collected { head, problem }) => self.collected(lane, head, problem),
             (Stage::Inspecting, Outcome::Inspected(change)) => self.inspected(lane, change),
             (Stage::Held, outcome) => self.probed(lane, outcome),
-            (Stage::Merged { .. }, Outcome::Done) => lane.stage = Stage::Merged { retired: true },
+            (Stage::Merged { retired } | Stage::Reported { retired }, Outcome::Done) => *retired = true,
             (_, outcome) => self.stumble(lane, outcome.is_lost_job(), &outcome.complaint()),
         }
     }
@@ -73,9 +73,9 @@ impl Step<'_> {
         if lane.faults.bear(lost_job) {
             return;
         }
-        match lane.stage {
+        match &mut lane.stage {
             // Only the deletion of its branch is left undone.
-            Stage::Merged { .. } => lane.stage = Stage::Merged { retired: true },
+            Stage::Merged { retired } | Stage::Reported { retired } => *retired = true,
             _ => self.hold(lane, Cause::Fault, gist(why), why),
         }
     }
@@ -84,13 +84,16 @@ impl Step<'_> {
     fn wind_down(&mut self, lane: &mut Lane) {
         if lane.is_finished() {
             self.leave_train_trials(lane);
+            self.resolve_collisions(lane, |_| true);
         }
-        let merged = matches!(lane.stage, Stage::Merged { .. });
+        let is_done = matches!(lane.stage, Stage::Merged { .. } | Stage::Reported { .. });
         if let (Some(site), Some(seat)) = (lane.site(), lane.worktree.as_mut().filter(|seat| !seat.kept)) {
             seat.releasing = true;
-            let save = if merged || !seat.prepared { Save::Aside } else { Save::ToBranch };
+            let save = if is_done || !seat.prepared { Save::Aside } else { Save::ToBranch };
             self.release(site, save(lane.task.clone()));
-        } else if let (Stage::Merged { retired: false }, Some(head)) = (&lane.stage, lane.head_sha.clone()) {
+        } else if let (Stage::Merged { retired: false } | Stage::Reported { retired: false }, Some(head)) =
+            (&lane.stage, lane.head_sha.clone())
+        {
             self.ask(lane, Effect::Retire { task: lane.task.clone(), head }, None);
         } else {
             self.probe(lane);

@@ -1,51 +1,41 @@
-//! Decisions: what only the operator can settle about a held lane, on record.
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+//! The operator's decisions on a held lane.
 
 use super::{HoldState, Lane, Stage};
-use crate::event::{EventKind, gist};
+use crate::decision::{Choice, Decision};
+use crate::event::EventKind;
 use crate::id::TaskId;
 use crate::step::{Refusal, Step};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Decision {
-    pub choice: Choice,
-    pub by: String,
-    pub at: Timestamp,
-    pub why: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Choice {
-    /// The failed reviews count as passed, for as long as the change stays the one that they saw.
-    Overrule,
-    /// The task is done, though nothing of its lane has merged.
-    Done,
-}
-
 impl Step<'_> {
     pub(crate) fn decide(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
-        let (lane, _) = self.held_lane(task)?;
-        if decision.choice == Choice::Overrule && lane.objections().next().is_none() {
-            let message = format!("no failed review stands against {task}, and no other gate can be overruled");
-            return Err(Refusal { message, hint: format!("`fleetlane show {task}` tells why it is held") });
+        let refuse = |message| Err(Refusal { message, hint: format!("`fleetlane why {task}` tells why it is held") });
+        let is_at_rest = self.fleet.lanes.get(task).is_none_or(|lane| self.fleet.is_settled(lane));
+        if decision.choice == Choice::Rework && !is_at_rest {
+            let message = format!("{task} is under way, so it cannot wait for a new child");
+            return Err(Refusal { message, hint: format!("let it come to rest, or `fleetlane stop {task}`") });
         }
+        let (lane, _) = self.held_lane(task)?;
+        let (state, what) = match decision.choice {
+            Choice::Overrule if lane.objections().next().is_none() => {
+                return refuse(format!("no failed review stands against {task}, and no other gate can be overruled"));
+            }
+            Choice::Overrule => (HoldState::Released, "overruled the review"),
+            Choice::Done => (HoldState::Cancelled, "marked it done, with nothing merged"),
+            Choice::Rework => (HoldState::Cancelled, "ended its lane"),
+            Choice::GoOn | Choice::Distinct => {
+                return refuse(format!("{task} has started, and waits for no other task"));
+            }
+        };
         self.with_lane(task, |step, lane| {
-            let (state, what) = match decision.choice {
-                Choice::Overrule => (HoldState::Released, "overruled the review"),
-                Choice::Done => (HoldState::Cancelled, "marked it done, with nothing merged"),
-            };
-            let text = format!("{} {what}: {}", decision.by, gist(&decision.why));
+            let text = decision.describe(what);
             step.end_hold(lane, state, &text);
             step.log(Some(task), EventKind::Decided, text);
-            match decision.choice {
-                Choice::Overrule => {
-                    lane.reviews.iter_mut().for_each(|review| review.overruled |= !review.void && !review.passes());
-                    lane.regate();
-                }
-                Choice::Done => lane.stage = Stage::Skipped,
+            if decision.choice == Choice::Overrule {
+                lane.reviews.iter_mut().for_each(|review| review.overruled |= !review.void && !review.passes());
+                lane.regate();
+            } else {
+                lane.stage = Stage::Skipped;
+                lane.ended_by_decision = true;
             }
             lane.decisions.push(decision);
         });
@@ -54,8 +44,8 @@ impl Step<'_> {
 }
 
 impl Lane {
-    /// The decision that finished its task without a merge.
-    pub fn marked_done(&self) -> Option<&Decision> {
-        self.decisions.last().filter(|decision| decision.choice == Choice::Done)
+    /// The decision that ended it without a merge.
+    pub fn ended_by(&self) -> Option<&Decision> {
+        self.decisions.last().filter(|decision| decision.choice == Choice::Done || self.ended_by_decision)
     }
 }

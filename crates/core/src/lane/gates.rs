@@ -9,6 +9,7 @@ use crate::gate::scope::Scope;
 use crate::id::{Sha, TaskId};
 use crate::paths::Pattern;
 use crate::task::Task;
+use crate::workflow::Workflow;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gates {
@@ -18,6 +19,11 @@ pub struct Gates {
     pub needs: Vec<(TaskId, Sha)>,
     pub merge: MergeMethod,
     pub until: Until,
+    #[serde(default)]
+    pub workflow: Workflow,
+    /// How many the task has.
+    #[serde(default)]
+    pub criteria: usize,
     pub builder: NamedRole,
     pub reviewers: Vec<NamedRole>,
     pub scope: Scope,
@@ -51,26 +57,33 @@ pub struct Upkeep {
 pub struct UnknownRole(pub String);
 
 impl Gates {
-    pub fn new(config: &Config, task: &Task) -> Result<Self, UnknownRole> {
+    /// A lane that only reports has no change for the repository's checks and reviewers to judge.
+    pub fn new(config: &Config, task: &Task, workflow: Workflow) -> Result<Self, UnknownRole> {
         let named = |name: &str| match config.roles.get(name) {
             Some(role) => Ok(NamedRole { name: name.to_owned(), role: role.clone() }),
             None => Err(UnknownRole(name.to_owned())),
         };
         let hook = |command: &Option<String>| command.clone().filter(|command| !command.trim().is_empty());
+        let preferred = workflow.preferred_role().filter(|name| config.roles.contains_key(*name));
+        let builder = named(task.role.as_deref().or(workflow.required_role()).or(preferred).unwrap_or(DEFAULT_ROLE))?;
+        let (checks, reviewers) =
+            if workflow.reports() { Default::default() } else { (config.checks(), config.reviewers()) };
         Ok(Self {
             base: config.base.clone(),
             needs: Vec::new(),
             merge: config.merge,
-            until: config.until,
-            builder: named(task.role.as_deref().unwrap_or(DEFAULT_ROLE))?,
-            reviewers: config.reviewers().iter().map(|name| named(name)).collect::<Result<_, _>>()?,
+            until: if workflow.reports() { Until::Reported } else { config.until },
+            workflow,
+            criteria: task.criteria.len(),
+            builder,
+            reviewers: reviewers.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
             scope: Scope {
                 writes: task.writes.clone(),
                 shared: config.shared.clone(),
                 must_not_touch: task.must_not_touch.clone(),
             },
-            repository_checks: config.checks().to_vec(),
-            task_checks: task.checks.iter().filter(|check| !config.checks().contains(check)).cloned().collect(),
+            repository_checks: checks.to_vec(),
+            task_checks: task.checks.iter().filter(|check| !checks.contains(check)).cloned().collect(),
             upkeep: Upkeep {
                 setup: hook(&config.setup),
                 teardown: hook(&config.teardown),
@@ -83,6 +96,10 @@ impl Gates {
             review_rounds: config.limits.review_rounds.get(),
             check_retries: config.limits.check_retries,
         })
+    }
+
+    pub fn reports(&self) -> bool {
+        self.until == Until::Reported
     }
 
     pub fn checks(&self) -> Vec<String> {

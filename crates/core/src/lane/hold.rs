@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Lane, Stage};
+use super::{Gates, Lane, Stage};
 use crate::event::EventKind;
 use crate::faults::Faults;
-use crate::id::{Sha, TaskId};
+use crate::id::Sha;
 use crate::outcome::ReportKind;
 use crate::step::Step;
 
@@ -30,6 +30,8 @@ pub enum Cause {
     RoundsSpent,
     ReturnsSpent,
     Reported(ReportKind),
+    /// A lane that only reports has said `done` without the evidence.
+    Unproven,
     NoVerdict,
     Secret,
     Stopped,
@@ -80,9 +82,17 @@ impl Hold {
         }
     }
 
-    pub fn next_action(&self, task: &TaskId, base: &str) -> String {
+    pub fn next_action(&self, lane: &Lane) -> String {
+        let Lane { task, gates: Gates { base, .. }, .. } = lane;
         let (retry, branch) = (format!("fleetlane retry {task}"), task.branch());
+        let rework = format!("fleetlane plan --rework {task}");
         match self.cause {
+            Cause::Reported(_) | Cause::Unproven if lane.gates.reports() => {
+                format!("{rework}, to plan the repair from its note; or {retry}")
+            }
+            Cause::Reported(ReportKind::Partial | ReportKind::Failed) => {
+                format!("{retry} --note \"<your answer>\"; or {rework}")
+            }
             Cause::RoundsSpent => format!("{retry}; or fleetlane decide {task} overrule --why \"<reason>\""),
             Cause::Reported(_) => format!("{retry} --note \"<your answer>\""),
             Cause::NoVerdict | Cause::Fault => format!("fix the cause (fleetlane logs {task}), then {retry}"),
@@ -119,7 +129,8 @@ impl Hold {
 impl Step<'_> {
     pub(crate) fn hold(&mut self, lane: &mut Lane, cause: Cause, reason: String, evidence: &str) {
         let past_the_worker = match lane.stage {
-            Stage::Queued | Stage::Preparing | Stage::Working | Stage::Collecting(_) => false,
+            Stage::Queued => lane.assignment.gates_only,
+            Stage::Preparing | Stage::Working | Stage::Collecting(_) => false,
             // One hold takes the place of another.
             Stage::Held => lane.holds.last().is_some_and(|hold| hold.resume == Resume::Gates),
             _ => true,

@@ -13,7 +13,7 @@ use crate::gate::trial::{Answer, Subject, Test, Trial};
 use crate::outcome::{Change, Commit};
 use crate::step::Step;
 
-const BREACHES_KEPT: usize = 100;
+pub(super) const BREACHES_KEPT: usize = 100;
 const FOLDERS_KEPT: usize = 40;
 
 impl Step<'_> {
@@ -43,6 +43,8 @@ impl Step<'_> {
         if let Some(variable) = &change.secret {
             lane.leak = Some((variable.clone(), change.head.sha.clone()));
             self.hold(lane, Cause::Secret, format!("its commits hold the value of {variable}"), "");
+        } else if lane.gates.reports() {
+            self.judge_report(lane, change);
         } else if change.paths.is_empty() {
             self.fail_attempt(lane, Setback::Empty);
         } else if let total @ 1.. = breaches.len() {
@@ -112,6 +114,8 @@ impl Step<'_> {
             lane.counts.failed_rounds += 1;
             let spent = (lane.counts.failed_rounds >= lane.gates.review_rounds).then_some(Cause::RoundsSpent);
             self.send_back(lane, Setback::Review { first }, spent);
+        } else if lane.is_proven() && lane.gates.reports() {
+            self.reported(lane);
         } else if lane.is_proven() {
             let reviews = match lane.gates.reviewers.len() {
                 0 => "unreviewed".to_owned(),
@@ -142,6 +146,7 @@ impl Step<'_> {
             (Answer::Unknown(why), _) => {
                 self.hold(lane, Cause::Fault, format!("the checks did not run: {}", gist(&why)), &why)
             }
+            (Answer::Replied(_), _) => {}
             (Answer::Checked(receipts), Stage::Checking) => self.checked(lane, &receipts),
             (Answer::Checked(receipts), _) => self.base_checked(lane, trial.commit.clone(), &receipts),
         }

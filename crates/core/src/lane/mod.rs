@@ -4,30 +4,34 @@ mod advance;
 mod decision;
 mod gates;
 mod hold;
+mod job;
 mod judge;
+mod report;
 mod setback;
 mod steer;
 mod watch;
 mod worker;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-pub use decision::{Choice, Decision};
 pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
 pub use hold::{Cause, Hold, HoldState, Resume};
 use jiff::Timestamp;
+pub use job::{Job, JobKind};
 use serde::{Deserialize, Serialize};
 pub use setback::Setback;
-pub use steer::Retry;
+pub use steer::{Claim, Retry};
 
+use crate::collision::Collision;
+use crate::decision::{Choice, Decision};
 use crate::effect::Site;
 use crate::faults::Faults;
 use crate::gate::evidence::{Receipt, Review};
 use crate::graph::Rank;
 use crate::id::{IntentId, Sha, TaskId, WorktreeId};
-use crate::outcome::{Commit, Ending, Outcome, Report, ReportKind};
+use crate::outcome::{Commit, Report, ReportKind};
 use crate::task::Status;
-use crate::usage::{Conversation, Usage};
+use crate::usage::Conversation;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Lane {
@@ -51,7 +55,15 @@ pub struct Lane {
     pub holds: Vec<Hold>,
     #[serde(default)]
     pub decisions: Vec<Decision>,
+    /// Its last decision is not one that it took over from an earlier lane.
+    #[serde(default)]
+    pub(crate) ended_by_decision: bool,
+    #[serde(default)]
+    pub collisions: Vec<Collision>,
     pub jobs: Vec<Job>,
+    /// The workers' evidence, by the number of the criterion.
+    #[serde(default)]
+    pub ticks: BTreeMap<usize, String>,
     /// The last worker's own word.
     pub report: Option<Report>,
     pub merge: Option<Merge>,
@@ -91,6 +103,9 @@ pub enum Stage {
     Merged {
         retired: bool,
     },
+    Reported {
+        retired: bool,
+    },
     Skipped,
 }
 
@@ -103,6 +118,7 @@ pub enum State {
     PrDraft,
     Ready,
     Merged,
+    Reported,
     Held,
     Skipped,
 }
@@ -141,6 +157,9 @@ pub struct Assignment {
     pub(crate) merge_base: bool,
     /// No worker is needed, unless merging the base in conflicts.
     pub(crate) merge_only: bool,
+    /// Neither a worker nor a worktree is needed: when its turn comes, it goes to the gates.
+    #[serde(default)]
+    pub(crate) gates_only: bool,
     /// Once the base has been merged into the lane's present worktree: what conflicted.
     pub(crate) conflicts: Option<Vec<String>>,
 }
@@ -151,26 +170,6 @@ pub struct InScope {
     pub head: Commit,
     pub files: usize,
     folders: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Job {
-    pub id: IntentId,
-    #[serde(flatten)]
-    pub kind: JobKind,
-    pub began_at: Timestamp,
-    pub ended_at: Option<Timestamp>,
-    pub ending: Option<Ending>,
-    pub usage: Usage,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase")]
-pub enum JobKind {
-    Worker { number: u32 },
-    Check { command: String },
-    Review { role: String },
-    Setup,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -194,6 +193,7 @@ impl Lane {
             Stage::Ready => State::Ready,
             Stage::Held => State::Held,
             Stage::Merged { .. } => State::Merged,
+            Stage::Reported { .. } => State::Reported,
             Stage::Skipped => State::Skipped,
             _ => State::PrDraft,
         }
@@ -202,10 +202,13 @@ impl Lane {
     /// The status that the lane gives its task.
     pub fn status(&self) -> Status {
         match (self.state(), self.hold().map(|hold| &hold.cause)) {
-            (State::Merged, _) => Status::Done,
-            (State::Skipped, _) if self.marked_done().is_some() => Status::Done,
-            (State::Skipped, _) => Status::Cancelled,
-            (_, Some(Cause::AttemptsSpent | Cause::Reported(ReportKind::Failed))) => Status::Failed,
+            (State::Merged | State::Reported, _) => Status::Done,
+            (State::Skipped, _) => match self.ended_by().map(|decision| decision.choice) {
+                Some(Choice::Done) => Status::Done,
+                Some(Choice::Rework) => Status::Queued,
+                _ => Status::Cancelled,
+            },
+            (_, Some(Cause::AttemptsSpent | Cause::Unproven | Cause::Reported(ReportKind::Failed))) => Status::Failed,
             (_, Some(Cause::Reported(ReportKind::Partial))) => Status::Partial,
             _ => Status::Active,
         }
@@ -214,10 +217,6 @@ impl Lane {
     /// The hold that is in force.
     pub fn hold(&self) -> Option<&Hold> {
         self.holds.last().filter(|hold| hold.state == HoldState::Held)
-    }
-
-    pub fn usage(&self) -> Usage {
-        self.jobs.iter().map(|job| job.usage).sum()
     }
 
     pub fn attempts_allowed(&self) -> u32 {
@@ -247,7 +246,7 @@ impl Lane {
     }
 
     pub fn is_finished(&self) -> bool {
-        matches!(self.stage, Stage::Merged { .. } | Stage::Skipped)
+        matches!(self.stage, Stage::Merged { .. } | Stage::Reported { .. } | Stage::Skipped)
     }
 
     pub fn is_moving(&self) -> bool {
@@ -269,6 +268,10 @@ impl Lane {
         self.is_moving() && (self.stage != Stage::Queued || self.worktree.as_ref().is_some_and(|seat| !seat.kept))
     }
 
+    pub(crate) fn sits_in(&self, id: WorktreeId) -> bool {
+        self.worktree.as_ref().is_some_and(|seat| seat.id == id)
+    }
+
     pub(crate) fn take_worktree(&mut self, id: WorktreeId) {
         self.worktree = Some(Seat { id, prepared: false, releasing: false, kept: false });
     }
@@ -282,19 +285,6 @@ impl Lane {
             base: self.base_sha.clone(),
             head: None,
         })
-    }
-
-    pub(crate) fn job_began(&mut self, id: IntentId, kind: JobKind, now: Timestamp) {
-        self.jobs.push(Job { id, kind, began_at: now, ended_at: None, ending: None, usage: Usage::default() });
-    }
-
-    pub(crate) fn job_ended(&mut self, id: IntentId, outcome: &Outcome, now: Timestamp) {
-        let Some(job) = self.jobs.iter_mut().rfind(|job| job.id == id) else { return };
-        job.ended_at = Some(now);
-        if let Outcome::Ended(end) = outcome {
-            job.ending = Some(end.ending.clone());
-            job.usage = end.usage;
-        }
     }
 
     pub(crate) fn keep_receipts(&mut self, receipts: &[Receipt]) {

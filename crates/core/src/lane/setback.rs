@@ -20,6 +20,11 @@ pub enum Setback {
     },
     Uncommitted(Uncommitted),
     Empty,
+    /// A lane that only reports has changed these paths, or has not reported.
+    Changed {
+        paths: Vec<String>,
+    },
+    Silent,
     /// The first of them, and how many there are.
     Scope {
         breaches: Vec<Breach>,
@@ -48,6 +53,8 @@ impl Setback {
             }
             Self::Uncommitted(Uncommitted::Astray) => "the worker left the lane's branch".to_owned(),
             Self::Empty => "the worker changed nothing".to_owned(),
+            Self::Changed { paths } => format!("it may change nothing, and changed {}", some_of(paths)),
+            Self::Silent => "the worker ended without `release`".to_owned(),
             Self::Scope { breaches, total } => {
                 let first = breaches.first().map(Breach::to_string).unwrap_or_default();
                 if *total > 1 { format!("{first} (and {} more)", total - 1) } else { first }
@@ -63,10 +70,12 @@ impl Setback {
     pub fn evidence(&self) -> String {
         match self {
             Self::Ended { output, .. } | Self::Uncommitted(Uncommitted::Rejected { output }) => output.clone(),
-            Self::Uncommitted(Uncommitted::Unresolved { paths }) | Self::Conflict { paths } => paths.join("\n"),
+            Self::Uncommitted(Uncommitted::Unresolved { paths })
+            | Self::Conflict { paths }
+            | Self::Changed { paths } => paths.join("\n"),
             Self::Scope { breaches, .. } => breaches.iter().map(Breach::to_string).collect::<Vec<_>>().join("\n"),
             Self::Check(receipt) | Self::Train(receipt) => receipt.output.clone(),
-            Self::Uncommitted(Uncommitted::Astray) | Self::Empty | Self::Review { .. } => String::new(),
+            Self::Uncommitted(Uncommitted::Astray) | Self::Empty | Self::Silent | Self::Review { .. } => String::new(),
         }
     }
 }
@@ -75,6 +84,8 @@ impl Step<'_> {
     pub(super) fn blame(&mut self, lane: &mut Lane, setback: Setback) {
         match setback {
             Setback::Train(_) => self.return_with_base(lane, setback),
+            // Its worker may change nothing, so another attempt could not help.
+            _ if lane.gates.reports() => self.hold(lane, Cause::Unproven, setback.summary(), &setback.evidence()),
             _ => self.fail_attempt(lane, setback),
         }
     }

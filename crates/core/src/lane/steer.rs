@@ -21,13 +21,21 @@ pub enum Retry {
     GatesOnly,
 }
 
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub node: Node,
+    pub gates: Gates,
+    /// The lane that the task had before it was reworked, or cancelled and queued again.
+    pub earlier: Option<Lane>,
+}
+
 impl Step<'_> {
-    pub(crate) fn claim(&mut self, node: &Node, gates: Gates) -> Result<(), Refusal> {
+    pub(crate) fn claim(&mut self, Claim { node, gates, earlier }: Claim) -> Result<(), Refusal> {
         let task = &node.id;
         if !node.is_ready() || self.fleet.lanes.get(task).is_some() {
             return Err(Refusal { message: format!("{task} is not ready"), hint: format!("fleetlane show {task}") });
         }
-        let lane = Lane {
+        let mut lane = Lane {
             task: task.clone(),
             title: node.title.clone(),
             rank: node.rank(),
@@ -44,7 +52,10 @@ impl Step<'_> {
             reviews: Vec::new(),
             holds: Vec::new(),
             decisions: Vec::new(),
+            ended_by_decision: false,
+            collisions: Vec::new(),
             jobs: Vec::new(),
+            ticks: Default::default(),
             report: None,
             merge: None,
             conversation: None,
@@ -54,6 +65,11 @@ impl Step<'_> {
             interrupt: None,
             faults: Faults::default(),
         };
+        if let Some(Lane { receipts, reviews, holds, decisions, jobs, counts, .. }) = earlier {
+            let counts = Counts { workers: counts.workers, ..Counts::default() };
+            lane = Lane { receipts, reviews, holds, decisions, jobs, counts, ..lane };
+            lane.begin_again();
+        }
         self.log(Some(task), EventKind::Claimed, &node.title);
         self.fleet.lanes.insert(task.clone(), lane);
         Ok(())
@@ -113,6 +129,9 @@ impl Step<'_> {
             return Err(Refusal { message, hint: format!("fleetlane retry {task}") });
         }
         let how = match how {
+            // A report is worth nothing unless it is about the base as it is now.
+            Retry::Again { note } if gates.reports() => Retry::Fresh { note },
+            Retry::GatesOnly if gates.reports() => Retry::Fresh { note: None },
             Retry::Again { note: None } if hold.resume == Resume::Gates => Retry::GatesOnly,
             how => how,
         };
@@ -142,7 +161,7 @@ impl Step<'_> {
         };
         if hold.is_unconfirmed() {
             let message = format!("it is not known yet whether {task} has landed");
-            return Err(Refusal { message, hint: hold.next_action(task, &lane.gates.base) });
+            return Err(Refusal { message, hint: hold.next_action(lane) });
         }
         Ok((lane, hold))
     }
@@ -186,9 +205,9 @@ impl Lane {
         self.reviews.iter_mut().for_each(|review| review.void |= !review.passes());
         // Work that a commit hook rejected was only saved, and has that hook still before it.
         let rejected = matches!(self.assignment.setback, Some(Setback::Uncommitted(Uncommitted::Rejected { .. })));
-        self.assignment = Assignment { merge_only: rejected, ..self.assignment.cleared() };
+        self.assignment = Assignment { merge_only: rejected, gates_only: !rejected, ..self.assignment.cleared() };
         self.report = None;
-        self.stage = if rejected { Stage::Queued } else { Stage::Inspecting };
+        self.stage = Stage::Queued;
         "through the gates again".to_owned()
     }
 
@@ -198,6 +217,7 @@ impl Lane {
         self.counts.granted += u32::from(!unused);
         self.assignment.spends_attempt = true;
         self.assignment.merge_only = false;
+        self.assignment.gates_only = false;
         self.assignment.note = note.or(self.assignment.note.take());
         self.stage = Stage::Queued;
         let fresh = if self.assignment.restart { ", from a new base" } else { "" };
@@ -208,6 +228,7 @@ impl Lane {
         self.assignment =
             Assignment { restart: true, spends_attempt: self.assignment.spends_attempt, ..self.assignment.cleared() };
         self.reviews.iter_mut().for_each(|review| review.void = true);
+        self.ticks.clear();
         self.conversation = None;
         self.counts.failed_rounds = 0;
         self.counts.returns = 0;

@@ -44,7 +44,8 @@ impl Step<'_> {
         match (lane.hold_mut().map(|hold| &mut hold.cause), outcome) {
             (Some(Cause::InTheWay), Outcome::Checkout { obstacle: None }) => {
                 self.release_hold(lane, "the checkout is no longer in the way");
-                lane.stage = Stage::Inspecting;
+                lane.assignment.gates_only = true;
+                lane.stage = Stage::Queued;
             }
             (Some(Cause::Unconfirmed { commit }), Outcome::Landed) => {
                 let commit = commit.clone();
@@ -74,7 +75,11 @@ impl Step<'_> {
     pub(crate) fn watch_pool(&mut self) {
         let kept = self.fleet.worktrees.values().filter(|worktree| worktree.is_kept()).count();
         if kept >= MOST_KEPT {
-            for task in self.fleet.lanes.select(|lane| lane.stage == Stage::Queued && lane.worktree.is_none()) {
+            for task in self
+                .fleet
+                .lanes
+                .select(|lane| lane.stage == Stage::Queued && lane.worktree.is_none() && !lane.assignment.gates_only)
+            {
                 let reason = format!("{kept} worktrees could not be released, so no more are made");
                 self.with_lane(&task, |step, lane| step.hold(lane, Cause::PoolFull, reason, ""));
             }

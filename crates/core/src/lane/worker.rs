@@ -76,8 +76,7 @@ impl Step<'_> {
         lane.assignment.spends_attempt |= lane.counts.attempts == 0;
         lane.counts.attempts += u32::from(lane.assignment.spends_attempt);
         lane.report = None;
-        let others =
-            self.fleet.lanes.values().filter(|other| other.is_under_way() && !other.gates.scope.writes.is_empty());
+        let others = self.fleet.lanes.values().filter(|other| other.is_under_way() && other.has_write_set());
         let work = Work {
             site,
             task: lane.task.clone(),
@@ -90,6 +89,7 @@ impl Step<'_> {
             failed_reviews: lane.objections().cloned().collect(),
             conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
             note: lane.assignment.note.clone(),
+            owed: lane.owed(),
             others: others
                 .take(OTHER_LANES_SHOWN)
                 .map(|other| (other.task.clone(), other.gates.scope.writes.clone()))
@@ -101,7 +101,7 @@ impl Step<'_> {
     }
 
     pub(super) fn worked(&mut self, lane: &mut Lane, end: JobEnd) {
-        let JobEnd { ending, output, conversation, report, .. } = end;
+        let JobEnd { ending, output, conversation, report, ticks, .. } = end;
         let why = format!("the worker {ending}");
         let last_words = output.lines().map(str::trim).rfind(|line| !line.is_empty());
         let text = last_words.map_or(gist(&why), |words| format!("{}: {}", gist(&why), gist(words)));
@@ -121,6 +121,7 @@ impl Step<'_> {
             lane.counts.workers -= 1;
         }
         lane.report = report;
+        lane.ticks.extend(ticks.into_iter().filter(|(number, _)| (1..=lane.gates.criteria).contains(number)));
 
         match ending {
             _ if lane.gave_up().is_some() => lane.stage = Stage::Collecting(None),

@@ -4,7 +4,8 @@ mod file;
 
 use std::fmt;
 
-pub use file::{TaskFileError, parse};
+pub(crate) use file::parse_template;
+pub use file::{Priority, TaskFileError, parse, read_criteria, read_sections};
 use serde::{Deserialize, Serialize};
 
 use crate::id::TaskId;
@@ -34,6 +35,18 @@ pub struct Task {
     pub must_not_touch: Vec<Pattern>,
     /// Added to the repository's checks.
     pub checks: Vec<String>,
+    #[serde(default)]
+    pub parent: Option<TaskId>,
+    #[serde(default)]
+    pub workflow: Option<String>,
+    /// It has a QA follow-up.
+    #[serde(default)]
+    pub qa: bool,
+    #[serde(default)]
+    pub ticket: Option<String>,
+    /// What an import or a plan had to say beside its text.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 impl Task {
@@ -52,6 +65,11 @@ impl Task {
             writes: Vec::new(),
             must_not_touch: Vec::new(),
             checks: Vec::new(),
+            parent: None,
+            workflow: None,
+            qa: false,
+            ticket: None,
+            notes: Vec::new(),
         }
     }
 
@@ -67,6 +85,20 @@ impl Task {
             self.criteria.push(self.title.clone());
         }
         self
+    }
+
+    /// Whether two versions differ only in their bounds, which `retry` can adopt.
+    pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
+        let Self { role, writes, must_not_touch, checks, priority, .. } = other.clone();
+        Self { role, writes, must_not_touch, checks, priority, ..self.clone() } == *other
+    }
+
+    /// All its text, wherever a secret could hide and whatever counts towards its size.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let single = [&self.instructions, &self.output, &self.role, &self.ticket].into_iter().flatten();
+        let lists = [&self.criteria, &self.checks, &self.notes].into_iter().flatten();
+        let patterns = self.writes.iter().chain(&self.must_not_touch).map(Pattern::as_str);
+        [&self.title, &self.goal].into_iter().chain(single).chain(lists).map(String::as_str).chain(patterns)
     }
 }
 
@@ -102,9 +134,18 @@ impl Status {
         matches!(self, Self::Done | Self::Cancelled)
     }
 
-    /// Whether the task has no lane yet, so that its text may still change.
+    /// Whether the task is neither finished nor in a lane.
     pub fn is_unclaimed(self) -> bool {
         matches!(self, Self::Draft | Self::Queued)
+    }
+}
+
+impl std::str::FromStr for Status {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let status = Self::ALL.into_iter().find(|status| status.as_str().eq_ignore_ascii_case(text));
+        status.ok_or_else(|| format!("the statuses are {}", Self::ALL.map(Self::as_str).join(", ")))
     }
 }
 

@@ -86,7 +86,7 @@ impl Step<'_> {
                 self.strand(&stranded, &why);
                 Signal::Unknown
             }
-            Answer::Reviewed(_) => Signal::Unknown,
+            Answer::Reviewed(_) | Answer::Replied(_) => Signal::Unknown,
         };
     }
 

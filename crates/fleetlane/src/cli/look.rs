@@ -1,21 +1,71 @@
-//! `status`, `ready`, `show`, `diff` and `logs`.
+//! `status`, `ready`, `why`, `show`, `diff` and `graph`.
 
 use std::io::{self, BufRead, BufReader, Write};
 
-use anstream::adapter::strip_str;
-use fleetlane_conductor::ops::{self, LogSink};
+use fleetlane_conductor::ops::{self, Filter};
+use fleetlane_conductor::view::Group;
 use fleetlane_conductor::{Error, Home, Kind, Result};
-use fleetlane_core::lane::Job;
 use serde_json::json;
 
-use crate::render::{self, BAD, BOLD, DIM, Exit, GOOD, Output, PLAIN, Page, Tasks, cell};
+use super::args::{Diagram, LookCommand, Part};
+use super::logs::{events, logs};
+use crate::render::{self, BAD, BOLD, DIM, Exit, GOOD, Listing, Output, PLAIN, Tasks, cell};
 
-pub fn status(out: Output, home: &mut Home, all: bool) -> Result<Exit> {
-    let overview = ops::status(home)?;
-    out.print(&overview, |page| page.overview(&overview, all))
+pub fn perform(command: LookCommand, out: Output, home: &mut Home) -> Result<Exit> {
+    match command {
+        LookCommand::Status { ids, only, statuses, text, all } => {
+            let filter = Filter { ids, groups: only.into_iter().map(group_of).collect(), statuses, text };
+            let listing = match all {
+                _ if filter != Filter::default() => Listing::Filtered,
+                true => Listing::All,
+                false => Listing::Brief,
+            };
+            let overview = ops::status(home, &filter)?;
+            out.print(&overview, |page| page.overview(&overview, listing))
+        }
+        LookCommand::Ready { limit } => ready(out, home, limit),
+        LookCommand::Why { id } => {
+            let why = ops::why(home, &id)?;
+            out.print(&why, |page| page.why(&why))
+        }
+        LookCommand::Show { id } => {
+            let shown = ops::show(home, &id)?;
+            out.print(&shown, |page| page.shown(&shown))
+        }
+        LookCommand::Diff { id, stat } => diff(out, home, &id, stat),
+        LookCommand::Logs { id, follow, job } => logs(out, home, &id, job, follow),
+        LookCommand::Events { ids, follow, since } => events(out, home, &ids, since, follow),
+        LookCommand::Graph { ids, format, open } => {
+            let tasks = ops::graph(home, &ids, open)?;
+            let diagram = match format {
+                Diagram::Mermaid => render::mermaid(&tasks),
+                Diagram::Dot => render::dot(&tasks),
+            };
+            out.print(&Drawn { tasks: &tasks, diagram: &diagram }, |page| page.paragraph(0, &diagram))
+        }
+    }
 }
 
-pub fn ready(out: Output, home: &mut Home, limit: Option<u32>) -> Result<Exit> {
+#[derive(serde::Serialize)]
+struct Drawn<'a> {
+    tasks: &'a [fleetlane_conductor::view::TaskView],
+    diagram: &'a str,
+}
+
+fn group_of(part: Part) -> Group {
+    match part {
+        Part::NeedsYou => Group::NeedsYou,
+        Part::Running => Group::Running,
+        Part::Waiting => Group::Waiting,
+        Part::Ready => Group::Ready,
+        Part::Draft => Group::Draft,
+        Part::Merged => Group::Merged,
+        Part::Done => Group::Done,
+        Part::Cancelled => Group::Cancelled,
+    }
+}
+
+fn ready(out: Output, home: &mut Home, limit: Option<u32>) -> Result<Exit> {
     let tasks = ops::ready(home, limit)?;
     out.print(&Tasks { tasks: &tasks }, |page| {
         page.table(
@@ -30,12 +80,7 @@ pub fn ready(out: Output, home: &mut Home, limit: Option<u32>) -> Result<Exit> {
     })
 }
 
-pub fn show(out: Output, home: &mut Home, id: &str) -> Result<Exit> {
-    let shown = ops::show(home, id)?;
-    out.print(&shown, |page| page.shown(&shown))
-}
-
-pub fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> {
+fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> {
     let mut diff = ops::diff(home, id, stat)?;
     let (mut stdout, mut whole) = (io::BufWriter::new(anstream::stdout().lock()), String::new());
     for line in diff.git.stdout.take().into_iter().flat_map(|git| BufReader::new(git).split(b'\n')) {
@@ -65,82 +110,4 @@ pub fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> 
         ));
     }
     out.print(&json!({"id": id, "base_sha": diff.base_sha, "head_sha": diff.head_sha, "diff": whole}), |_| {})
-}
-
-pub fn logs(out: Output, home: &mut Home, id: &str, job: Option<u64>, follow: bool) -> Result<Exit> {
-    if out.json {
-        let mut jobs = Gathered::default();
-        ops::logs(home, id, job, follow, &mut jobs)?;
-        let jobs: Vec<_> =
-            jobs.0.iter().map(|(job, log)| json!({"job": job, "log": String::from_utf8_lossy(log)})).collect();
-        return out.print(&json!({"id": id, "logs": jobs}), |_| {});
-    }
-    let mut terminal = Terminal::default();
-    match ops::logs(home, id, job, follow, &mut terminal) {
-        Err(error) if !terminal.closed => Err(error),
-        _ if terminal.jobs == 0 => out.print(&(), |page| page.line(format!("{id} has had no job yet."))),
-        _ => Ok(Exit::Done),
-    }
-}
-
-/// A job's output is text, so its escape sequences never reach the terminal.
-#[derive(Default)]
-struct Terminal {
-    /// What has come since the last flush, which is one job's log at most.
-    unread: Vec<u8>,
-    jobs: usize,
-    closed: bool,
-}
-
-impl Terminal {
-    fn print(&mut self, write: impl FnOnce(&mut Page)) -> io::Result<()> {
-        let written = anstream::stdout().write_all(Page::made(write).as_bytes());
-        self.closed |= written.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe);
-        written
-    }
-}
-
-impl Write for Terminal {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.unread.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        let text = String::from_utf8_lossy(&std::mem::take(&mut self.unread)).replace("\r\n", "\n");
-        // By the line, so that a sequence that is left open cannot hide what follows.
-        self.print(|page| text.split_terminator(['\n', '\r']).for_each(|line| page.line(strip_str(line))))
-    }
-}
-
-impl LogSink for Terminal {
-    fn begin(&mut self, job: &Job) -> io::Result<()> {
-        self.jobs += 1;
-        let is_first = self.jobs == 1;
-        self.print(|page| {
-            if !is_first {
-                page.line("");
-            }
-            page.styled(0, BOLD, format!("── {}", render::job_title(job)));
-        })
-    }
-}
-
-#[derive(Default)]
-struct Gathered(Vec<(Job, Vec<u8>)>);
-
-impl Write for Gathered {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.last_mut().map_or(Ok(bytes.len()), |(_, log)| log.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl LogSink for Gathered {
-    fn begin(&mut self, job: &Job) -> io::Result<()> {
-        self.0.push((job.clone(), Vec::new()));
-        Ok(())
-    }
 }

@@ -2,16 +2,18 @@
 
 mod args;
 mod clean;
+mod edit;
+mod init;
+mod logs;
 mod look;
 mod run;
-mod setup;
 mod steer;
+mod tasks;
 mod worker;
 
-use args::{Cli, Command};
+use args::{Cli, Command, LaneCommand};
 use clap::Parser;
-use fleetlane_conductor::ops::{self, Add};
-use fleetlane_conductor::{Error, Home, Kind, Result};
+use fleetlane_conductor::{Error, Home, Kind, Result, ops};
 
 use crate::render::{self, Exit, Output};
 
@@ -21,7 +23,9 @@ pub fn main() -> Exit {
         Err(error) if !error.use_stderr() => return error.print().map_or(Exit::Fault, |()| Exit::Done),
         Err(error) => {
             let json = std::env::args_os().any(|argument| argument == "--json");
-            if ops::in_job() && error.kind() == clap::error::ErrorKind::InvalidSubcommand {
+            let command = std::env::args_os().skip(1).find(|argument| argument != "--json");
+            if ops::in_job() && command.is_some_and(|name| !["pull", "tick", "release"].iter().any(|own| name == *own))
+            {
                 (json, Err(not_for_workers()))
             } else if json {
                 let text = error.render().to_string();
@@ -39,7 +43,7 @@ pub fn main() -> Exit {
 fn not_for_workers() -> Error {
     Error::new(
         Kind::Refused,
-        "inside a job, fleetlane offers only `pull` and `release`",
+        "inside a job, fleetlane offers only `pull`, `tick` and `release`",
         "to reach the operator: fleetlane release blocked --note \"…\"",
     )
 }
@@ -52,28 +56,30 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
     let home = || Home::open(&here()?);
     match command {
         Command::Pull => worker::pull(out),
+        Command::Tick { number, evidence } => worker::tick(out, number, &evidence),
         Command::Release { result, note } => worker::release(out, result, note),
         _ if ops::in_job() => Err(not_for_workers()),
         Command::Demo => run::demo(out),
-        Command::Init { base, force } => setup::init(out, &here()?, base.as_deref(), force),
-        Command::Add { inputs, draft, as_is, id, needs, writes } => {
-            setup::add(out, &mut home()?, &Add { inputs, draft, as_is, id, needs, writes })
+        Command::Init { base, force } => init::init(out, &here()?, base.as_deref(), force),
+        Command::Task(command) => tasks::perform(command, out, &mut home()?),
+        Command::Lane(command) => steer(command, out, home()?),
+        Command::Look(command) => look::perform(command, out, &mut home()?),
+    }
+}
+
+fn steer(command: LaneCommand, out: Output, mut home: Home) -> Result<Exit> {
+    match command {
+        LaneCommand::Run { inputs, dry_run: false } => run::run(out, &mut home, &inputs),
+        LaneCommand::Run { inputs, dry_run: true } => run::dry_run(out, &mut home, &inputs),
+        LaneCommand::Dispatch { ids } => run::dispatch(out, &mut home, &ids),
+        LaneCommand::Wait { ids, until, since, timeout } => run::wait(out, &mut home, &ids, until, since, timeout),
+        LaneCommand::Stop { ids, all: _ } => steer::stop(out, &mut home, &ids),
+        LaneCommand::Retry { ids, note, fresh, gates_only } => {
+            steer::retry(out, &mut home, &ids, note, fresh, gates_only)
         }
-        Command::Run { inputs } => run::run(out, &mut home()?, &inputs),
-        Command::Dispatch { ids } => run::dispatch(out, &mut home()?, &ids),
-        Command::Wait { ids, until, since, timeout } => run::wait(out, &mut home()?, &ids, until, since, timeout),
-        Command::Status { all } => look::status(out, &mut home()?, all),
-        Command::Ready { limit } => look::ready(out, &mut home()?, limit),
-        Command::Show { id } => look::show(out, &mut home()?, &id),
-        Command::Diff { id, stat } => look::diff(out, &mut home()?, &id, stat),
-        Command::Logs { id, follow, job } => look::logs(out, &mut home()?, &id, job, follow),
-        Command::Stop { ids, all: _ } => steer::stop(out, &mut home()?, &ids),
-        Command::Retry { ids, note, fresh, gates_only } => {
-            steer::retry(out, &mut home()?, &ids, note, fresh, gates_only)
-        }
-        Command::Skip { ids } => steer::skip(out, &mut home()?, &ids),
-        Command::Decide { id, choice, why } => steer::decide(out, &mut home()?, &id, choice, &why),
-        Command::Clean { all: false, .. } => clean::worktrees(out, &mut home()?),
-        Command::Clean { all: true, yes } => clean::all(out, home()?, yes),
+        LaneCommand::Skip { ids } => tasks::cancel(out, &mut home, &ids),
+        LaneCommand::Decide { id, choice, why } => steer::decide(out, &mut home, &id, choice, &why),
+        LaneCommand::Clean { all: false, .. } => clean::worktrees(out, &mut home),
+        LaneCommand::Clean { all: true, yes } => clean::all(out, home, yes),
     }
 }

@@ -23,6 +23,11 @@ pub fn run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
     Ok(exit_of(&summary))
 }
 
+pub fn dry_run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
+    let dry_run = ops::dry_run(home, inputs)?;
+    out.print(&dry_run, |page| page.dry_run(&dry_run))
+}
+
 pub fn demo(out: Output) -> Result<Exit> {
     let mut home = demo::prepare()?;
     let root = home.root().display().to_string();
@@ -49,7 +54,9 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
             let standing = &task.standing;
             let (word, note) = match (claimed, &task.lane) {
                 (true, _) => ("queued", task.title.clone()),
-                (_, Some(_)) => ("refused", format!("it has a lane already: {} {}", standing.stage, standing.detail)),
+                (_, Some(_)) if !task.status.is_unclaimed() => {
+                    ("refused", format!("it has a lane already: {} {}", standing.stage, standing.detail))
+                }
                 _ if standing.detail.is_empty() => ("refused", format!("its status is {}", task.status)),
                 _ => ("refused", standing.detail.clone()),
             };

@@ -1,18 +1,15 @@
-//! `stop`, `retry`, `skip` and `decide`.
+//! `stop`, `retry` and `decide`.
 
 use fleetlane_conductor::view::TaskView;
 use fleetlane_conductor::{Home, Result, ops};
-use fleetlane_core::lane::{Choice, Retry};
+use fleetlane_core::decision::Choice;
+use fleetlane_core::lane::Retry;
 
 use super::args::Decided;
 use crate::render::{Exit, Output, Tasks};
 
 pub fn stop(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
     report(out, &ops::stop(home, ids)?, "No lane was moving.")
-}
-
-pub fn skip(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
-    report(out, &ops::skip(home, ids)?, "")
 }
 
 pub fn retry(
@@ -39,6 +36,7 @@ pub fn decide(out: Output, home: &mut Home, id: &str, choice: Decided, why: &str
     let choice = match choice {
         Decided::Overrule => Choice::Overrule,
         Decided::Done => Choice::Done,
+        Decided::GoOn => Choice::GoOn,
     };
     report(out, &ops::decide_on(home, id, choice, why)?, "")
 }

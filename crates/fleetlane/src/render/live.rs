@@ -25,9 +25,14 @@ pub struct Live {
 }
 
 /// With `id_width`, the row names its task.
-pub(super) fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell> {
+pub fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell> {
     let (style, word) = match event.kind {
+        EventKind::Added => (DIM, "added"),
+        EventKind::Edited => (DIM, "edited"),
+        EventKind::Premise => (PLAIN, "premise"),
+        EventKind::Queued => (DIM, "queued"),
         EventKind::Claimed => (DIM, "claimed"),
+        EventKind::Collision => (WARNING, "collision"),
         EventKind::Started => (BUSY, "worker"),
         EventKind::TurnEnd => (DIM, "turn end"),
         EventKind::Checks => (PLAIN, "check"),
@@ -36,11 +41,14 @@ pub(super) fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> V
         EventKind::Ready => (GOOD, "ready"),
         EventKind::Train => (PLAIN, "train"),
         EventKind::Merged => (GOOD.bold(), "merged"),
+        EventKind::Reported => (GOOD.bold(), "reported"),
+        EventKind::Done => (GOOD, "done"),
         EventKind::Held => (BAD.bold(), "held"),
         EventKind::Released => (GOOD, "released"),
         EventKind::Retried => (BUSY, "retried"),
         EventKind::Decided => (WARNING, "decided"),
         EventKind::Skipped => (DIM, "skipped"),
+        EventKind::Cancelled => (DIM, "cancelled"),
         EventKind::Saved => (WARNING, "saved"),
         EventKind::Fault => (BAD, "fault"),
     };

@@ -1,19 +1,24 @@
 //! Output: JSON for programs, pages for people.
 
+mod diagram;
+mod intake;
 mod live;
 mod page;
+mod plan;
 mod show;
 mod tasks;
+mod why;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+pub use diagram::{dot, mermaid};
 use fleetlane_conductor::{Error, Kind, Result};
-pub use live::Live;
-pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, visible};
+pub use live::{Live, event_row};
+pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, visible};
 use serde::Serialize;
 pub use show::job_title;
-pub use tasks::style_of;
+pub use tasks::{Listing, style_of};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -44,17 +49,11 @@ pub struct Output {
 impl Output {
     /// Prints a command's result: `value` as JSON, or else the page that `write` makes.
     pub fn print(self, value: &impl Serialize, write: impl FnOnce(&mut Page)) -> Result<Exit> {
-        let written = if self.json {
-            let document = serde_json::to_string(value).map_err(io::Error::from)?;
-            io::stdout().write_all((escape_controls(document) + "\n").as_bytes())
+        finish(if self.json {
+            json(value).and_then(|document| io::stdout().write_all((document + "\n").as_bytes()))
         } else {
             anstream::stdout().write_all(Page::made(write).as_bytes())
-        };
-        match written {
-            // Whoever closed the pipe has read enough.
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(Exit::Done),
-        }
+        })
     }
 
     /// Prints something on the way to the result. With JSON, standard output is for the result alone.
@@ -66,6 +65,20 @@ impl Output {
             anstream::stdout().write_all(text.as_bytes())
         });
     }
+}
+
+/// The end of a command that has written its result.
+pub fn finish(written: io::Result<()>) -> Result<Exit> {
+    match written {
+        // Whoever closed the pipe has read enough.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(Exit::Done),
+    }
+}
+
+/// On one line.
+pub fn json(value: &impl Serialize) -> io::Result<String> {
+    Ok(escape_controls(serde_json::to_string(value)?))
 }
 
 /// JSON may hold the control characters above ASCII as they are, and a terminal would act on them.

@@ -23,6 +23,10 @@ pub fn cell(style: Style, text: impl Display) -> Cell {
     Cell(style, visible(&text.to_string()).replace('\t', " "))
 }
 
+pub fn list(items: &[impl ToString]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
+}
+
 /// One line with its control characters, and those that reorder text, shown as symbols.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let acts =
@@ -48,6 +52,15 @@ impl Page {
 
     pub fn styled(&mut self, indent: usize, style: Style, text: impl Display) {
         let _ = writeln!(self.0, "{:indent$}{style}{}{style:#}", "", visible(&text.to_string()));
+    }
+
+    /// One line in several styles.
+    pub fn spans<'a>(&mut self, spans: impl IntoIterator<Item = (Style, &'a str)>) {
+        for (style, text) in spans.into_iter().filter(|(_, text)| !text.is_empty()) {
+            let _ = write!(self.0, "{style}{}{style:#}", visible(text));
+        }
+        self.0.truncate(self.0.trim_end_matches(' ').len());
+        self.0.push('\n');
     }
 
     pub fn paragraph(&mut self, indent: usize, text: &str) {

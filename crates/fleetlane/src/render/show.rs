@@ -2,11 +2,13 @@
 
 use fleetlane_conductor::ops::Shown;
 use fleetlane_conductor::view::{Evidence, LaneView};
-use fleetlane_core::event::gist;
-use fleetlane_core::lane::{HoldState, Job, JobKind};
+use fleetlane_core::config::Until;
+use fleetlane_core::event::{gist, some_of};
+use fleetlane_core::graph::Premise;
+use fleetlane_core::lane::{HoldState, Job, JobKind, State};
 
 use super::live::event_row;
-use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell};
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list};
 use super::tasks::style_of;
 
 pub fn job_title(job: &Job) -> String {
@@ -18,10 +20,6 @@ pub fn job_title(job: &Job) -> String {
     };
     let ending = job.ending.as_ref().map(|ending| format!(", {}", gist(&ending.to_string())));
     format!("job {}: {what}{}", job.id, ending.unwrap_or_default())
-}
-
-fn list(items: &[impl ToString]) -> String {
-    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
 impl Page {
@@ -40,14 +38,27 @@ impl Page {
         self.gap();
         self.facts(shown);
 
-        let criteria: Vec<_> =
-            shown.criteria.iter().zip(1..).map(|(criterion, number)| format!("{number}. {criterion}")).collect();
+        let ticks = task.lane.as_ref().and_then(|lane| Some(&lane.evidence.as_ref()?.ticks));
+        let criterion = |(criterion, number)| match ticks.and_then(|ticks| ticks.get(&number)) {
+            Some(evidence) => format!("{number}. {criterion}\n   ✓ {}", evidence.replace('\n', "\n     ")),
+            None => format!("{number}. {criterion}"),
+        };
+        let criteria: Vec<_> = shown.criteria.iter().zip(1..).map(criterion).collect();
+        let premise = match &task.premise {
+            Some(Premise::Pass { role }) => format!("It holds, says {role}."),
+            Some(Premise::Fail { role, why }) => format!("It fails, says {role}:\n{why}"),
+            Some(Premise::Overruled { why }) => format!("Overruled:\n{why}"),
+            Some(Premise::Unchecked { why }) => why.clone(),
+            None => String::new(),
+        };
         let goal = Some(&shown.goal).filter(|goal| **goal != task.title);
         let sections = [
             ("Goal", goal),
             ("Acceptance", Some(&criteria.join("\n"))),
             ("Instructions", shown.instructions.as_ref()),
             ("Output", shown.output.as_ref()),
+            ("Notes", Some(&shown.notes.join("\n"))),
+            ("Premise", Some(&premise)),
         ];
         for (heading, text) in
             sections.into_iter().filter_map(|(heading, text)| Some((heading, text.filter(|text| !text.is_empty())?)))
@@ -71,6 +82,10 @@ impl Page {
         let facts = [
             ("status", format!("{}, priority {}", task.status, task.priority)),
             ("needs", list(&task.needs)),
+            ("parent", list(task.parent.as_slice())),
+            ("children", if shown.children.len() > 20 { some_of(&shown.children) } else { list(&shown.children) }),
+            ("workflow", list(shown.workflow.as_slice())),
+            ("ticket", list(shown.ticket.as_slice())),
             ("writes", list(&shown.writes)),
             ("must not touch", list(&shown.must_not_touch)),
             ("own checks", list(&shown.checks)),
@@ -83,7 +98,9 @@ impl Page {
             (
                 "reviewers",
                 lane(|lane| {
-                    Some(if lane.reviewers.is_empty() { "none: unreviewed".into() } else { list(&lane.reviewers) })
+                    let reviewers =
+                        if lane.reviewers.is_empty() { "none: unreviewed".into() } else { list(&lane.reviewers) };
+                    (lane.until != Until::Reported).then_some(reviewers)
                 }),
             ),
             ("base", lane(|lane| Some(format!("{} at {}", lane.base, lane.base_sha.as_ref()?.short())))),
@@ -91,7 +108,7 @@ impl Page {
                 "branch",
                 lane(|lane| {
                     Some(format!("{} at {}", lane.branch, lane.head_sha.as_ref()?.short()))
-                        .filter(|_| lane.merge.is_none())
+                        .filter(|_| !matches!(lane.state, State::Merged | State::Reported))
                 }),
             ),
             ("head", lane(|lane| lane.merge.as_ref().and(lane.head_sha.as_ref()).map(|head| head.short().to_owned()))),

@@ -8,8 +8,17 @@ use jiff::Timestamp;
 
 use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell};
 
-/// Rows of a group that is only waiting its turn. All that needs a person is always listed.
+/// Rows of a group that is only waiting its turn.
 const ROWS_SHOWN: usize = 12;
+/// Rows of what needs a person, and of what is running.
+const PRESSING_ROWS_SHOWN: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Brief,
+    All,
+    Filtered,
+}
 
 /// Each group's heading, and its word in the last line.
 const GROUPS: [(Group, &str, &str); 8] = [
@@ -67,7 +76,12 @@ impl Page {
         self.task_rows(indent, tasks, true);
     }
 
-    fn task_rows<'a>(&mut self, indent: usize, tasks: impl IntoIterator<Item = &'a TaskView>, with_actions: bool) {
+    pub(super) fn task_rows<'a>(
+        &mut self,
+        indent: usize,
+        tasks: impl IntoIterator<Item = &'a TaskView>,
+        with_actions: bool,
+    ) {
         let rows = tasks.into_iter().flat_map(|task| {
             let below = |style, text| vec![cell(PLAIN, ""), cell(PLAIN, ""), cell(style, text)];
             let excerpt = task.standing.excerpt.as_ref().map(|line| below(DIM, format!("│ {line}")));
@@ -97,16 +111,35 @@ impl Page {
     }
 
     fn group(&mut self, tasks: &[TaskView], group: Group, all: bool) {
-        let members: Vec<&TaskView> = tasks.iter().filter(|task| task.standing.group == group).collect();
+        let mut members: Vec<&TaskView> = tasks.iter().filter(|task| task.standing.group == group).collect();
         let Some((_, heading, _)) = GROUPS.iter().find(|(one, ..)| *one == group).filter(|_| !members.is_empty())
         else {
             return;
         };
-        let shown = if all || group <= Group::Running { members.len() } else { members.len().min(ROWS_SHOWN) };
+        // A lane holds work that is paid for, and the rest of a long list may be an import's.
+        members.sort_by_key(|task| (task.lane.is_none(), task.priority));
+        let most = if group <= Group::Running { PRESSING_ROWS_SHOWN } else { ROWS_SHOWN };
+        let shown = if all { members.len() } else { members.len().min(most) };
         self.heading(heading);
-        self.task_rows(2, members[..shown].iter().copied(), matches!(group, Group::NeedsYou | Group::Draft));
+        let with_actions = group == Group::NeedsYou || (group == Group::Draft && members.len() <= ROWS_SHOWN / 2);
+        self.task_rows(2, members[..shown].iter().copied(), with_actions);
         if shown < members.len() {
-            self.styled(2, DIM, format!("and {} more: fleetlane status --all", members.len() - shown));
+            let part = serde_json::json!(group);
+            let part = part.as_str().unwrap_or_default();
+            self.styled(2, DIM, format!("and {} more: fleetlane status --only {part}", members.len() - shown));
+        }
+        if group == Group::Draft && !with_actions {
+            self.styled(2, WARNING, "→ fleetlane queue ID; or, for a vague one, fleetlane plan --rework ID");
+        }
+    }
+
+    /// What needs a person first, and no more than a page.
+    pub(super) fn most_pressing(&mut self, tasks: &[TaskView]) {
+        let mut tasks: Vec<&TaskView> = tasks.iter().collect();
+        tasks.sort_by_key(|task| task.standing.group != Group::NeedsYou);
+        self.tasks(2, tasks.iter().take(PRESSING_ROWS_SHOWN).copied());
+        if let more @ 1.. = tasks.len().saturating_sub(PRESSING_ROWS_SHOWN) {
+            self.styled(2, DIM, format!("and {more} more"));
         }
     }
 
@@ -125,9 +158,11 @@ impl Page {
         self.line(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "));
     }
 
-    pub fn overview(&mut self, overview: &Overview, all: bool) {
+    pub fn overview(&mut self, overview: &Overview, listing: Listing) {
+        let all = listing != Listing::Brief;
         if overview.tasks.is_empty() {
-            return self.line("There are no tasks. Add one: fleetlane add \"<what you want done>\"");
+            let none = "There are no tasks. Add one: fleetlane add \"<what you want done>\"";
+            return self.line(if listing == Listing::Filtered { "No task matches." } else { none });
         }
         if overview.halted {
             self.labelled(
@@ -149,7 +184,7 @@ impl Page {
         }
         self.0.push('\n');
         self.group(&summary.tasks, Group::Merged, false);
-        for group in [Group::Running, Group::Waiting, Group::Ready, Group::Draft, Group::NeedsYou] {
+        for group in [Group::Done, Group::Running, Group::Waiting, Group::Ready, Group::Draft, Group::NeedsYou] {
             self.group(&summary.tasks, group, false);
         }
         self.kept_worktrees(&summary.kept_worktrees);

@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
 use super::stream::Stream;
-use crate::folder::{BRIEF, PROMPT};
+use crate::folder::{BRIEF, CRITERIA, PROMPT};
 use crate::secrets::is_secret;
 use crate::{FOLDER_VARIABLE, Folder, JOB_VARIABLE, Spec};
 
@@ -62,6 +62,7 @@ pub(super) fn launch(folder: &Folder, spec: Spec) -> io::Result<(u32, Vec<Stream
     if let Some((_, job)) = agent {
         if let Some(brief) = &job.brief {
             fs::write(folder.path().join(BRIEF), brief)?;
+            folder.write(CRITERIA, &job.criteria)?;
             fs::create_dir_all(folder.mail())?;
         }
         fs::write(folder.path().join(PROMPT), &job.prompt)?;

@@ -156,10 +156,10 @@ impl<'a> Supervisor<'a> {
             return;
         };
         if (&account.conversation, account.usage) != (&self.account.conversation, self.account.usage) {
-            drop(
-                self.folder
-                    .write(ACCOUNT, &Account { last_words: None, verdict: None, trouble: None, ..account.clone() }),
-            );
+            drop(self.folder.write(
+                ACCOUNT,
+                &Account { last_words: None, verdict: None, plan: None, trouble: None, ..account.clone() },
+            ));
         }
         self.account.clone_from(account);
     }

@@ -6,7 +6,7 @@ use std::convert::Infallible;
 use anyhow::Result;
 use fleetlane_core::event::Event;
 use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::{Edit, Entry, Node, Source};
+use fleetlane_core::graph::{Changes, Edit, Entry, Intake, Node, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Lane;
 use fleetlane_core::step::{Observation, Refusal, steps};
@@ -28,7 +28,12 @@ impl Memory {
         let mut edit = Edit::new(self);
         let Ok(()) = edit.set_status(task, status);
         let changes = edit.finish();
-        self.nodes.extend(changes.nodes);
+        self.save(changes);
+    }
+
+    fn save(&mut self, changes: Changes) {
+        self.nodes.extend(changes.nodes.into_iter().map(|(_, node)| (node.id.clone(), node)));
+        self.tasks.extend(changes.texts.into_values().map(|task| (task.id.clone(), task)));
     }
 }
 
@@ -45,6 +50,18 @@ impl Source for Memory {
 
     fn dependents(&self, id: &TaskId) -> Result<Vec<TaskId>, Infallible> {
         Ok(self.nodes.values().filter(|node| node.needs.contains(id)).map(|node| node.id.clone()).collect())
+    }
+
+    fn children(&self, id: &TaskId) -> Result<Vec<TaskId>, Infallible> {
+        let mut children: Vec<_> = self.nodes.values().filter(|node| node.parent.as_ref() == Some(id)).collect();
+        children.sort_by_key(|node| node.number);
+        Ok(children.into_iter().map(|node| node.id.clone()).collect())
+    }
+
+    fn alike(&self, likeness: &str) -> Result<Vec<TaskId>, Infallible> {
+        let is_alike = |node: &&Node| node.likenesses().iter().flatten().any(|own| own == likeness);
+        let open = self.nodes.values().filter(|node| !node.status.is_finished());
+        Ok(open.filter(is_alike).map(|node| node.id.clone()).collect())
     }
 
     fn last_number(&self) -> Result<u64, Infallible> {
@@ -77,10 +94,8 @@ impl Records for Memory {
 
     fn admit(&mut self, batch: Vec<Entry>) -> Result<()> {
         let mut edit = Edit::new(self);
-        edit.admit(batch)??;
-        let changes = edit.finish();
-        self.nodes.extend(changes.nodes);
-        self.tasks.extend(changes.tasks.into_iter().map(|task| (task.id.clone(), task)));
+        edit.admit(batch, Intake::Operator)?;
+        self.save(edit.finish());
         Ok(())
     }
 

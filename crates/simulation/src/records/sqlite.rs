@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use fleetlane_core::event::Event;
 use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::{Entry, Node};
+use fleetlane_core::graph::{Entry, Intake, Node};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Lane;
 use fleetlane_core::step::{Observation, Refusal};
@@ -66,13 +66,13 @@ impl Records for Sqlite {
 
     fn admit(&mut self, batch: Vec<Entry>) -> Result<()> {
         let txn = self.store.write()?;
-        txn.admit(batch)??;
+        txn.edit(Timestamp::UNIX_EPOCH, |edit| edit.admit(batch, Intake::Operator))?;
         Ok(txn.commit()?)
     }
 
     fn cancel(&mut self, task: &TaskId) -> Result<()> {
         let txn = self.store.write()?;
-        txn.set_status(task, Status::Cancelled)?;
+        txn.edit(Timestamp::UNIX_EPOCH, |edit| edit.set_status(task, Status::Cancelled))?;
         Ok(txn.commit()?)
     }
 

@@ -80,6 +80,7 @@ impl World {
             Effect::Checkout { site, commit } => self.checkout(id, site, commit)?,
             Effect::Check { site, command } => ended(self.run(id, site, || Program::Check(command.clone()))?),
             Effect::Review(review) => ended(self.run(id, &review.site, || Program::Reviewer(review.clone()))?),
+            Effect::Ask { .. } => anyhow::bail!("nobody has asked anything"),
             Effect::Stop(job) => Some(self.stop(*job)),
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => Some(self.couple(couple)?),

@@ -1,4 +1,4 @@
-//! Trials: a list of checks on one commit, or one review, from the wait for a slot to the result.
+//! Trials: a list of checks on one commit, one review or one inquiry, from the wait for a slot to the result.
 
 mod queue;
 mod weigh;
@@ -9,8 +9,9 @@ use super::evidence::{Receipt, Review};
 use crate::effect::{Assessment, Effect, Site};
 use crate::faults::Faults;
 use crate::id::{IntentId, Sha, TaskId, WorktreeId};
+use crate::inquiry::Question;
 use crate::lane::{JobKind, NamedRole, Upkeep};
-use crate::outcome::Commit;
+use crate::outcome::{Commit, JobEnd};
 use crate::pool::Purpose;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -38,18 +39,21 @@ pub enum Subject {
     },
     /// The base and these lanes.
     Train(Vec<TaskId>),
+    Inquiry,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Test {
     Checks { commands: Vec<String>, retries: u32, receipts: Vec<Receipt> },
     Review { reviewer: NamedRole, checks: Vec<String>, folders: Vec<String> },
+    Ask(Box<Question>),
 }
 
 pub(crate) enum Answer {
     /// The last receipt tells whether they passed.
     Checked(Vec<Receipt>),
     Reviewed(Review),
+    Replied(Box<JobEnd>),
     /// There is no answer, and this is why.
     Unknown(String),
 }
@@ -75,13 +79,14 @@ impl Trial {
     pub fn lane(&self) -> Option<&TaskId> {
         match &self.subject {
             Subject::Lane { task, .. } => Some(task),
-            Subject::Train(_) => None,
+            Subject::Train(_) | Subject::Inquiry => None,
         }
     }
 
     pub fn reviewer(&self) -> Option<&str> {
         match &self.test {
             Test::Review { reviewer, .. } => Some(&reviewer.name),
+            Test::Ask(question) => Some(&question.role.name),
             Test::Checks { .. } => None,
         }
     }
@@ -90,7 +95,7 @@ impl Trial {
     pub fn command(&self) -> Option<&String> {
         match &self.test {
             Test::Checks { commands, receipts, .. } => commands.get(receipts.iter().filter(|r| r.passed()).count()),
-            Test::Review { .. } => None,
+            Test::Review { .. } | Test::Ask(_) => None,
         }
     }
 
@@ -98,18 +103,23 @@ impl Trial {
         match &self.subject {
             Subject::Lane { task, .. } => std::slice::from_ref(task),
             Subject::Train(tasks) => tasks,
+            Subject::Inquiry => &[],
         }
     }
 
     fn purpose(&self) -> Purpose {
-        if self.reviewer().is_some() { Purpose::Review } else { Purpose::Check }
+        match self.test {
+            Test::Checks { .. } => Purpose::Check,
+            Test::Review { .. } => Purpose::Review,
+            Test::Ask(_) => Purpose::Inquiry,
+        }
     }
 
     fn site(&self, worktree: WorktreeId) -> Site {
         Site {
             worktree,
             upkeep: self.upkeep.clone(),
-            task: self.lane().cloned(),
+            task: if let Test::Ask(question) = &self.test { question.task.clone() } else { self.lane().cloned() },
             attempt: if let Subject::Lane { attempt, .. } = self.subject { Some(attempt) } else { None },
             base: Some(self.base.clone()),
             head: Some(self.commit.sha.clone()),
@@ -138,6 +148,9 @@ impl Trial {
                     folders: folders.clone(),
                 };
                 (Effect::Review(Box::new(assessment)), JobKind::Review { role: reviewer.name.clone() })
+            }
+            Test::Ask(question) => {
+                (Effect::Ask { site, question: question.clone() }, JobKind::Review { role: question.role.name.clone() })
             }
         })
     }

@@ -27,7 +27,7 @@ impl Step<'_> {
 
     /// Gives waiting trials the free slots, a train's first.
     pub(crate) fn start_trials(&mut self) {
-        for purpose in [Purpose::Check, Purpose::Review] {
+        for purpose in [Purpose::Check, Purpose::Review, Purpose::Inquiry] {
             let trials = || self.fleet.trials.iter().filter(move |(_, trial)| trial.purpose() == purpose);
             let running = trials().filter(|(_, trial)| trial.worktree.is_some()).count();
             let free = purpose.limit(&self.fleet.common.limits).saturating_sub(running);
@@ -63,6 +63,9 @@ impl Step<'_> {
                 lane.job_ended(job, &outcome, self.now);
             }
         }
+        if let (Subject::Inquiry, Outcome::Ended(end)) = (&trial.subject, &outcome) {
+            self.fleet.common.planning = self.fleet.common.planning + end.usage;
+        }
         let answer = if trial.cancelled { None } else { self.weigh(&mut trial, job, outcome) };
         if answer.is_none() && !trial.cancelled {
             return self.continue_trial(id, trial);
@@ -77,7 +80,8 @@ impl Step<'_> {
                 }
             }),
             (Subject::Train(_), Some(answer)) => self.train_tried(id, answer),
-            (Subject::Train(_), None) => {}
+            (Subject::Inquiry, Some(answer)) => self.inquiry_answered(id, answer),
+            (_, None) => {}
         }
     }
 

@@ -4,6 +4,7 @@ use super::{Answer, Test, Trial};
 use crate::event::{EventKind, gist};
 use crate::gate::evidence::{Receipt, Review, TIMED_OUT};
 use crate::id::IntentId;
+use crate::inquiry::Wants;
 use crate::outcome::{Ending, JobEnd, Outcome};
 use crate::step::Step;
 
@@ -68,9 +69,8 @@ impl Step<'_> {
     }
 
     fn weigh_review(&mut self, trial: &mut Trial, job: IntentId, end: JobEnd) -> Option<Answer> {
-        let Test::Review { reviewer, .. } = &trial.test else { return None };
-        let why = match (end.ending, end.verdict) {
-            (Ending::SUCCESS, Some(verdict)) => {
+        let why = match (&trial.test, &end.ending, end.verdict.clone()) {
+            (Test::Review { reviewer, .. }, &Ending::SUCCESS, Some(verdict)) => {
                 return Some(Answer::Reviewed(Review {
                     role: reviewer.name.clone(),
                     model: end.model.or_else(|| reviewer.role.model.clone()),
@@ -83,10 +83,14 @@ impl Step<'_> {
                     job,
                 }));
             }
-            (Ending::SUCCESS, None) => "it gave no valid verdict".to_owned(),
-            (ending, _) => format!("it {ending}"),
+            // Whether a plan is valid depends on the graph, so whoever asked for it judges that.
+            (Test::Ask(question), &Ending::SUCCESS, verdict) if verdict.is_some() || question.wants == Wants::Plan => {
+                return Some(Answer::Replied(Box::new(end)));
+            }
+            (_, &Ending::SUCCESS, _) => "it gave no valid verdict".to_owned(),
+            (_, ending, _) => format!("it {ending}"),
         };
-        self.log(trial.lane(), EventKind::Review, format!("{}: {}", reviewer.name, gist(&why)));
+        self.log(trial.lane(), EventKind::Review, format!("{}: {}", trial.reviewer()?, gist(&why)));
         trial.reruns += 1;
         trial.checked_out = false;
         (trial.reruns > 1).then(|| Answer::Unknown(format!("{why}\n{}", end.output)))

@@ -6,11 +6,10 @@ use std::str::FromStr;
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
 
 use super::TaskFileError;
-use crate::task::{LAST_PRIORITY, Task};
 
-const KEYS: &str = "id, needs, writes, must_not_touch, checks, priority and role";
 const QUOTE_IT: &str = "quote a value that starts with punctuation or contains \": \"";
 
+#[derive(Default)]
 pub struct FrontMatter<'a> {
     yaml: &'a str,
     /// The line of the opening `---`.
@@ -18,7 +17,7 @@ pub struct FrontMatter<'a> {
 }
 
 /// Parts a file into its front matter and its Markdown.
-pub fn split(text: &str) -> Result<(Option<FrontMatter<'_>>, &str), TaskFileError> {
+pub fn split(text: &str) -> Result<(FrontMatter<'_>, &str), TaskFileError> {
     let mut opening = None;
     let mut end = 0;
     for (index, line) in text.split_inclusive('\n').enumerate() {
@@ -29,7 +28,7 @@ pub fn split(text: &str) -> Result<(Option<FrontMatter<'_>>, &str), TaskFileErro
             (None, "---") => opening = Some((index + 1, end)),
             (None, _) => break,
             (Some((fence_line, from)), "---" | "...") => {
-                return Ok((Some(FrontMatter { yaml: &text[from..start], fence_line }), &text[end..]));
+                return Ok((FrontMatter { yaml: &text[from..start], fence_line }, &text[end..]));
             }
             (Some(_), _) => {}
         }
@@ -38,12 +37,17 @@ pub fn split(text: &str) -> Result<(Option<FrontMatter<'_>>, &str), TaskFileErro
         Some((line, _)) => {
             Err(TaskFileError::at(line, "the front matter is never closed: end it with a line of `---`"))
         }
-        None => Ok((None, text)),
+        None => Ok((FrontMatter::default(), text)),
     }
 }
 
 impl FrontMatter<'_> {
-    pub fn apply(&self, task: &mut Task) -> Result<(), TaskFileError> {
+    /// Offers each key to `take`, which says whether it is one of `keys`.
+    pub fn read(
+        &self,
+        keys: &str,
+        mut take: impl FnMut(&str, Value) -> Result<bool, TaskFileError>,
+    ) -> Result<(), TaskFileError> {
         let mut tokens = self.tokens()?.into_iter();
         match tokens.next() {
             None | Some((_, Token::Empty)) => return Ok(()),
@@ -53,23 +57,16 @@ impl FrontMatter<'_> {
         let mut seen = Vec::new();
         while let Some((line, token)) = tokens.next() {
             let key = match token {
-                Token::Text(key) => key,
+                Token::Text(key) => key.to_lowercase(),
                 Token::End => continue,
                 _ => return Err(not_keys(line)),
             };
             if seen.contains(&key) {
                 return Err(TaskFileError::at(line, format!("the key `{key}` appears twice")));
             }
-            let value = Value { key: &key, line, tokens: &mut tokens };
-            match key.as_str() {
-                "id" => task.id = value.one()?.unwrap_or_else(|| task.id.clone()),
-                "needs" => task.needs = value.list()?,
-                "writes" => task.writes = value.list()?,
-                "must_not_touch" => task.must_not_touch = value.list()?,
-                "checks" => task.checks = value.list()?,
-                "priority" => task.priority = value.one()?.map_or(task.priority, |Priority(priority)| priority),
-                "role" => task.role = value.one()?,
-                _ => return Err(TaskFileError::at(line, format!("unknown key `{key}`: the keys are {KEYS}"))),
+            let source = self.yaml.lines().nth(line.saturating_sub(self.fence_line + 1)).unwrap_or_default();
+            if !take(&key, Value { key: &key, line, source, tokens: &mut tokens })? {
+                return Err(TaskFileError::at(line, format!("unknown key `{key}`: the keys are {keys}")));
             }
             seen.push(key);
         }
@@ -118,14 +115,23 @@ enum Token {
 }
 
 /// The value of one key, not read yet.
-struct Value<'a> {
+pub struct Value<'a> {
     key: &'a str,
     line: usize,
+    /// The text of that line.
+    source: &'a str,
     tokens: &'a mut dyn Iterator<Item = (usize, Token)>,
 }
 
 impl Value<'_> {
-    fn one<T: FromStr<Err: Display>>(self) -> Result<Option<T>, TaskFileError> {
+    /// YAML takes `ticket: #12` for a comment, and its writer does not.
+    pub fn one_or_comment(self) -> Result<Option<String>, TaskFileError> {
+        let word = self.source.split_whitespace().nth(1);
+        let number = word.filter(|word| word.strip_prefix('#').is_some_and(|number| number.parse::<u64>().is_ok()));
+        Ok(self.one()?.or(number.map(str::to_owned)))
+    }
+
+    pub fn one<T: FromStr<Err: Display>>(self) -> Result<Option<T>, TaskFileError> {
         match self.tokens.next() {
             Some((line, Token::Text(text))) => self.convert(line, &text).map(Some),
             Some((_, Token::Empty)) => Ok(None),
@@ -133,7 +139,7 @@ impl Value<'_> {
         }
     }
 
-    fn list<T: FromStr<Err: Display>>(self) -> Result<Vec<T>, TaskFileError> {
+    pub fn list<T: FromStr<Err: Display>>(self) -> Result<Vec<T>, TaskFileError> {
         let mut items = Vec::new();
         let mut in_list = false;
         while let Some((line, token)) = self.tokens.next() {
@@ -158,18 +164,5 @@ impl Value<'_> {
 
     fn convert<T: FromStr<Err: Display>>(&self, line: usize, text: &str) -> Result<T, TaskFileError> {
         text.parse().map_err(|error| TaskFileError::at(line, format!("`{}`: {error}", self.key)))
-    }
-}
-
-struct Priority(u8);
-
-impl FromStr for Priority {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        match text.parse() {
-            Ok(priority @ 0..=LAST_PRIORITY) => Ok(Self(priority)),
-            _ => Err(format!("{text:?} is not a number from 0 (first) to {LAST_PRIORITY}")),
-        }
     }
 }

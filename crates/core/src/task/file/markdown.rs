@@ -70,3 +70,10 @@ pub fn trim(text: &str) -> &str {
     let blank = &text[..text.len() - text.trim_start().len()];
     &text[blank.rfind('\n').map_or(0, |newline| newline + 1)..]
 }
+
+/// Whether this is what begins a heading or an item of a list.
+pub fn is_marker(text: &str) -> bool {
+    let is_heading = !text.is_empty() && text.bytes().all(|byte| byte == b'#');
+    let numbered = text.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    is_heading || numbered || matches!(text, "-" | "*" | "+")
+}

@@ -17,11 +17,13 @@ pub struct Body<'a> {
     pub acceptance: Vec<&'a str>,
     pub instructions: Vec<&'a str>,
     pub output: Vec<&'a str>,
+    pub release: Vec<&'a str>,
 }
 
 impl<'a> Body<'a> {
-    pub fn read(text: &'a str) -> Self {
-        let marks = marks(text);
+    /// A heading that names none of `sections` is ordinary text.
+    pub fn read(text: &'a str, sections: &[Section]) -> Self {
+        let marks = marks(text, sections);
         let mut top_levels = BTreeMap::new();
         for mark in &marks {
             let top = top_levels.entry(mark.section).or_insert(mark.level);
@@ -58,16 +60,18 @@ impl<'a> Body<'a> {
             Some((Section::Acceptance, _)) => &mut self.acceptance,
             Some((Section::Instructions, _)) => &mut self.instructions,
             Some((Section::Output, _)) => &mut self.output,
+            Some((Section::Release, _)) => &mut self.release,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Section {
+pub enum Section {
     Goal,
     Acceptance,
     Instructions,
     Output,
+    Release,
 }
 
 impl Section {
@@ -77,6 +81,7 @@ impl Section {
             "acceptance" | "acceptance criteria" => Some(Self::Acceptance),
             "instructions" => Some(Self::Instructions),
             "output" => Some(Self::Output),
+            "release" | "release step" => Some(Self::Release),
             _ => None,
         }
     }
@@ -90,15 +95,16 @@ struct Mark {
     range: Range<usize>,
 }
 
-fn marks(text: &str) -> Vec<Mark> {
+fn marks(text: &str, sections: &[Section]) -> Vec<Mark> {
     let blocks = markdown::blocks(text);
     let mut marks: Vec<_> = blocks.iter().filter_map(heading).collect();
+    marks.iter_mut().for_each(|mark| mark.section = mark.section.filter(|section| sections.contains(section)));
     // Where headings do the work, a line such as "Output:" only introduces an example.
     if marks.iter().all(|mark| mark.section != Some(Section::Acceptance)) {
         for paragraph in blocks.iter().filter(|block| matches!(block.kind, Kind::Paragraph)) {
             let mut start = paragraph.range.start;
             for line in text[paragraph.range.clone()].split_inclusive('\n') {
-                if let Some((section, rest)) = label(line) {
+                if let Some((section, rest)) = label(line).filter(|(section, _)| sections.contains(section)) {
                     let range = start..start + line.len() - rest.len();
                     marks.push(Mark { section: Some(section), level: LABEL_LEVEL, text: String::new(), range });
                 }

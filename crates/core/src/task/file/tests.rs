@@ -56,6 +56,7 @@ fn every_key_and_section_is_read() {
         writes: vec!["src/dates/**".parse().unwrap()],
         must_not_touch: vec!["src/dates/zones.rs".parse().unwrap()],
         checks: vec!["cargo test dates".into()],
+        ..Task::titled("x".parse().unwrap(), "x")
     };
     assert_eq!(task(CLEAN), expected);
 }

@@ -1,0 +1,46 @@
+//! `events`: the log.
+
+use fleetlane_core::event::Event;
+use serde::Serialize;
+
+use crate::bells::Bell;
+use crate::conduct::SLOW_TIMER;
+use crate::home::find_ids;
+use crate::{Home, Result};
+
+const PAGE: u32 = 2000;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Logged {
+    pub cursor: i64,
+    #[serde(flatten)]
+    pub event: Event,
+}
+
+/// Hands out the events after `since`, of these tasks or of all, until `take` has had enough.
+pub fn events(
+    home: &mut Home,
+    ids: &[String],
+    mut since: i64,
+    follow: bool,
+    mut take: impl FnMut(&[Logged]) -> bool,
+) -> Result<()> {
+    let tasks = find_ids(&home.store.read()?, ids)?;
+    let bell = follow.then(|| Bell::hang(&home.data)).transpose()?;
+    loop {
+        let page = home.store.read()?.some_events_after(since, PAGE)?;
+        let is_last = page.len() < PAGE as usize;
+        since = page.last().map_or(since, |(cursor, _)| *cursor);
+        let is_wanted =
+            |event: &Event| tasks.is_empty() || event.task.as_ref().is_some_and(|task| tasks.contains(task));
+        let page = page.into_iter().filter(|(_, event)| is_wanted(event));
+        if !take(&page.map(|(cursor, event)| Logged { cursor, event }).collect::<Vec<_>>()) {
+            return Ok(());
+        }
+        match &bell {
+            Some(bell) if is_last => bell.wait(SLOW_TIMER),
+            None if is_last => return Ok(()),
+            _ => {}
+        }
+    }
+}

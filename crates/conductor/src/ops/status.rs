@@ -1,0 +1,72 @@
+//! `status` and `graph`: the whole graph, or a part of it.
+
+use std::collections::HashSet;
+
+use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::task::Status;
+use fleetlane_core::usage::Usage;
+use serde::Serialize;
+
+use super::look::explain_refusals;
+use crate::claim::Claimer;
+use crate::home::find_families;
+use crate::lock::is_conducted;
+use crate::view::{Group, KeptWorktree, TaskView, Viewer};
+use crate::{Home, Result};
+
+/// A task must pass each part that is given.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// These tasks and all below them.
+    pub ids: Vec<String>,
+    pub groups: Vec<Group>,
+    pub statuses: Vec<Status>,
+    /// In its id or its title, in any case.
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Overview {
+    pub tasks: Vec<TaskView>,
+    pub kept_worktrees: Vec<KeptWorktree>,
+    pub usage: Usage,
+    /// There is work under way, and no conductor to move it.
+    pub halted: bool,
+}
+
+pub fn status(home: &mut Home, filter: &Filter) -> Result<Overview> {
+    // Asked first: a conductor that leaves after this has finished all that the snapshot shows.
+    let conducted = is_conducted(&home.data)?;
+    let mut txn = home.store.read()?;
+    let (txn, fleet) = txn.with_fleet()?;
+    let mut viewer = Viewer::new((txn, fleet), &home.data)?;
+    let mut nodes = if filter.ids.is_empty() { viewer.load_all()? } else { find_families(txn, &filter.ids)? };
+    let text = filter.text.as_ref().map(|text| text.to_lowercase());
+    let mentions = |node: &Node, text| format!("{} {}", node.id, node.title).to_lowercase().contains(text);
+    nodes.retain(|node| {
+        (filter.statuses.is_empty() || filter.statuses.contains(&node.status))
+            && text.as_deref().is_none_or(|text| mentions(node, text))
+    });
+    let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
+    explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
+    tasks.retain(|task| filter.groups.is_empty() || filter.groups.contains(&task.standing.group));
+    let planning = Some(fleet.common.planning).filter(|_| *filter == Filter::default());
+    let usage = tasks.iter().filter_map(|task| task.lane.as_ref()).map(|lane| lane.usage).chain(planning).sum();
+    let halted = !conducted && !fleet.is_idle() && !is_conducted(&home.data)?;
+    Ok(Overview { tasks, kept_worktrees: viewer.kept_worktrees(), usage, halted })
+}
+
+/// Every task, or these with all below them and what those need. With `open`, only the unfinished ones.
+pub fn graph(home: &mut Home, ids: &[String], open: bool) -> Result<Vec<TaskView>> {
+    let mut txn = home.store.read()?;
+    let (txn, fleet) = txn.with_fleet()?;
+    let mut viewer = Viewer::new((txn, fleet), &home.data)?;
+    let mut nodes = if ids.is_empty() { viewer.load_all()? } else { find_families(txn, ids)? };
+    let mut seen: HashSet<_> = nodes.iter().map(|node| node.id.clone()).collect();
+    let needs: Vec<_> =
+        nodes.iter().flat_map(|node| &node.needs).filter(|id| seen.insert((*id).clone())).cloned().collect();
+    for need in needs {
+        nodes.extend(txn.node(&need)?);
+    }
+    nodes.into_iter().filter(|node| !(open && node.status.is_finished())).map(|node| viewer.task(node, false)).collect()
+}

@@ -1,0 +1,112 @@
+//! `why`: from a task, along all that it waits for, to the root cause.
+
+use std::collections::HashSet;
+
+use fleetlane_core::graph::{Link, Node, waits};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::task::Status;
+use serde::Serialize;
+
+use crate::claim::Claimer;
+use crate::home::find;
+use crate::lock::is_conducted;
+use crate::view::{Group, Standing, TaskView, Viewer};
+use crate::{Home, Result};
+
+const OTHER_CAUSES_SHOWN: usize = 10;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Why {
+    pub id: TaskId,
+    /// From the task to its root cause: each is a need, a child or the parent of the one before.
+    pub chain: Vec<Step>,
+    pub cause: TaskView,
+    /// There is work under way, and no conductor to move it.
+    pub halted: bool,
+    /// Nothing, once the task is done.
+    pub next_action: Option<String>,
+    /// The first of what else it waits for.
+    pub other_causes: Vec<TaskView>,
+    pub causes: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    pub link: Link,
+    pub id: TaskId,
+}
+
+struct Visit {
+    node: Node,
+    /// The visit before it, and what it is to that one.
+    from: Option<(usize, Link)>,
+}
+
+pub fn why(home: &mut Home, id: &str) -> Result<Why> {
+    let conducted = is_conducted(&home.data)?;
+    let mut txn = home.store.read()?;
+    let (txn, fleet) = txn.with_fleet()?;
+    let (viewer, mut claimer) = (Viewer::new((txn, fleet), &home.data)?, Claimer::new(&home.repo));
+    let subject = find(txn, id)?;
+
+    let (mut visits, mut seen, mut roots) =
+        (vec![Visit { node: subject.clone(), from: None }], HashSet::new(), Vec::new());
+    let mut next = 0;
+    while let Some(Visit { node, from }) = visits.get(next) {
+        let as_parent = from.is_some_and(|(_, link)| link == Link::Parent);
+        let only_waits = match node.status {
+            Status::Queued => node.marks.twin.is_none(),
+            status => status == Status::Draft && node.is_folder(),
+        };
+        let waits = if as_parent || only_waits { waits(txn, node, as_parent)? } else { Vec::new() };
+        // What was cancelled moves no more, so the cause is the decision that the waiting task needs.
+        let is_gone = |(link, other): &(Link, Node)| *link != Link::Parent && other.status == Status::Cancelled;
+        if waits.is_empty() || waits.iter().any(is_gone) {
+            roots.push(next);
+        }
+        for (link, node) in waits.into_iter().filter(|wait| !is_gone(wait)) {
+            if seen.insert((node.number, link == Link::Parent)) {
+                visits.push(Visit { node, from: Some((next, link)) });
+            }
+        }
+        next += 1;
+    }
+
+    let mut causes = Vec::new();
+    for root in roots {
+        let node = &visits[root].node;
+        let mut view = viewer.task(node.clone(), false)?;
+        if node.is_ready()
+            && let Some(Err(error)) = claimer.claims(txn, std::slice::from_ref(node))?.pop()
+        {
+            view.standing = Standing::refused(&error);
+        }
+        causes.push((root, view));
+    }
+    // What only a person can move comes first.
+    causes.sort_by_key(|(_, view)| match view.standing.group {
+        Group::NeedsYou => 0,
+        Group::Draft => 1,
+        Group::Ready => 2,
+        _ => 3,
+    });
+    let (count, mut causes) = (causes.len(), causes.into_iter());
+    let (root, cause) = causes.next().map_or_else(|| viewer.task(subject.clone(), false).map(|view| (0, view)), Ok)?;
+    let back = std::iter::successors(Some(root), |visit| Some(visits[*visit].from?.0));
+    let step = |visit: usize| Some(Step { link: visits[visit].from?.1, id: visits[visit].node.id.clone() });
+    let mut chain: Vec<Step> = back.filter_map(step).collect();
+    chain.reverse();
+
+    let halted = !conducted && !fleet.is_idle() && matches!(cause.standing.group, Group::Running | Group::Waiting);
+    let is_asked_for = subject.claimed || subject.is_folder() || txn.is_wanted(&subject.id)?;
+    let next_action = match (&cause.standing.next_action, cause.standing.group) {
+        (_, Group::Merged | Group::Done) => None,
+        (_, Group::Cancelled) => Some(format!("fleetlane queue {}", cause.id)),
+        (_, Group::Ready) if !chain.is_empty() => Some("fleetlane run".to_owned()),
+        (Some(action), Group::NeedsYou | Group::Draft | Group::Ready) => Some(action.clone()),
+        _ if halted || !is_asked_for => Some("fleetlane run".to_owned()),
+        _ => Some(format!("fleetlane wait {}", subject.id)),
+    };
+    let other_causes = causes.take(OTHER_CAUSES_SHOWN).map(|(_, view)| view).collect();
+    Ok(Why { id: subject.id, chain, cause, halted, next_action, other_causes, causes: count })
+}

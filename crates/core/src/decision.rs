@@ -1,0 +1,36 @@
+//! Decisions: what only the operator can settle, on record.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::event::gist;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    pub choice: Choice,
+    pub by: String,
+    pub at: Timestamp,
+    pub why: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Choice {
+    /// A failed review or premise counts as passed, for as long as what was judged stays the same.
+    Overrule,
+    /// The task is done, though nothing of it has merged.
+    Done,
+    /// The task no longer waits for its cancelled needs and children.
+    GoOn,
+    /// The task is no repeat of its twin.
+    Distinct,
+    /// The lane ends, and the task waits for new children, to be signed off after them.
+    Rework,
+}
+
+impl Decision {
+    /// A line for the log.
+    pub(crate) fn describe(&self, what: &str) -> String {
+        format!("{} {what}: {}", self.by, gist(&self.why))
+    }
+}

@@ -1,0 +1,97 @@
+//! What a run would do if every lane passed and took as long as every other. It asks the rules that a run asks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::fleet::Fleet;
+use crate::gate::scope::Scope;
+use crate::graph::{Edit, Node, Source};
+use crate::id::TaskId;
+use crate::lane::Gates;
+use crate::schedule::Turns;
+
+#[derive(Debug, Default)]
+pub struct Forecast {
+    pub starts: Vec<Start>,
+    /// Those, and the parents that they would finish.
+    pub finished: BTreeSet<TaskId>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Start {
+    pub id: TaskId,
+    /// From 1.
+    pub round: u32,
+    /// It has a lane already.
+    pub under_way: bool,
+    /// The task whose end makes it ready.
+    pub after: Option<TaskId>,
+    pub collision: Option<Clash>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Clash {
+    pub with: TaskId,
+    pub path: String,
+}
+
+struct Waiting {
+    start: Start,
+    scope: Option<Scope>,
+}
+
+fn scope_of(gates: &Gates) -> Option<Scope> {
+    Some(gates.scope.clone()).filter(|scope| !scope.writes.is_empty() && !gates.reports())
+}
+
+/// `ready` are the ready tasks in the run's scope. `gates` has nothing for a task that the run would not claim.
+pub fn forecast<S: Source>(
+    source: &S,
+    fleet: &Fleet,
+    workers: u32,
+    ready: Vec<Node>,
+    mut gates: impl FnMut(&Node) -> Result<Option<Gates>, S::Error>,
+) -> Result<Forecast, S::Error> {
+    let start = |id: &TaskId, under_way, after| Start { id: id.clone(), round: 0, under_way, after, collision: None };
+    let moving = fleet.lanes.values().filter(|lane| lane.is_moving());
+    let mut queue = BTreeMap::from_iter(moving.map(|lane| {
+        let waiting = Waiting { start: start(&lane.task, true, None), scope: scope_of(&lane.gates) };
+        ((!lane.is_under_way(), lane.rank), waiting)
+    }));
+    let (mut graph, mut forecast, mut seen) = (Edit::new(source), Forecast::default(), BTreeSet::new());
+    let mut freed: Vec<_> = ready.into_iter().map(|node| (node, None)).collect();
+    for round in 1.. {
+        for (node, after) in freed.drain(..).filter(|(node, _)| seen.insert(node.number)) {
+            let Some(gates) = gates(&node)? else { continue };
+            queue
+                .insert((true, node.rank()), Waiting { start: start(&node.id, false, after), scope: scope_of(&gates) });
+        }
+        let (mut turns, mut going, mut behind) = (Turns::new([]), Vec::new(), Vec::new());
+        for (key @ (is_queued, _), Waiting { start, scope }) in &queue {
+            if *is_queued && going.len() >= workers as usize {
+                break;
+            }
+            match scope.as_ref().map_or(Ok(()), |scope| turns.take(&start.id, scope)) {
+                Err((with, path)) if *is_queued && start.collision.is_none() => {
+                    behind.push((*key, Clash { with: (*with).clone(), path: path.clone() }));
+                }
+                Err(_) if *is_queued => {}
+                _ => going.push(*key),
+            }
+        }
+        if going.is_empty() {
+            break;
+        }
+        for (key, clash) in behind {
+            queue.entry(key).and_modify(|waiting| waiting.start.collision = Some(clash));
+        }
+        for Waiting { start, .. } in going.iter().filter_map(|key| queue.remove(key)) {
+            let (ready, done): (Vec<_>, Vec<_>) = graph.suppose_done(&start.id)?.into_iter().partition(Node::is_ready);
+            freed.extend(ready.into_iter().map(|node| (node, Some(start.id.clone()))));
+            forecast.finished.extend(done.into_iter().map(|node| node.id));
+            forecast.starts.push(Start { round, ..start });
+        }
+    }
+    Ok(forecast)
+}

@@ -1,0 +1,108 @@
+//! The commands that start and steer lanes.
+
+use std::time::Duration;
+
+use clap::{Subcommand, ValueEnum};
+use fleetlane_core::config::parse_duration;
+
+#[derive(Subcommand)]
+pub enum LaneCommand {
+    /// Conduct the queued tasks, or these, until nothing can move without a person
+    #[command(after_help = "Examples:\n  fleetlane run\n  fleetlane run \"fix the failing date test\"")]
+    Run {
+        /// Ids, or one quoted sentence for a new task
+        #[arg(value_name = "ID|WORDS")]
+        inputs: Vec<String>,
+        /// Start nothing: show the order, the waits and the collisions
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Claim these tasks, a parent's ready children, or all that are ready, and conduct them in the background
+    #[command(after_help = "Example:\n  fleetlane dispatch dates && fleetlane wait dates")]
+    Dispatch {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+    },
+    /// Block until these tasks, or all that are under way, are finished or need a person
+    #[command(after_help = "Example:\n  fleetlane wait dates --timeout 10m")]
+    Wait {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// What to wait for
+        #[arg(long = "for", value_enum, default_value_t = Until::Settled)]
+        until: Until,
+        /// With `--for turn-end`: the cursor that the last call printed, so that no turn is missed
+        #[arg(long, value_name = "CURSOR")]
+        since: Option<i64>,
+        /// Give up after this long, with status 4
+        #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+        timeout: Option<Duration>,
+    },
+    /// End a lane's jobs and hold it; its work is kept
+    #[command(after_help = "Examples:\n  fleetlane stop dates\n  fleetlane stop --all")]
+    Stop {
+        #[arg(value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Stop every lane, and start no more
+        #[arg(long, conflicts_with = "ids")]
+        all: bool,
+    },
+    /// Set a held lane going again, under the present fleetlane.toml
+    #[command(
+        after_help = "Examples:\n  fleetlane retry dates --note \"Use the jiff crate\"\n  fleetlane retry dates --gates-only"
+    )]
+    Retry {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// Tell the worker this
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        note: Option<String>,
+        /// Begin again from the present base; the old work is kept under refs/fleetlane/saved/
+        #[arg(long)]
+        fresh: bool,
+        /// Start no worker: judge the branch as it is, after a fix by hand
+        #[arg(long, conflicts_with_all = ["note", "fresh"])]
+        gates_only: bool,
+    },
+    /// End a lane and cancel its task; its work is kept
+    #[command(after_help = "Example:\n  fleetlane skip dates")]
+    Skip {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+    },
+    /// Settle what only you can, on record
+    #[command(after_help = "Example:\n  fleetlane decide dates overrule --why \"Year 0 is out of scope\"")]
+    Decide {
+        id: String,
+        choice: Decided,
+        /// Your reason, for the record
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: String,
+    },
+    /// Remove the worktrees that no lane is using
+    #[command(after_help = "Examples:\n  fleetlane clean\n  fleetlane clean --all --yes")]
+    Clean {
+        /// Also remove finished lanes' logs and refs, and the store if every task is finished
+        #[arg(long)]
+        all: bool,
+        /// Do not ask first
+        #[arg(short, long, requires = "all")]
+        yes: bool,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Until {
+    Settled,
+    TurnEnd,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Decided {
+    /// Let the change go on to the train despite its failed reviews, or queue a draft despite its premise
+    Overrule,
+    /// Finish the task with nothing merged, so that its dependents start
+    Done,
+    /// Let the task go on without its cancelled needs and children
+    GoOn,
+}

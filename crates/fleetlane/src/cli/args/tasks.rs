@@ -1,0 +1,151 @@
+//! The commands that change the graph.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::paths::Pattern;
+
+#[derive(Subcommand)]
+pub enum TaskCommand {
+    /// Turn an objective, or a task that is not fit to run, into small drafts
+    #[command(
+        after_help = "Examples:\n  fleetlane plan \"add OAuth login\"\n  fleetlane plan docs/oauth.md\n  fleetlane plan --rework login"
+    )]
+    Plan {
+        /// One quoted sentence, or a file; with --rework, what the shaper should know
+        #[arg(value_name = "OBJECTIVE", required_unless_present = "rework")]
+        objective: Option<String>,
+        /// Plan from a vague, imported, partial or failed task, with its notes and logs
+        #[arg(long, value_name = "ID")]
+        rework: Option<String>,
+    },
+    /// Add and queue tasks from words, Markdown files or folders
+    #[command(
+        after_help = "Examples:\n  fleetlane add tasks/\n  fleetlane add \"Parse ISO dates\" --id dates --writes 'src/dates/**'"
+    )]
+    Add {
+        /// One quoted sentence, or files and folders
+        #[arg(required = true, value_name = "WORDS|PATH")]
+        inputs: Vec<String>,
+        /// Add them without queueing them
+        #[arg(long)]
+        draft: bool,
+        /// Let the title stand in for missing acceptance criteria
+        #[arg(long)]
+        as_is: bool,
+        /// With words: the task's id
+        #[arg(long)]
+        id: Option<TaskId>,
+        /// With words: tasks that must merge first
+        #[arg(long, value_name = "ID", value_delimiter = ',')]
+        needs: Vec<TaskId>,
+        /// With words: the task that it is a part of
+        #[arg(long, value_name = "ID")]
+        parent: Option<TaskId>,
+        /// With words: a path that the task may change; repeat it for more
+        #[arg(long, value_name = "GLOB")]
+        writes: Vec<Pattern>,
+    },
+    /// Approve drafts, with the drafts below them
+    #[command(after_help = "Examples:\n  fleetlane queue add-oauth-login\n  fleetlane queue --all --as-is")]
+    Queue {
+        #[arg(value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// Every draft
+        #[arg(long, conflicts_with_all = ["ids", "distinct"])]
+        all: bool,
+        /// Let the title stand in for missing acceptance criteria
+        #[arg(long)]
+        as_is: bool,
+        /// Say that they differ from the tasks that they seem to repeat
+        #[arg(long)]
+        distinct: bool,
+    },
+    /// Change a task: in your editor, or by these options
+    #[command(
+        after_help = "An empty value clears a field, and a list replaces the old one.\n\nExamples:\n  fleetlane edit dates\n  fleetlane edit dates --priority 0 --needs tokenizer,errors"
+    )]
+    Edit(Box<EditArgs>),
+    /// End tasks, with all below them; a lane's work is kept
+    #[command(after_help = "Example:\n  fleetlane cancel dates")]
+    Cancel {
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+    },
+    /// Bring a backlog in, as drafts unless --queue
+    #[command(subcommand, after_help = "Example:\n  fleetlane import beads .beads/issues.jsonl --queue")]
+    Import(ImportCommand),
+    /// Print the graph as JSON Lines
+    #[command(after_help = "Example:\n  fleetlane export > graph.jsonl")]
+    Export,
+}
+
+#[derive(Subcommand)]
+pub enum ImportCommand {
+    /// From a beads file
+    #[command(after_help = "Example:\n  fleetlane import beads .beads/issues.jsonl --queue --as-is")]
+    Beads(ImportArgs),
+    /// From what `fleetlane export` printed
+    #[command(after_help = "Example:\n  fleetlane import fleetlane graph.jsonl --queue")]
+    Fleetlane(ImportArgs),
+}
+
+#[derive(Args)]
+pub struct ImportArgs {
+    /// JSON Lines; - is standard input
+    pub file: PathBuf,
+    /// Queue the open tasks
+    #[arg(long)]
+    pub queue: bool,
+    /// Let the title stand in for missing acceptance criteria
+    #[arg(long)]
+    pub as_is: bool,
+}
+
+#[derive(Args)]
+pub struct EditArgs {
+    pub id: String,
+    /// Take the whole task from this file
+    #[arg(long, value_name = "PATH")]
+    pub file: Option<PathBuf>,
+    /// Its title
+    #[arg(long, value_name = "TEXT")]
+    pub title: Option<String>,
+    /// Its goal
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub goal: Option<String>,
+    /// An acceptance criterion; repeat it for more
+    #[arg(long = "criterion", value_name = "TEXT", allow_hyphen_values = true)]
+    pub criteria: Option<Vec<String>>,
+    /// Tasks that must be done first
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub needs: Option<Vec<String>>,
+    /// The task that it is a part of
+    #[arg(long, value_name = "ID")]
+    pub parent: Option<String>,
+    /// A path that it may change; repeat it for more
+    #[arg(long, value_name = "GLOB")]
+    pub writes: Option<Vec<String>>,
+    /// A path that it may not change; repeat it for more
+    #[arg(long, value_name = "GLOB")]
+    pub must_not_touch: Option<Vec<String>>,
+    /// A check of its own; repeat it for more
+    #[arg(long = "check", value_name = "COMMAND")]
+    pub checks: Option<Vec<String>>,
+    /// 0 (first) to 4
+    #[arg(long, value_name = "N")]
+    pub priority: Option<String>,
+    /// The role of its worker
+    #[arg(long, value_name = "NAME")]
+    pub role: Option<String>,
+    /// Its workflow
+    #[arg(long, value_name = "NAME")]
+    pub workflow: Option<String>,
+    /// Its ticket in a tracker
+    #[arg(long, value_name = "ID")]
+    pub ticket: Option<String>,
+    /// Whether a QA task follows it
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    pub qa: Option<bool>,
+}

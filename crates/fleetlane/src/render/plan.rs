@@ -1,0 +1,124 @@
+//! A plan as a tree, and a run that is only foreseen.
+
+use std::collections::HashMap;
+
+use fleetlane_conductor::ops::{DryRun, Planned, PlannedTask, Turn};
+use fleetlane_core::event::{count, gist};
+use fleetlane_core::graph::{Admitted, Premise};
+
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list};
+
+const TURNS_SHOWN: usize = 200;
+
+impl Page {
+    pub fn planned(&mut self, planned: &Planned) {
+        self.0.push('\n');
+        self.paragraph(0, planned.answer.as_deref().unwrap_or_default());
+        self.gap();
+        // For each task shown so far, what stands left of its children.
+        let mut margins = HashMap::new();
+        let last_children: HashMap<_, _> = planned.tasks.iter().map(|one| (&one.task.parent, &one.task.id)).collect();
+        for one @ PlannedTask { task, .. } in &planned.tasks {
+            let is_last = last_children.get(&task.parent) == Some(&&task.id);
+            let (branch, margin) = match task.parent.as_ref().and_then(|parent| margins.get(parent)) {
+                Some(margin) if is_last => (format!("{margin}└─ "), format!("{margin}   ")),
+                Some(margin) => (format!("{margin}├─ "), format!("{margin}│  ")),
+                None => Default::default(),
+            };
+            let has_children = last_children.contains_key(&Some(task.id.clone()));
+            self.planned_task(one, &branch, &format!("{margin}{}", if has_children { "│ " } else { "  " }));
+            margins.insert(&task.id, margin);
+        }
+        let Some(action) = &planned.next_action else { return };
+        let is_doubted = |one: &&PlannedTask| one.task.premise.as_ref().is_some_and(|premise| !premise.passes());
+        let doubted = match planned.tasks.iter().filter(is_doubted).count() {
+            0 => String::new(),
+            doubted => format!("{doubted} without a premise pass, which `queue` leaves out"),
+        };
+        let tasks =
+            count(planned.tasks.iter().filter(|one| one.result.is_some() && !one.criteria.is_empty()).count(), "task");
+        let parts = [tasks, doubted, planned.usage.to_string()];
+        self.gap();
+        self.line(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "));
+        self.line(format!("Nothing runs until you approve it: {action}"));
+    }
+
+    fn planned_task(
+        &mut self,
+        PlannedTask { task, result, criteria, writes }: &PlannedTask,
+        branch: &str,
+        margin: &str,
+    ) {
+        let remark = match result {
+            Some(Admitted::Added) => String::new(),
+            Some(Admitted::Updated) => "(updated)".to_owned(),
+            _ => format!("({}, as before)", task.status),
+        };
+        self.spans([(DIM, branch), (BOLD, task.id.as_str()), (PLAIN, &format!("  {} ", task.title)), (DIM, &remark)]);
+        let mut lines = Vec::new();
+        if result.is_some() {
+            lines.extend(criteria.iter().map(|criterion| (PLAIN, format!("- {}", gist(criterion)))));
+            lines.extend((!writes.is_empty()).then(|| (DIM, format!("writes {}", list(writes)))));
+            lines.extend((!task.needs.is_empty()).then(|| (DIM, format!("needs {}", list(&task.needs)))));
+        }
+        match &task.premise {
+            Some(Premise::Pass { .. }) => lines.push((GOOD, "✓ premise holds".to_owned())),
+            Some(Premise::Fail { why, .. }) => {
+                lines.extend(why.lines().map(|why| (BAD, format!("✗ premise fails: {why}"))))
+            }
+            Some(Premise::Unchecked { why }) => lines.push((BAD, format!("? {}", gist(why)))),
+            Some(Premise::Overruled { .. }) | None => {}
+        }
+        if task.premise.as_ref().is_some_and(|premise| !premise.passes()) {
+            lines.extend(task.standing.next_action.iter().map(|action| (WARNING, format!("→ {action}"))));
+        }
+        lines.iter().for_each(|(style, text)| self.spans([(DIM, margin), (*style, text)]));
+    }
+
+    pub fn dry_run(&mut self, DryRun { workers, order, waits }: &DryRun) {
+        if order.is_empty() && waits.is_empty() {
+            return self.line("No task is queued. Describe one: fleetlane run \"<what you want done>\"");
+        }
+        if !order.is_empty() {
+            let workers = count(*workers as usize, "worker");
+            self.heading(format!("The order, with {workers}, if every lane passes and takes as long as the others"));
+        }
+        let mut round = 0;
+        let row = |Turn { start, title }: &Turn| {
+            let is_first = std::mem::replace(&mut round, start.round) != start.round;
+            let notes = [
+                start.under_way.then(|| "claimed already".to_owned()),
+                start.after.as_ref().map(|task| format!("after {task}")),
+                start
+                    .collision
+                    .as_ref()
+                    .map(|clash| format!("collides with {}: both may write {}", clash.with, clash.path)),
+            ];
+            vec![
+                cell(DIM, if is_first { start.round.to_string() } else { String::new() }),
+                cell(PLAIN, &start.id),
+                cell(PLAIN, title),
+                cell(
+                    if start.collision.is_some() { WARNING } else { DIM },
+                    list(&notes.into_iter().flatten().collect::<Vec<_>>()),
+                ),
+            ]
+        };
+        self.table(2, order.iter().take(TURNS_SHOWN).map(row));
+        if order.len() > TURNS_SHOWN {
+            self.styled(2, DIM, format!("and {} more: --json has them all", order.len() - TURNS_SHOWN));
+        }
+        if !waits.is_empty() {
+            self.heading("Would not start");
+            self.most_pressing(waits);
+        }
+        let rounds = count(order.last().map_or(0, |turn| turn.start.round as usize), "round");
+        let collisions = count(order.iter().filter(|turn| turn.start.collision.is_some()).count(), "collision");
+        self.gap();
+        self.line(format!(
+            "{} in {rounds} · {collisions} · {} left waiting · nothing was started",
+            count(order.len(), "lane"),
+            waits.len()
+        ));
+    }
+}
