@@ -16,6 +16,12 @@ pub const MAX_TASK_BYTES: u64 = 1 << 20;
 pub const DEFAULT_PRIORITY: u8 = 2;
 pub const LAST_PRIORITY: u8 = 4;
 
+/// Any text as a title, which becomes the subject of a commit.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c == '\0').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
 /// A task as it was written.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Task {

@@ -34,7 +34,7 @@ pub fn read<'a>(sections: &[&'a str]) -> (Vec<String>, Vec<&'a str>) {
                         last.extend(["\n\n", source]);
                         continue;
                     }
-                    _ => source.to_owned(),
+                    _ => source.trim_start().to_owned(),
                 },
                 Kind::Other | Kind::Rule => {
                     remarks.push(source);

@@ -46,7 +46,13 @@ pub fn write(task: &Task) -> String {
         ("ticket", json!(task.ticket)),
     ];
     let is_set = |value: &Json| !value.is_null() && *value != json!([]);
-    keys.iter().filter(|(_, value)| is_set(value)).map(|(key, value)| format!("{key}: {value}\n")).collect()
+    let lines = keys.iter().filter(|(_, value)| is_set(value)).map(|(key, value)| format!("{key}: {value}\n"));
+    // JSON leaves these as they are, and YAML does not allow that.
+    let escape = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    lines.collect::<String>().chars().map(escape).collect()
 }
 
 /// 0 to 4, or P0 to P4.

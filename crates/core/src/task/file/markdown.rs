@@ -1,5 +1,6 @@
 //! Markdown's outermost blocks, as ranges of the source, so that text can be kept as it was written.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
@@ -48,6 +49,20 @@ pub fn blocks(text: &str) -> Vec<Block> {
         }
     }
     blocks
+}
+
+/// `text`, with the end of a code fence that it leaves open. That would swallow whatever is written after it.
+pub fn closed(text: &str) -> Cow<'_, str> {
+    const PROBE: &str = "\n\n# Next";
+    if !text.contains("```") && !text.contains("~~~") {
+        return text.into();
+    }
+    let probed = format!("{text}{PROBE}");
+    let last = blocks(&probed).pop().filter(|block| block.range.start < text.len());
+    let opening = last.map_or("", |block| text[block.range.start..].trim_start());
+    let Some(mark) = opening.chars().next().filter(|mark| matches!(mark, '`' | '~')) else { return text.into() };
+    let fence = &opening[..opening.len() - opening.trim_start_matches(mark).len()];
+    format!("{}\n{fence}", text.trim_end()).into()
 }
 
 /// A heading on one line, without its `#` marks or its underline.

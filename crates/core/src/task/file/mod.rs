@@ -8,12 +8,13 @@ mod sections;
 mod template;
 #[cfg(test)]
 mod tests;
+mod write;
 
 pub use keys::Priority;
 pub use template::parse_template;
 
 use self::sections::{Body, Section};
-use super::{MAX_TASK_BYTES, Task};
+use super::{MAX_TASK_BYTES, Task, one_line};
 use crate::id::TaskId;
 
 const SECTIONS: &[Section] = &[Section::Goal, Section::Acceptance, Section::Instructions, Section::Output];
@@ -55,10 +56,11 @@ pub fn read_criteria(markdown: &str) -> (Vec<String>, Option<String>) {
 }
 
 fn with_body(task: Task, markdown: &str) -> Task {
-    let body = Body::read(markdown, SECTIONS);
+    let markdown = markdown::closed(markdown);
+    let body = Body::read(&markdown, SECTIONS);
     let (criteria, remarks) = criteria::read(&body.acceptance);
     Task {
-        title: body.title.unwrap_or(task.title),
+        title: body.title.map(|title| one_line(&title)).filter(|title| !title.is_empty()).unwrap_or(task.title),
         goal: join([body.goal, remarks].concat()).unwrap_or_default(),
         criteria,
         instructions: join(body.instructions),
@@ -85,21 +87,6 @@ fn plain(text: &str) -> String {
         _ => line.to_owned(),
     };
     if text.contains('\u{a0}') { text.split_inclusive('\n').map(mend).collect() } else { text }
-}
-
-impl Task {
-    /// Its file. Notes are not part of it.
-    pub fn to_markdown(&self) -> String {
-        let criteria = self.criteria.iter().map(|criterion| format!("- [ ] {}", criterion.replace('\n', "\n  ")));
-        let sections = [
-            ("Goal", Some(self.goal.clone())),
-            ("Acceptance", Some(criteria.collect::<Vec<_>>().join("\n"))),
-            ("Instructions", self.instructions.clone()),
-            ("Output", self.output.clone()),
-        ];
-        let sections = sections.into_iter().filter_map(|(name, text)| Some(format!("\n## {name}\n\n{}\n", text?)));
-        format!("---\n{}---\n# {}\n{}", keys::write(self), self.title, sections.collect::<String>())
-    }
 }
 
 fn join(parts: Vec<&str>) -> Option<String> {

@@ -41,7 +41,7 @@ impl<'a> Body<'a> {
             }
             let is_title = mark.section.is_none() && body.title.is_none() && !mark.text.is_empty();
             let is_kept = mark.section.is_none() && !(is_title && open.is_none());
-            if open.is_some() || !is_kept {
+            if open.is_some_and(|(section, _)| section != Section::Goal) || !is_kept {
                 body.part(open).push(&text[from..mark.range.start]);
                 from = if is_kept { mark.range.start } else { mark.range.end };
             }

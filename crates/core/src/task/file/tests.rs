@@ -89,6 +89,26 @@ fn values_stay_text_as_written() {
 }
 
 #[test]
+fn the_keys_that_place_a_task_in_the_graph_are_read() {
+    let read = with_keys("Parent: 1.10\nworkflow: audit\nqa: Yes\nticket: ABC-1");
+    assert_eq!((read.parent, read.workflow), ("1.10".parse().ok(), Some("audit".into())));
+    assert_eq!((read.qa, read.ticket), (true, Some("ABC-1".into())));
+    assert!(!with_keys("qa: false").qa);
+    for bad in ["qa: maybe", "parent: [a, b]", "parent: a/b", "ticket: [1, 2]"] {
+        assert_eq!(parse("stem", &format!("---\nid: a\n{bad}\n---\n")).unwrap_err().line, Some(3), "{bad}");
+    }
+}
+
+#[test]
+fn an_unquoted_ticket_number_is_no_comment() {
+    for yaml in ["ticket: #12", "ticket:   #12 # the bug", "ticket: '#12'", "id: a\nticket: #12\nqa: no"] {
+        assert_eq!(with_keys(yaml).ticket.as_deref(), Some("#12"), "{yaml}");
+    }
+    assert_eq!(with_keys("ticket: # none yet").ticket, None);
+    assert_eq!(with_keys("ticket: o/r#12 #3").ticket.as_deref(), Some("o/r#12"));
+}
+
+#[test]
 fn an_empty_value_is_the_default() {
     for yaml in ["", "# nothing", "id:\nneeds:\nwrites: []\nchecks: ''\nmust_not_touch: ~\npriority:\nrole: null"] {
         assert_eq!(with_keys(yaml), task("# Title"), "{yaml}");
@@ -99,7 +119,7 @@ fn an_empty_value_is_the_default() {
 fn a_bad_key_or_value_is_named_with_its_line_in_the_file() {
     for (yaml, expected) in [
         ("nedes: [a]", "line 4: unknown key `nedes`"),
-        ("parent: {a: b}", "line 4: unknown key `parent`"),
+        ("parent: {a: b}", "line 4: `parent` takes one value"),
         ("role: b", "line 4: the key `role` appears twice"),
         ("priority: 5", "line 4: `priority`: \"5\" is not a number from 0"),
         ("id: [a]", "line 4: `id` takes one value"),
@@ -191,10 +211,11 @@ proptest! {
     }
 
     #[test]
-    fn no_word_is_dropped(pieces in jumble()) {
+    fn no_word_is_dropped_in_reading_or_in_writing(pieces in jumble()) {
         let word = |index| format!("w{index}w");
         let text: String = pieces.iter().enumerate().map(|(index, piece)| piece.replace('@', &word(index))).collect();
-        let kept = format!("{:?}", task(&format!("---\n---\n{text}")));
+        let read = task(&format!("---\n---\n{text}"));
+        let kept = format!("{:?}", task(&read.to_markdown()));
         for word in (0..pieces.len()).map(word).filter(|word| text.contains(word)) {
             prop_assert!(kept.contains(&word), "{word} of {text:?} is not in {kept}");
         }
