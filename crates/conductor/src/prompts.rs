@@ -70,15 +70,17 @@ pub(crate) struct Rework {
 impl Rework {
     fn evidence(&self) -> Vec<(&'static str, String)> {
         let of_lane = |part: fn(&Lane) -> Option<String>| self.lane.as_ref().and_then(part).unwrap_or_default();
+        let note = of_lane(|lane| lane.report.as_ref()?.note.clone());
+        let hold = self.lane.as_ref().and_then(|lane| lane.holds.last()).map(|hold| {
+            let evidence = if hold.evidence == note { "" } else { &hold.evidence };
+            format!("{}\n{evidence}", hold.reason)
+        });
         let evidence = [
             ("Its notes", self.task.notes.join("\n\n")),
             ("Its premise check", self.doubt.clone().unwrap_or_default()),
             ("Its children", listing(&self.children)),
-            (
-                "Why it was held",
-                of_lane(|lane| lane.holds.last().map(|hold| format!("{}\n{}", hold.reason, hold.evidence))),
-            ),
-            ("Its worker's note", of_lane(|lane| lane.report.as_ref()?.note.clone())),
+            ("Why it was held", hold.unwrap_or_default()),
+            ("Its worker's note", note),
             (
                 "The criteria that its worker found met",
                 of_lane(|lane| Some(lane.ticks.iter().map(|(number, text)| format!("{number}. {text}\n")).collect())),

@@ -54,7 +54,7 @@ fn read_and_store(home: &mut Home, format: Format, path: &Path, options: Options
     };
     read.map_err(|error| Error::usage(format!("{name}: {error}"), "name a file, such as .beads/issues.jsonl"))?;
     let text = intake::text(&name, bytes)?;
-    let malformed = |error| Error::usage(format!("{name}: {error}"), "correct that line, and import the file again");
+    let malformed = |error| Error::usage(format!("{name}: {error}"), "correct that, and import the file again");
     let (lines, tombstones, tally, from) = match format {
         Format::Fleetlane => (export::read(&text, options).map_err(malformed)?, Vec::new(), None, Intake::Export),
         Format::Beads => {
@@ -109,10 +109,7 @@ fn store(txn: &Txn, entries: Vec<Entry>, from: Intake, mut imported: Imported) -
 fn deleted(txn: &Txn, tombstones: &[TaskId]) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for id in tombstones {
-        if txn
-            .node(id)?
-            .is_some_and(|node| node.id == *id && node.marks.imported && node.status.is_unclaimed() && !node.claimed)
-        {
+        if txn.node(id)?.is_some_and(|node| node.id == *id && beads::follows_a_tombstone(&node)) {
             let task = Task { parent: None, ..intake::text_of(txn, id)? };
             entries.push(Entry::new(task, Wanted::Finished(Status::Cancelled)));
         }

@@ -18,6 +18,18 @@ pub struct Exported {
     format: u32,
 }
 
+#[derive(Deserialize)]
+struct Header {
+    format: Option<u32>,
+}
+
+fn check_format(line: usize, format: u32) -> Result<(), TaskFileError> {
+    if format > FORMAT {
+        return Err(TaskFileError::at(line, format!("it has format {format}, from a newer Fleetlane")));
+    }
+    Ok(())
+}
+
 fn is_default(marks: &Marks) -> bool {
     *marks == Marks::default()
 }
@@ -30,11 +42,19 @@ impl Exported {
 
 /// Finished tasks stay finished, and drafts stay drafts. Lanes are not exported, so a task that had one starts afresh.
 pub fn read(text: &str, options: Options) -> Result<Vec<Line>, TaskFileError> {
+    // Another format may lack any field, and naming the first of them would help nobody.
+    match records::<Header>(text).next().transpose()? {
+        Some((line, Header { format: None })) => {
+            let message =
+                "it is not from `fleetlane export`, without `--json`; for beads, use `fleetlane import beads`";
+            return Err(TaskFileError::at(line, message));
+        }
+        Some((line, Header { format: Some(format) })) => check_format(line, format)?,
+        None => {}
+    }
     let entry = |record| {
         let (line, Exported { task, status, marks, format }) = record?;
-        if format > FORMAT {
-            return Err(TaskFileError::at(line, format!("it has format {format}, from a newer Fleetlane")));
-        }
+        check_format(line, format)?;
         if task.priority > LAST_PRIORITY {
             return Err(TaskFileError::at(line, format!("its priority is not a number from 0 to {LAST_PRIORITY}")));
         }

@@ -24,6 +24,9 @@ fn records<T: DeserializeOwned>(text: &str) -> impl Iterator<Item = Result<(usiz
     // Files that were joined have a byte-order mark in the middle.
     let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').trim()).zip(1..);
     lines.filter(|(line, _)| !line.is_empty()).map(|(line, number)| {
+        if line.starts_with("<<<<<<<") {
+            return Err(TaskFileError::at(number, "it begins a merge conflict that was never resolved"));
+        }
         if !line.starts_with('{') {
             return Err(TaskFileError::at(number, "it is not a JSON object; the file must have one on each line"));
         }

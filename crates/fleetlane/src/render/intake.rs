@@ -91,25 +91,29 @@ impl Page {
             imported;
         let tasks = count(statuses.values().sum(), "task");
         let of = tally.as_ref().map(|tally| format!(" from {}", count(tally.records, "record"))).unwrap_or_default();
-        self.line(format!("{tasks}{of}: {added} added, {updated} updated, {unchanged} unchanged"));
+        let and_kept = if kept.is_empty() { String::new() } else { format!(", {} kept", kept.len()) };
+        self.line(format!("{tasks}{of}: {added} added, {updated} updated, {unchanged} unchanged{and_kept}"));
         let listed = |ids: &[_], what| {
             if ids.is_empty() { String::new() } else { format!("{} {what}: {}", ids.len(), some_of(ids)) }
         };
         let mut facts = vec![("status", counts(statuses))];
         if let Some(tally) = tally {
             let (notes, left_out) = (tally.edges_as_notes.values().sum::<usize>(), tally.edges_left_out);
-            let edges = format!("{} kept, {notes} as notes, {left_out} left out", tally.edges - notes - left_out);
+            let edges = format!("{} kept, {notes} as notes, {left_out} left out", tally.edges_kept);
+            let lines: Vec<_> = tally.lines_without_id.iter().map(|line| format!("line {line}")).collect();
             facts.extend([
                 ("drafts by status", counts(&tally.parked)),
                 ("left out", counts(&tally.left_out)),
-                ("edges", edges),
+                ("no usable id", if lines.is_empty() { String::new() } else { some_of(&lines) }),
+                ("fields as notes", counts(&tally.fields_as_notes)),
+                ("edges", if tally.edges == 0 { String::new() } else { edges }),
                 ("edges as notes", counts(&tally.edges_as_notes)),
             ]);
         }
         facts.extend([
             ("kept as they are", listed(kept, "started, finished or changed here")),
             ("cancelled", listed(cancelled, "deleted in beads")),
-            ("twins", listed(twins, "wait, as each seems to repeat another")),
+            ("twins", listed(twins, "with the title or the ticket of an earlier sibling")),
             ("handed back", listed(without_criteria, "without acceptance criteria")),
         ]);
         facts.retain(|(_, value)| !value.is_empty());

@@ -40,6 +40,7 @@ impl Page {
         let parts = [tasks, doubted, planned.usage.to_string()];
         self.gap();
         self.line(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "));
+        self.styled(0, DIM, "To read one in full: fleetlane show ID. To change it: fleetlane edit ID.");
         self.line(format!("Nothing runs until you approve it: {action}"));
     }
 

@@ -56,6 +56,7 @@ pub struct PlannedTask {
 struct Stored {
     answer: Option<String>,
     results: Vec<(TaskId, Admitted)>,
+    parent: Option<TaskId>,
     roots: Vec<TaskId>,
     under_way: Vec<TaskId>,
 }
@@ -132,9 +133,9 @@ fn store(home: &mut Home, plan: Plan, subject: &Subject, number: u64) -> Result<
         return Ok(Ok(Stored { answer, ..Stored::default() }));
     }
     home.change(|txn| {
-        let Fitted { entries, roots, under_way } = plan.fit(txn, &subject.purpose, number)?;
+        let Fitted { entries, parent, roots, under_way } = plan.fit(txn, &subject.purpose, number)?;
         match txn.edit(Timestamp::now(), |edit| edit.admit(entries, Intake::Plan)) {
-            Ok(admission) => Ok(Ok(Stored { answer, results: admission.results, roots, under_way })),
+            Ok(admission) => Ok(Ok(Stored { answer, results: admission.results, parent, roots, under_way })),
             Err(Failure::Rejected(rejection)) => Ok(Err(rejection.to_string())),
             Err(failure) => Err(failure.into()),
         }
@@ -149,7 +150,9 @@ fn check_premises(
     say: &mut dyn FnMut(&str),
 ) -> Result<()> {
     let txn = home.store.read()?;
-    let all: Vec<_> = stored.results.iter().map(|(id, _)| text_of(&txn, id)).collect::<Result<_>>()?;
+    let mut all: Vec<_> = stored.results.iter().map(|(id, _)| text_of(&txn, id)).collect::<Result<_>>()?;
+    // A parent is stored only the first time, and a plan that is taken up again must ask the very same questions.
+    all.retain(|task| stored.parent.as_ref() != Some(&task.id));
     let (mut tasks, mut questions) = (Vec::new(), Vec::new());
     for task in &all {
         if txn.node(&task.id)?.is_some_and(|node| node.doubt().is_some()) {

@@ -1,15 +1,15 @@
 //! A beads backlog (`.beads/issues.jsonl`). Whatever does not become a task or an edge is counted.
 
+mod field;
 mod record;
 
-use std::collections::btree_map::Entry as Place;
 use std::collections::{BTreeMap, BTreeSet};
 
-use record::{Dependency, Record};
+use record::{Edge, Record};
 use serde::Serialize;
 
 use super::{Line, Options, records};
-use crate::graph::{Entry, Loosened, Marks, Wanted};
+use crate::graph::{Entry, Loosened, Marks, Node, Wanted};
 use crate::id::TaskId;
 use crate::task::{Status, Task, TaskFileError};
 
@@ -27,9 +27,14 @@ pub struct Backlog {
 pub struct Tally {
     pub records: usize,
     pub left_out: BTreeMap<String, usize>,
+    /// Where the records are whose id is missing, cannot name a branch, or is another's but for its case.
+    pub lines_without_id: Vec<usize>,
+    /// Values that made no sense, by their key.
+    pub fields_as_notes: BTreeMap<String, usize>,
     /// Tasks that stay drafts because of their status.
     pub parked: BTreeMap<String, usize>,
     pub edges: usize,
+    pub edges_kept: usize,
     pub edges_as_notes: BTreeMap<String, usize>,
     /// From or to a record that is left out, or given twice.
     pub edges_left_out: usize,
@@ -46,34 +51,53 @@ impl Tally {
     pub fn add(&mut self, loosened: Loosened) {
         count(&mut self.edges_as_notes, "closing a cycle", loosened.cyclic);
         count(&mut self.edges_as_notes, UNKNOWN, loosened.unknown);
+        self.edges_kept -= loosened.cyclic + loosened.unknown;
     }
 
-    fn leave_out(&mut self, record: &Record, reason: &str) {
+    fn leave_out(&mut self, found: &Found, reason: &str) {
         count(&mut self.left_out, reason, 1);
-        self.edges_left_out += record.dependencies.as_ref().map_or(0, Vec::len);
+        self.edges_left_out += found.edges.len();
     }
 }
 
 const UNKNOWN: &str = "to an unknown id";
+const NO_ID: &str = "without a usable id";
+
+struct Found {
+    line: usize,
+    record: Record,
+    edges: Vec<Edge>,
+}
 
 pub fn read(text: &str, options: Options) -> Result<Backlog, TaskFileError> {
     let mut backlog = Backlog::default();
-    let (mut tasks, mut left_out) = (Vec::new(), BTreeSet::new());
-    for (line, record) in newest_versions(text, &mut backlog.tally)? {
-        let Some(reason) = record.left_out_as() else {
-            tasks.push((record.created().map_err(|why| TaskFileError::at(line, why))?, line, record));
-            continue;
+    let (mut tasks, mut taken, mut left_out) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    for found in newest_versions(text, &mut backlog.tally)? {
+        let reason = match found.record.task_id() {
+            Ok(id) if taken.insert(id.as_str().to_lowercase()) => {
+                tasks.push((found.record.created(), id, found));
+                continue;
+            }
+            Ok(_) => NO_ID.to_owned(),
+            Err(reason) => reason,
         };
-        backlog.tally.leave_out(&record, &reason);
-        backlog.tombstones.extend(record.id.as_ref().filter(|_| reason == "tombstone").and_then(|id| id.parse().ok()));
-        left_out.extend(record.id);
+        backlog.tally.leave_out(&found, &reason);
+        let id = found.record.id();
+        backlog.tombstones.extend(id.as_ref().filter(|_| reason == "tombstone").and_then(|id| id.parse().ok()));
+        if reason == NO_ID {
+            backlog.tally.lines_without_id.push(found.line);
+        }
+        left_out.extend(id);
     }
+    backlog.tally.lines_without_id.sort_unstable();
     // Age is the last word on rank. A record that does not tell its own counts as new.
-    tasks.sort_by_key(|(created, line, _)| (created.is_none(), *created, *line));
-    for (_, line, mut record) in tasks {
-        let (status, edges) = (record.status(), record.dependencies.take().unwrap_or_default());
-        let mut task = record.into_task().map_err(|why| TaskFileError::at(line, why))?;
+    tasks.sort_by_key(|(created, _, found)| (created.is_none(), *created, found.line));
+    for (_, id, Found { line, record, edges }) in tasks {
+        let status = record.status();
+        let (mut task, unread) = record.into_task(id);
+        unread.iter().for_each(|key| count(&mut backlog.tally.fields_as_notes, key, 1));
         edges.iter().for_each(|edge| add_edge(&mut task, edge, &left_out, &mut backlog.tally));
+        backlog.tally.edges_kept += task.needs.len() + usize::from(task.parent.is_some());
         let (wanted, parked) = match status.as_str() {
             "closed" => (Wanted::Finished(Status::Done), None),
             "open" => (if options.queue { Wanted::Queued } else { Wanted::Draft }, None),
@@ -86,43 +110,48 @@ pub fn read(text: &str, options: Options) -> Result<Backlog, TaskFileError> {
     Ok(backlog)
 }
 
-/// A merge of two branches can leave two versions of one record.
-fn newest_versions(text: &str, tally: &mut Tally) -> Result<Vec<(usize, Record)>, TaskFileError> {
-    let (mut found, mut places) = (Vec::new(), BTreeMap::new());
-    for record in records::<Record>(text) {
-        let (line, mut record) = record?;
-        tally.records += 1;
-        tally.edges += record.dependencies.as_ref().map_or(0, Vec::len);
-        match record.id.clone().map(|id| places.entry(id)) {
-            Some(Place::Occupied(place)) => {
-                let (other_line, other): &mut (usize, Record) = &mut found[*place.get()];
-                let updated = |record: &Record, line| record.updated().map_err(|why| TaskFileError::at(line, why));
-                if updated(&record, line)? >= updated(other, *other_line)? {
-                    *other_line = line;
-                    std::mem::swap(other, &mut record);
-                }
-                tally.leave_out(&record, "outdated");
-            }
-            place => {
-                place.map(|place| place.or_insert(found.len()));
-                found.push((line, record));
-            }
-        }
-    }
-    Ok(found)
+/// Whether deleting its record cancels a task. One that was started or changed here is no longer the tracker's.
+pub fn follows_a_tombstone(node: &Node) -> bool {
+    node.marks.imported && !node.marks.edited && !node.claimed && node.status.is_unclaimed()
 }
 
-fn add_edge(task: &mut Task, edge: &Dependency, left_out: &BTreeSet<String>, tally: &mut Tally) {
-    let (kind, other) = (edge.kind(), edge.depends_on_id.trim());
-    let reason = match (kind.as_str(), other.parse::<TaskId>()) {
-        _ if left_out.contains(other) => return tally.edges_left_out += 1,
+/// A merge of two branches can leave two versions of one record.
+fn newest_versions(text: &str, tally: &mut Tally) -> Result<Vec<Found>, TaskFileError> {
+    let (mut all, mut places) = (Vec::<Found>::new(), BTreeMap::new());
+    for record in records::<Record>(text) {
+        let (line, mut record) = record?;
+        if record.is_fleetlanes() {
+            return Err(TaskFileError::at(line, "it is from `fleetlane export`: use `fleetlane import fleetlane`"));
+        }
+        let mut found = Found { line, edges: record.take_edges(), record };
+        tally.records += 1;
+        tally.edges += found.edges.len();
+        let place = found.record.id().map_or(all.len(), |id| *places.entry(id).or_insert(all.len()));
+        let Some(other) = all.get_mut(place) else {
+            all.push(found);
+            continue;
+        };
+        if found.record.updated() >= other.record.updated() {
+            std::mem::swap(other, &mut found);
+        }
+        tally.leave_out(&found, "outdated");
+    }
+    Ok(all)
+}
+
+fn add_edge(task: &mut Task, Edge { kind, to }: &Edge, left_out: &BTreeSet<String>, tally: &mut Tally) {
+    let reason = match (kind.as_str(), to.parse::<TaskId>()) {
+        _ if left_out.contains(to) => return tally.edges_left_out += 1,
         ("blocks", Ok(need)) if task.needs.contains(&need) => return tally.edges_left_out += 1,
         ("blocks", Ok(need)) => return task.needs.push(need),
-        ("parent-child", Ok(parent)) if task.parent.is_none() => return task.parent = Some(parent),
-        ("parent-child", Ok(_)) => "to a further parent",
+        ("parent-child", Ok(parent)) => match &task.parent {
+            None => return task.parent = Some(parent),
+            Some(first) if *first == parent => return tally.edges_left_out += 1,
+            Some(_) => "to a further parent",
+        },
         ("blocks" | "parent-child", Err(_)) => UNKNOWN,
-        _ => &kind,
+        _ => kind,
     };
     count(&mut tally.edges_as_notes, reason, 1);
-    task.notes.push(format!("In beads it has a {kind} edge to {other}."));
+    task.notes.push(format!("In beads it has a {kind} edge to {to}."));
 }

@@ -4,132 +4,138 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::task::{self, DEFAULT_PRIORITY, Priority, Task};
+use super::field::{is_set, list, name, text, time, word};
+use crate::id::TaskId;
+use crate::task::{self, Priority, Task};
 
 const TYPES: [&str; 5] = ["task", "bug", "feature", "epic", "chore"];
 
-/// Beads leaves out what is empty, and other tools write `null` for it.
+/// Beads leaves out what is empty, and the tools around it differ on types.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Record {
-    pub id: Option<String>,
+    id: Value,
     /// Newer files also have lines that are no issues.
     #[serde(rename = "_type")]
-    kind: Option<String>,
-    title: Option<String>,
-    description: Option<String>,
-    design: Option<String>,
-    acceptance_criteria: Option<String>,
-    notes: Option<String>,
-    status: Option<String>,
+    kind: Value,
+    title: Value,
+    description: Value,
+    design: Value,
+    acceptance_criteria: Value,
+    notes: Value,
+    status: Value,
     priority: Value,
-    issue_type: Option<String>,
-    ephemeral: Option<bool>,
-    created_at: Option<String>,
-    updated_at: Option<String>,
-    close_reason: Option<String>,
-    external_ref: Option<String>,
-    labels: Option<Vec<String>>,
-    comments: Option<Vec<Comment>>,
-    pub dependencies: Option<Vec<Dependency>>,
+    issue_type: Value,
+    ephemeral: Value,
+    /// What `ephemeral` was called for a while.
+    wisp: Value,
+    created_at: Value,
+    updated_at: Value,
+    close_reason: Value,
+    external_ref: Value,
+    labels: Value,
+    comments: Value,
+    dependencies: Value,
+    /// Only Fleetlane's own export has both of these.
+    format: Value,
+    criteria: Value,
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Comment {
-    author: Option<String>,
-    text: Option<String>,
+#[derive(Debug)]
+pub struct Edge {
+    pub kind: String,
+    pub to: String,
 }
 
-#[derive(Debug, Deserialize)]
-pub struct Dependency {
-    pub depends_on_id: String,
-    #[serde(rename = "type")]
-    kind: Option<String>,
-}
-
-/// A status or a type, however it was typed.
-fn word(text: Option<&str>, default: &str) -> String {
-    text.map(str::trim).filter(|text| !text.is_empty()).unwrap_or(default).to_lowercase()
-}
-
-fn said(text: Option<String>) -> Option<String> {
-    text.filter(|text| !text.trim().is_empty())
-}
-
-fn time(name: &str, text: Option<&str>) -> Result<Option<Timestamp>, String> {
-    let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) else { return Ok(None) };
-    let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
-    let time = text.parse().ok().or_else(in_utc);
-    time.map(Some).ok_or_else(|| format!("`{name}` is {text:?}, which is no time such as 2027-01-02T09:30:00Z"))
-}
-
-impl Dependency {
-    pub fn kind(&self) -> String {
-        word(self.kind.as_deref(), "blocks").replace('_', "-")
+impl Edge {
+    /// A bare id is one that blocks.
+    fn new(edge: &Value) -> Self {
+        let to = if edge.is_object() { &edge["depends_on_id"] } else { edge };
+        Self { kind: word(&edge["type"], "blocks").replace('_', "-"), to: name(to).unwrap_or_else(|| edge.to_string()) }
     }
 }
 
 impl Record {
+    pub fn id(&self) -> Option<String> {
+        name(&self.id)
+    }
+
     pub fn status(&self) -> String {
-        word(self.status.as_deref(), "open")
+        word(&self.status, "open")
     }
 
-    /// Why it is no task, in a word or two.
-    pub fn left_out_as(&self) -> Option<String> {
-        let (kind, issue_type) = (word(self.kind.as_deref(), "issue"), word(self.issue_type.as_deref(), "task"));
+    pub fn is_fleetlanes(&self) -> bool {
+        self.format.is_number() && self.criteria.is_array()
+    }
+
+    pub fn take_edges(&mut self) -> Vec<Edge> {
+        list(self.dependencies.take()).iter().map(Edge::new).collect()
+    }
+
+    /// The id of its task, or why it is none, in a word or two.
+    pub fn task_id(&self) -> Result<TaskId, String> {
+        let (kind, issue_type) = (word(&self.kind, "issue"), word(&self.issue_type, "task"));
         match self.status().as_str() {
-            _ if kind != "issue" => Some(format!("of type {kind}")),
-            "tombstone" => Some("tombstone".to_owned()),
-            _ if self.ephemeral == Some(true) => Some("ephemeral".to_owned()),
-            _ => (!TYPES.contains(&issue_type.as_str())).then(|| format!("of type {issue_type}")),
+            _ if kind != "issue" => Err(format!("of type {kind}")),
+            "tombstone" => Err("tombstone".to_owned()),
+            _ if is_set(&self.ephemeral) || is_set(&self.wisp) => Err("ephemeral".to_owned()),
+            _ if !TYPES.contains(&issue_type.as_str()) => Err(format!("of type {issue_type}")),
+            _ => self.id().and_then(|id| id.parse().ok()).ok_or_else(|| super::NO_ID.to_owned()),
         }
     }
 
-    pub fn created(&self) -> Result<Option<Timestamp>, String> {
-        time("created_at", self.created_at.as_deref())
+    pub fn created(&self) -> Option<Timestamp> {
+        time(&name(&self.created_at)?)
     }
 
-    pub fn updated(&self) -> Result<Option<Timestamp>, String> {
-        time("updated_at", self.updated_at.as_deref())
+    pub fn updated(&self) -> Option<Timestamp> {
+        time(&name(&self.updated_at)?)
     }
 
-    /// Without its edges.
-    pub fn into_task(self) -> Result<Task, String> {
-        let id = self.id.ok_or("it has no `id`")?;
-        let title = said(self.title).map_or(id.clone(), |title| title.split_whitespace().collect::<Vec<_>>().join(" "));
-        let mut task = Task::titled(id.trim().parse().map_err(|error| format!("{error}"))?, &title);
-        task.priority = match &self.priority {
-            Value::Null => Ok(Priority(DEFAULT_PRIORITY)),
-            Value::String(text) => text.trim().parse(),
-            other => other.to_string().parse(),
-        }
-        .map_err(|why| format!("`priority`: {why}"))?
-        .0;
+    /// Its task without edges, and the fields that made no sense. Their values are in its notes.
+    pub fn into_task(self, id: TaskId) -> (Task, Vec<&'static str>) {
+        let priority = name(&self.priority).and_then(|text| text.trim_end_matches(".0").parse::<Priority>().ok());
+        let read = [
+            ("priority", &self.priority, priority.is_some()),
+            ("created_at", &self.created_at, self.created().is_some()),
+        ];
+        let unread =
+            read.into_iter().filter_map(|(key, field, is_read)| Some((key, name(field).filter(|_| !is_read)?)));
+        let (unread, notes): (Vec<_>, Vec<_>) =
+            unread.map(|(key, value)| (key, format!("In beads its {key} is {value}."))).unzip();
 
-        let description = self.description.unwrap_or_default();
-        let mut goal = Vec::new();
-        if let Some(criteria) = said(self.acceptance_criteria) {
+        let title = text(self.title).map(|title| task::one_line(&title)).filter(|title| !title.is_empty());
+        let mut task = Task { notes, ..Task::titled(id.clone(), title.as_deref().unwrap_or(id.as_str())) };
+        task.priority = priority.map_or(task.priority, |Priority(priority)| priority);
+
+        let (description, mut goal) = (text(self.description), Vec::new());
+        if self.acceptance_criteria.is_array() {
+            task.criteria = list(self.acceptance_criteria).into_iter().filter_map(text).collect();
+        } else if let Some(criteria) = text(self.acceptance_criteria) {
             let (criteria, remarks) = task::read_criteria(&criteria);
             task.criteria = criteria;
-            goal.extend(said(Some(description)).into_iter().chain(remarks));
-        } else {
-            // Many people write their criteria as a section of the description.
-            let sections = task::read_sections(task.clone(), &description);
-            task = if sections.criteria.is_empty() { Task { goal: description, ..task } } else { sections };
-            goal.extend(said(Some(std::mem::take(&mut task.goal))));
+            goal.extend(remarks);
         }
-        goal.extend(said(self.design).map(|design| format!("### Design\n\n{design}")));
+        if let Some(description) = description {
+            // Many people write their criteria as a section of the description.
+            let sections = task.criteria.is_empty().then(|| task::read_sections(task.clone(), &description));
+            let sections = sections.filter(|sections| !sections.criteria.is_empty());
+            task = sections.unwrap_or(Task { goal: description, ..task });
+            goal.insert(0, std::mem::take(&mut task.goal));
+        }
+        goal.extend(text(self.design).map(|design| format!("### Design\n\n{design}")));
+        goal.retain(|part| !part.is_empty());
         task.goal = goal.join("\n\n");
 
-        let labels = self.labels.filter(|labels| !labels.is_empty()).map(|labels| labels.join(", "));
-        let named = [("Labels", labels), ("Reference", self.external_ref), ("Closed", self.close_reason)];
-        task.notes.extend(said(self.notes));
-        task.notes.extend(named.into_iter().filter_map(|(name, text)| Some(format!("{name}: {}", said(text)?))));
-        for Comment { author, text } in self.comments.unwrap_or_default() {
-            let by = said(author).map(|author| format!(" by {author}")).unwrap_or_default();
-            task.notes.extend(said(text).map(|text| format!("Comment{by}: {text}")));
+        let labels = text(self.labels).map(|labels| labels.replace('\n', ", "));
+        let named = [("Labels", labels), ("Reference", text(self.external_ref)), ("Closed", text(self.close_reason))];
+        task.notes.extend(text(self.notes));
+        task.notes.extend(named.into_iter().filter_map(|(name, text)| Some(format!("{name}: {}", text?))));
+        for comment in list(self.comments) {
+            let by = name(&comment["author"]).map(|author| format!(" by {author}")).unwrap_or_default();
+            let said = comment.get("text").cloned().unwrap_or(comment);
+            task.notes.extend(text(said).map(|text| format!("Comment{by}: {text}")));
         }
-        Ok(task)
+        (task, unread)
     }
 }

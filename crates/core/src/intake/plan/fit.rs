@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Plan;
+use super::{Plan, revise};
 use crate::event::gist;
 use crate::graph::{Entry, Marks, Node, Premise, Source, Wanted, title_key};
 use crate::id::TaskId;
-use crate::task::{Status, Task};
+use crate::task::{Status, Task, one_line};
 
 #[derive(Clone, Debug)]
 pub enum Purpose {
@@ -17,6 +17,8 @@ pub enum Purpose {
 #[derive(Debug, Default)]
 pub struct Fitted {
     pub entries: Vec<Entry>,
+    /// What the tasks go below, unless there is only one.
+    pub parent: Option<TaskId>,
     /// Queueing these queues the whole plan.
     pub roots: Vec<TaskId>,
     /// Tasks of the plan that have a lane already, and are left as they are.
@@ -41,7 +43,11 @@ impl Plan {
         let is_single = self.tasks.len() == 1 && subject.as_ref().is_none_or(|it| !it.claimed && it.children == 0);
         let parent = match (&subject, purpose) {
             _ if is_single => None,
-            (Some(subject), _) => Some(subject.id.clone()),
+            (Some(subject), _) => {
+                let revised = source.task(&subject.id)?.and_then(|old| revise::parent(old, subject, purpose));
+                fitted.entries.extend(revised.map(|task| Entry::new(task, Wanted::Same)));
+                Some(subject.id.clone())
+            }
             (None, Purpose::Rework(id)) => Some(id.clone()),
             (None, Purpose::Objective(text)) => {
                 let title = title_of(text);
@@ -53,8 +59,12 @@ impl Plan {
         fitting.taken.extend(parent.iter().map(|parent| parent.as_str().to_lowercase()));
         fitted.roots.extend(parent.clone());
 
+        let above = subject.as_ref().filter(|_| !is_single).map_or(Ok(None), |subject| source.task(&subject.id))?;
         let (mut ids, mut tasks) = (BTreeMap::new(), Vec::new());
-        for task in self.tasks {
+        for mut task in self.tasks {
+            above.iter().for_each(|parent| revise::inherit(&mut task, parent));
+            // Without a parent to hold the operator's words, the task itself does.
+            task.notes.extend(revise::request(purpose).filter(|_| is_single));
             let known = subject.clone().filter(|_| is_single);
             let known = if known.is_some() { known } else { fitting.repeated(&task, parent.as_ref())? };
             let id = known.as_ref().map_or_else(|| fitting.free(task.id.clone()), |known| Ok(known.id.clone()))?;
@@ -62,6 +72,7 @@ impl Plan {
             ids.insert(task.id.clone(), id.clone());
             tasks.push((Task { id, parent: parent.clone(), ..task }, known));
         }
+        let planned: BTreeSet<&TaskId> = ids.values().collect();
         for (mut task, known) in tasks {
             task.needs.iter_mut().for_each(|need| *need = ids.get(need).unwrap_or(need).clone());
             match known {
@@ -70,7 +81,10 @@ impl Plan {
                     continue;
                 }
                 Some(known) => {
-                    task = source.task(&known.id)?.into_iter().fold(task, |new, old| update(old, &known, new))
+                    task = source
+                        .task(&known.id)?
+                        .into_iter()
+                        .fold(task, |new, old| revise::task(old, &known, new, &planned))
                 }
                 None => {}
             }
@@ -80,35 +94,12 @@ impl Plan {
             let premise = Some(Premise::Unchecked { why: "its premise has not been checked".to_owned() });
             fitted.entries.push(Entry { marks: Marks { premise, ..marks.clone() }, ..Entry::new(task, Wanted::Draft) });
         }
-        Ok(fitted)
+        Ok(Fitted { parent, ..fitted })
     }
 }
 
 fn title_of(objective: &str) -> String {
-    gist(objective.trim_start_matches(|c: char| c == '#' || c.is_whitespace()))
-}
-
-/// The shaper's text, with the bounds and the words that a person gave the task.
-fn update(old: Task, node: &Node, new: Task) -> Task {
-    let is_a_persons = node.marks.plan.is_none() || node.marks.premise.is_none();
-    let (mut needs, mut notes) = (new.needs, old.notes);
-    if is_a_persons {
-        needs.extend(old.needs);
-        let before = [old.title, old.goal].into_iter().chain(old.criteria).filter(|text| !text.is_empty());
-        notes.push(format!("Before it was planned:\n{}", before.collect::<Vec<_>>().join("\n")));
-    }
-    Task {
-        title: new.title,
-        goal: new.goal,
-        criteria: new.criteria,
-        writes: new.writes,
-        qa: old.qa || new.qa,
-        priority: if is_a_persons { old.priority } else { new.priority },
-        parent: old.parent.or(new.parent),
-        needs,
-        notes,
-        ..old
-    }
+    one_line(&gist(objective.trim_start_matches(|c: char| c == '#' || c.is_whitespace())))
 }
 
 impl<S: Source> Fitting<'_, S> {
@@ -130,12 +121,14 @@ impl<S: Source> Fitting<'_, S> {
         ids.iter().find(|id| !self.is_taken(id)).map_or(Ok(None), |id| self.source.node(id))
     }
 
-    /// The open task that has its title, or the earlier plan's draft that has its id and its place.
+    /// The open task that has its title, or the earlier plan's draft that has its id, and its parent or its request.
     fn repeated(&self, task: &Task, parent: Option<&TaskId>) -> Result<Option<Node>, S::Error> {
+        let has_its_request = |old: Task| task.notes.iter().any(|note| old.notes.contains(note));
+        let same_request = self.source.task(&task.id)?.is_some_and(has_its_request);
         let by_id = self.source.node(&task.id)?.filter(|node| {
             let is_earlier_draft = node.status == Status::Draft && node.marks.premise.is_some();
             let is_same = title_key(&node.title) == title_key(&task.title)
-                || (is_earlier_draft && parent.is_some() && node.parent.as_ref() == parent);
+                || (is_earlier_draft && (same_request || (parent.is_some() && node.parent.as_ref() == parent)));
             is_same && !node.status.is_finished() && !self.is_taken(&node.id)
         });
         let known = by_id.or(self.namesake(parent, &task.title)?).or(self.namesake(None, &task.title)?);

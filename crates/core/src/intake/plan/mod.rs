@@ -1,6 +1,7 @@
 //! A shaper's answer. It is a model's word, so it can set no role and no command.
 
 mod fit;
+mod revise;
 
 use std::collections::BTreeSet;
 
@@ -8,7 +9,7 @@ pub use fit::{Fitted, Purpose};
 use serde::Deserialize;
 
 use crate::id::TaskId;
-use crate::task::{DEFAULT_PRIORITY, LAST_PRIORITY, MAX_TASK_BYTES, Task};
+use crate::task::{DEFAULT_PRIORITY, LAST_PRIORITY, MAX_TASK_BYTES, Task, one_line};
 
 pub const MOST_TASKS: usize = 100;
 
@@ -43,7 +44,7 @@ impl Plan {
     /// The plan, or all that is wrong with it.
     pub fn read(json: Option<&str>) -> Result<Self, Vec<String>> {
         let Some(json) = json.filter(|json| json.trim_start().starts_with('{')) else {
-            return Err(vec!["the answer is not a JSON object".to_owned()]);
+            return Err(vec!["the answer does not end with a JSON object on one line".to_owned()]);
         };
         let said: Said = serde_json::from_str(json).map_err(|error| vec![format!("the JSON: {error}")])?;
         let answer = said.answer.filter(|answer| !answer.trim().is_empty());
@@ -61,6 +62,9 @@ impl Plan {
                 Vec::from_iter((!ids.insert(shaped.id.to_lowercase())).then(|| "its id is used twice".into()));
             tasks.push(shaped.into_task(&mut own));
             faults.extend(own.iter().map(|fault| format!("{name}: {fault}")));
+        }
+        for task in tasks.iter().filter(|task| task.qa && ids.contains(&format!("{}-qa", task.id).to_lowercase())) {
+            faults.push(format!("{0}-qa is the id of the follow-up that `qa` adds to {0}: leave it out", task.id));
         }
         if faults.is_empty() { Ok(Self { answer, tasks }) } else { Err(faults) }
     }
@@ -81,7 +85,7 @@ impl Shaped {
             needs: all(&self.needs, faults),
             priority: self.priority.unwrap_or(DEFAULT_PRIORITY),
             qa: self.qa,
-            ..Task::titled(id, &self.title.split_whitespace().collect::<Vec<_>>().join(" "))
+            ..Task::titled(id, &one_line(&self.title))
         };
         let rules = [
             (task.title.is_empty(), "it has no title"),
