@@ -2,25 +2,11 @@
 //! Run with `cargo xtask real agents`.
 #![allow(clippy::unwrap_used)]
 
-use fleetlane_testkit::{API_KEY, Model, Step, World, fleetlane_binary, sealed_environment, write};
+#[path = "real_agents/plan.rs"]
+mod plan;
+
+use fleetlane_testkit::{API_KEY, Model, Step, World, fleetlane_binary, for_both, sealed_environment, write};
 use serde_json::{Value, json};
-
-/// Runs each of these functions as two tests, one for each agent as the builder.
-macro_rules! for_both {
-    ($($test:ident),+ $(,)?) => {$(
-        mod $test {
-            #[test]
-            fn claude() {
-                super::$test("claude");
-            }
-
-            #[test]
-            fn codex() {
-                super::$test("codex");
-            }
-        }
-    )+};
-}
 
 for_both!(
     a_worker_commits_and_releases_as_its_brief_says,

@@ -5,7 +5,7 @@ use std::fs;
 use fleetlane_agents::Duty;
 use fleetlane_core::config::{Permissions, Role};
 use fleetlane_core::verdict::Verdict;
-use fleetlane_testkit::Step;
+use fleetlane_testkit::{Step, for_both};
 use serde_json::json;
 
 use super::world::{CATALOG_MODEL, MODEL, NEW, World, role, write};

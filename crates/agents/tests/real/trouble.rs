@@ -1,7 +1,7 @@
 //! A provider's failures, as each CLI reports them.
 
 use fleetlane_agents::Trouble;
-use fleetlane_testkit::Step;
+use fleetlane_testkit::{Step, for_both};
 
 use super::world::{MODEL, NEW, World, role};
 

@@ -3,7 +3,7 @@
 use fleetlane_agents::Duty;
 use fleetlane_core::config::{Permissions, Role};
 use fleetlane_core::usage::{Conversation, Usage};
-use fleetlane_testkit::Step;
+use fleetlane_testkit::{Step, for_both};
 use serde_json::json;
 
 use super::world::{CATALOG_MODEL, MODEL, NEW, World, role};
