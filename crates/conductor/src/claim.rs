@@ -52,6 +52,8 @@ impl Claimer {
         if self.config.as_ref() != Some(&config) {
             *self = Self { config: Some(config.clone()), ..Self::new(&self.repo) };
         }
+        // Workflows are configuration too: two claimers that disagreed on one would wait for each other.
+        self.workflows = Workflows::new(self.repo.root());
         self.repository.get_or_insert_with(|| verify_repository(&self.repo, &config)).clone()?;
         Ok(config)
     }

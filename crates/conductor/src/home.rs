@@ -8,6 +8,7 @@ use fleetlane_core::config::{self, Config};
 use fleetlane_core::graph::{Edit, Node, Source};
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::step::Observation;
+use fleetlane_core::task::Status;
 use fleetlane_git::Repo;
 use fleetlane_jobs::Folder;
 use fleetlane_store::{Store, Txn};
@@ -91,6 +92,17 @@ pub(crate) fn find_ids(txn: &Txn, ids: &[String]) -> Result<Vec<TaskId>> {
 /// The tasks that the arguments name and all below them, each once.
 pub(crate) fn find_families(txn: &Txn, ids: &[String]) -> Result<Vec<Node>> {
     Ok(Edit::new(txn).family(&find_ids(txn, ids)?)?)
+}
+
+/// The tasks that the arguments name, and those below them that are neither drafts nor finished.
+pub(crate) fn find_with_open_parts(txn: &Txn, ids: &[String]) -> Result<Vec<Node>> {
+    let (named, mut nodes) = (find_ids(txn, ids)?, find_families(txn, ids)?);
+    nodes.retain(|node| is_open(node) || named.contains(&node.id));
+    Ok(nodes)
+}
+
+pub(crate) fn is_open(node: &Node) -> bool {
+    !node.status.is_finished() && node.status != Status::Draft
 }
 
 impl Home {

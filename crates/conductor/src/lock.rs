@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::conduct::CONDUCT;
 use crate::home::{Data, Home};
-use crate::{Error, Result};
+use crate::{Error, Kind, Result};
 
 pub(crate) const LOG_FILE: &str = "conductor.log";
 const LOCK_FILE: &str = "conductor.lock";
@@ -64,8 +64,11 @@ impl Lock {
     pub fn hand_over(self, home: &Home) -> Result<()> {
         let log = File::create(home.data.join(LOG_FILE))?;
         let mut command = Command::new(binary());
-        let mut conductor =
-            command.arg(CONDUCT).current_dir(home.root()).stdin(self.0).stdout(Stdio::null()).stderr(log).spawn()?;
+        command.arg(CONDUCT).current_dir(home.root()).stdin(self.0).stdout(Stdio::null()).stderr(log);
+        let mut conductor = command.spawn().map_err(|error| {
+            let message = format!("no conductor could be started: {}: {error}", binary().display());
+            Error::new(Kind::Fault, message, "what you asked for is stored: `fleetlane run` goes on from here")
+        })?;
         std::thread::spawn(move || conductor.wait());
         Ok(())
     }

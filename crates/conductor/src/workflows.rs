@@ -32,7 +32,8 @@ fn read(root: &Path, name: &str) -> Result<Workflow> {
     let found = if Workflow::is_name(name) { std::fs::read(root.join(&path)) } else { Err(ErrorKind::NotFound.into()) };
     let bytes = match found {
         Err(error) if error.kind() == ErrorKind::NotFound => {
-            let hint = format!("use change, qa or sign-off, or write {path}");
+            let own = if Workflow::is_name(name) { path } else { format!("{FOLDER}/NAME.md") };
+            let hint = format!("use change, qa or sign-off, or write {own}");
             return Workflow::built_in(name).ok_or_else(|| Error::usage(format!("there is no workflow {name}"), hint));
         }
         bytes => bytes.map_err(|error| Error::usage(format!("{path}: {error}"), "make the file readable"))?,

@@ -28,7 +28,8 @@ pub fn dispatch(home: &mut Home, ids: &[String]) -> Result<Vec<Dispatched>> {
         let named = find_ids(txn, ids)?;
         // A parent stands for its children, for as long as it waits for them.
         nodes.retain(|node| !node.status.is_finished() || named.contains(&node.id));
-        let parents: HashSet<_> = nodes.iter().filter_map(|node| node.parent.clone()).collect();
+        let unfinished = nodes.iter().filter(|node| !node.status.is_finished());
+        let parents: HashSet<_> = unfinished.filter_map(|node| node.parent.clone()).collect();
         nodes.retain(|node| !parents.contains(&node.id));
         let ready: Vec<Node> = nodes.iter().filter(|node| node.is_ready()).cloned().collect();
         let claims = claimer.claims(txn, &ready)?;

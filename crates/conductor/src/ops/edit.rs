@@ -98,9 +98,10 @@ fn set_one<T: FromStr<Err: ToString>>(field: &mut Option<T>, flag: &str, text: &
 impl Fields {
     fn apply(&self, mut task: Task) -> Result<Task> {
         if let Some(title) = &self.title {
-            let stood_in = task.criteria == [task.title.clone()];
-            task.title = title.split_whitespace().collect::<Vec<_>>().join(" ");
-            task.criteria = if stood_in { vec![task.title.clone()] } else { task.criteria };
+            let old = std::mem::replace(&mut task.title, title.split_whitespace().collect::<Vec<_>>().join(" "));
+            // Where the title stood in, the worker would otherwise be asked for the old thing.
+            task.criteria = if task.criteria == [old.as_str()] { vec![task.title.clone()] } else { task.criteria };
+            task.goal = if task.goal == old { task.title.clone() } else { task.goal };
         }
         if task.title.is_empty() {
             return Err(Error::usage("a task needs a title", "give --title some words"));

@@ -27,6 +27,9 @@ pub struct Shown {
     /// With what the workflow supplies. Without that, if it cannot be read.
     pub instructions: Option<String>,
     pub output: Option<String>,
+    /// As the task itself has them.
+    pub own_instructions: Option<String>,
+    pub own_output: Option<String>,
     pub notes: Vec<String>,
     pub children: Vec<TaskId>,
     pub qa: bool,
@@ -95,8 +98,10 @@ pub fn show(home: &mut Home, id: &str) -> Result<Shown> {
         goal: text.goal,
         criteria: text.criteria,
         workflow: workflow.map(|workflow| workflow.name).or(text.workflow),
-        instructions: instructions.or(text.instructions),
-        output: output.or(text.output),
+        instructions: instructions.or_else(|| text.instructions.clone()),
+        output: output.or_else(|| text.output.clone()),
+        own_instructions: text.instructions,
+        own_output: text.output,
         notes: text.notes,
         children,
         qa: text.qa,

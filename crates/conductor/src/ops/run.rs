@@ -19,7 +19,7 @@ use super::add::{Add, from_words, words};
 use super::look::explain_refusals;
 use crate::claim::Claimer;
 use crate::conduct::{Duty, has_work};
-use crate::home::{decide, find, find_families, find_ids};
+use crate::home::{decide, find, find_with_open_parts, is_open};
 use crate::intake::admit;
 use crate::lock::is_conducted;
 use crate::prospects::any_will_move;
@@ -44,6 +44,8 @@ pub trait Progress {
 pub struct Summary {
     /// Every task in scope.
     pub tasks: Vec<TaskView>,
+    /// With nothing in scope, how many drafts there are.
+    pub drafts: usize,
     /// Of the jobs that ended during this run.
     pub usage: Usage,
     pub kept_worktrees: Vec<KeptWorktree>,
@@ -94,7 +96,8 @@ pub fn run(home: &mut Home, inputs: &[String], progress: &mut dyn Progress) -> R
     }
     let seconds = Timestamp::now().duration_since(began).unsigned_abs().as_secs();
     let conducted = is_conducted(&home.data)?;
-    Ok(Summary { tasks, usage, kept_worktrees, seconds, interrupted, conducted })
+    let drafts = if tasks.is_empty() { txn.drafts()?.len() } else { 0 };
+    Ok(Summary { tasks, drafts, usage, kept_worktrees, seconds, interrupted, conducted })
 }
 
 impl Run<'_> {
@@ -169,11 +172,10 @@ pub(super) fn scope(txn: &mut Txn, repo: &Repo, inputs: &[String]) -> Result<Vec
         admit(txn, repo, vec![entry], &[])?;
         return Ok(vec![find(txn, id.as_str())?]);
     }
-    let mut nodes =
-        if inputs.is_empty() { txn.nodes()? } else { find_families(txn, inputs).map_err(with_words_hint)? };
-    let named = find_ids(txn, inputs)?;
-    nodes.retain(|node| named.contains(&node.id) || !(node.status.is_finished() || node.status == Status::Draft));
-    Ok(nodes)
+    if inputs.is_empty() {
+        return Ok(txn.nodes()?.into_iter().filter(is_open).collect());
+    }
+    find_with_open_parts(txn, inputs).map_err(with_words_hint)
 }
 
 fn with_words_hint(error: Error) -> Error {

@@ -7,7 +7,7 @@ use fleetlane_core::decision::Choice;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::Retry;
+use fleetlane_core::lane::{Lane, Retry};
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use fleetlane_jobs::Secrets;
@@ -17,7 +17,7 @@ use serde::Serialize;
 
 use crate::claim::Claimer;
 use crate::conduct::Duty;
-use crate::home::{decide, find, find_ids};
+use crate::home::{decide, find, find_families, find_ids};
 use crate::intake::{self, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
 use crate::view::{Group, TaskView, Viewer};
@@ -34,7 +34,7 @@ pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
             decide(txn, topics)?;
             txn.fleet()?.lanes.select(|lane| lane.can_be_stopped())
         } else {
-            find_ids(txn, ids)?
+            lanes_of(txn, ids, Lane::can_be_stopped)?
         };
         decide(txn, tasks.iter().cloned().map(Observation::Stop).collect())?;
         Ok(tasks)
@@ -85,8 +85,8 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskVie
     let config = claimer.config()?;
     let tasks = home.change(|txn| {
         let (mut tasks, mut orders) = (Vec::new(), vec![Observation::Configured(config.limits)]);
-        for id in ids {
-            let node = find(txn, id)?;
+        for id in lanes_of(txn, ids, |lane| lane.hold().is_some())? {
+            let node = find(txn, id.as_str())?;
             // A draft child must not turn a change that is under way into a sign-off.
             let reports = txn.lane(&node.id)?.is_some_and(|lane| lane.gates.reports());
             let node = Node { children: if reports { node.children } else { 0 }, ..node };
@@ -120,6 +120,19 @@ pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result
         ensure_conductor(home)?;
     }
     view(home, &[task])
+}
+
+/// The named tasks, each once. A parent stands for the lanes below it that `fits` picks, if there are any.
+fn lanes_of(txn: &mut Txn, ids: &[String], fits: fn(&Lane) -> bool) -> Result<Vec<TaskId>> {
+    let (txn, fleet) = txn.with_fleet()?;
+    let (mut tasks, mut seen) = (Vec::new(), HashSet::new());
+    for id in ids {
+        let mut lanes = find_families(txn, std::slice::from_ref(id))?;
+        lanes.retain(|node| fleet.lanes.get(&node.id).is_some_and(fits));
+        let nodes = if lanes.is_empty() { vec![find(txn, id)?] } else { lanes };
+        tasks.extend(nodes.into_iter().filter(|node| seen.insert(node.number)).map(|node| node.id));
+    }
+    Ok(tasks)
 }
 
 /// Stores an order, and waits until the lanes that it returns have settled and no worktree is being removed.

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::home::{find, find_ids};
+use crate::home::{find, find_with_open_parts};
 use crate::prospects::any_will_move;
 use crate::view::{TaskView, Viewer};
 use crate::watch::{Watch, Watched};
@@ -44,7 +44,7 @@ impl Waited {
 pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Duration>) -> Result<Waited> {
     let mut claimer = Claimer::new(&home.repo);
     let mut txn = home.store.read()?;
-    let tasks = if ids.is_empty() { under_way(&mut txn)? } else { find_ids(&txn, ids)? };
+    let tasks = if ids.is_empty() { under_way(&mut txn)? } else { with_parts(&txn, ids)? };
     let since = match until {
         WaitFor::Settled => None,
         WaitFor::TurnEnd { since: Some(since) } => Some(since),
@@ -52,9 +52,9 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
     };
     let (snapshot, fleet) = txn.with_fleet()?;
     let mut hopeless = false;
-    for id in ids.iter().map(|id| find(snapshot, id)) {
-        let node = id?;
-        hopeless |= node.status.is_unclaimed() && !any_will_move((snapshot, fleet), &mut claimer, [&node.id])?;
+    for id in ids {
+        hopeless |= find(snapshot, id)?.status.is_unclaimed()
+            && !any_will_move((snapshot, fleet), &mut claimer, &with_parts(snapshot, std::slice::from_ref(id))?)?;
     }
     drop(txn);
 
@@ -78,6 +78,11 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
         timed_out: turns.is_empty() && matches!(watched, Watched::TimedOut),
         turns,
     })
+}
+
+/// A parent stands for its children too, as it does for `dispatch` and `run`.
+fn with_parts(txn: &Txn, ids: &[String]) -> Result<Vec<TaskId>> {
+    Ok(find_with_open_parts(txn, ids)?.into_iter().map(|node| node.id).collect())
 }
 
 fn under_way(txn: &mut Txn) -> Result<Vec<TaskId>> {

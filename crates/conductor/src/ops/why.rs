@@ -98,12 +98,15 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
     chain.reverse();
 
     let halted = !conducted && !fleet.is_idle() && matches!(cause.standing.group, Group::Running | Group::Waiting);
-    let is_asked_for = subject.claimed || subject.is_folder() || txn.is_wanted(&subject.id)?;
+    let is_asked_for = !subject.status.is_unclaimed() || subject.is_folder() || txn.is_wanted(&subject.id)?;
     let next_action = match (&cause.standing.next_action, cause.standing.group) {
         (_, Group::Merged | Group::Done) => None,
         (_, Group::Cancelled) => Some(format!("fleetlane queue {}", cause.id)),
-        (_, Group::Ready) if !chain.is_empty() => Some("fleetlane run".to_owned()),
-        (Some(action), Group::NeedsYou | Group::Draft | Group::Ready) => Some(action.clone()),
+        (_, Group::Ready) if chain.iter().all(|step| step.link == Link::Child) => {
+            Some(format!("fleetlane run {}", subject.id))
+        }
+        (_, Group::Ready) => Some("fleetlane run".to_owned()),
+        (Some(action), Group::NeedsYou | Group::Draft) => Some(action.clone()),
         _ if halted || !is_asked_for => Some("fleetlane run".to_owned()),
         _ => Some(format!("fleetlane wait {}", subject.id)),
     };

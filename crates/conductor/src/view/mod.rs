@@ -55,6 +55,7 @@ pub(crate) struct Viewer<'a> {
     graph: Lookup<'a>,
     fleet: &'a Fleet,
     holders: OnceCell<Vec<(&'a TaskId, &'a Scope)>>,
+    is_at_lane_limit: OnceCell<bool>,
     data: &'a Data,
     place: Option<Place>,
 }
@@ -62,7 +63,14 @@ pub(crate) struct Viewer<'a> {
 impl<'a> Viewer<'a> {
     pub fn new((txn, fleet): (&'a Txn<'a>, &'a Fleet), data: &'a Data) -> Result<Self> {
         let graph = Lookup { txn, loaded: Default::default() };
-        Ok(Self { graph, fleet, holders: OnceCell::new(), data, place: Place::stored(txn)? })
+        Ok(Self {
+            graph,
+            fleet,
+            holders: OnceCell::new(),
+            is_at_lane_limit: OnceCell::new(),
+            data,
+            place: Place::stored(txn)?,
+        })
     }
 
     /// Every task, oldest first. Views then ask the store about none of them again.

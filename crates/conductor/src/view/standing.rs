@@ -3,6 +3,7 @@
 use fleetlane_core::collision::clash;
 use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::event::gist;
+use fleetlane_core::fleet::Fleet;
 use fleetlane_core::gate::trial::Trial;
 use fleetlane_core::lane::{Lane, NamedRole, Stage};
 use jiff::Timestamp;
@@ -116,6 +117,9 @@ impl Viewer<'_> {
         let may_clash = lane.has_write_set() && !lane.is_under_way();
         match may_clash.then(|| clash(&lane.gates.scope, holders.iter().copied())).flatten() {
             Some((other, path)) => format!("waits for {other}: both may write {path}"),
+            None if !lane.is_under_way() && *self.is_at_lane_limit.get_or_init(|| is_at_lane_limit(self.fleet)) => {
+                "waits for a lane to end: limits.lanes is reached".to_owned()
+            }
             None => "waits for a free worker".to_owned(),
         }
     }
@@ -125,6 +129,10 @@ impl Viewer<'_> {
         let command = trial.filter(|trial| trial.worktree.is_some()).and_then(Trial::command);
         command.map_or("waits for a free slot".to_owned(), |command| gist(command))
     }
+}
+
+fn is_at_lane_limit(fleet: &Fleet) -> bool {
+    fleet.lanes.values().filter(|lane| lane.is_under_way()).count() >= fleet.common.limits.lanes() as usize
 }
 
 /// The first line that speaks of a failure, or else the last.

@@ -63,8 +63,11 @@ fn wait(node: &Node, waits: &[(Link, Node)]) -> Standing {
         Link::Need => Standing::new(Group::NeedsYou, "blocked", format!("needs {}, which is {what}", other.id)),
         _ => Standing::new(Group::NeedsYou, "blocked", format!("its child {} is {what}", other.id)),
     };
-    if let Some(wait) = find(|other| other.status == Status::Cancelled) {
-        let action = format!("fleetlane decide {id} go-on --why \"<reason>\"; or fleetlane cancel {id}");
+    if let Some(wait @ (_, other)) = find(|other| other.status == Status::Cancelled) {
+        let action = format!(
+            "fleetlane decide {id} go-on --why \"<reason>\"; or fleetlane cancel {id}; or fleetlane queue {}",
+            other.id
+        );
         return blocked(wait, "cancelled").then(action);
     }
     if let Some(wait @ (_, other)) = find(|other| other.status == Status::Draft && !other.is_folder()) {

@@ -54,6 +54,7 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
             let standing = &task.standing;
             let (word, note) = match (claimed, &task.lane) {
                 (true, _) => ("queued", task.title.clone()),
+                _ if task.status.is_finished() => ("refused", format!("its status is {}", task.status)),
                 (_, Some(_)) if !task.status.is_unclaimed() => {
                     ("refused", format!("it has a lane already: {} {}", standing.stage, standing.detail))
                 }

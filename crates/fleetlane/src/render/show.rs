@@ -52,11 +52,16 @@ impl Page {
             None => String::new(),
         };
         let goal = Some(&shown.goal).filter(|goal| **goal != task.title);
+        // Once there is a lane, the workflow's standard text would only bury the evidence.
+        let (instructions, output) = match task.lane {
+            Some(_) => (&shown.own_instructions, &shown.own_output),
+            None => (&shown.instructions, &shown.output),
+        };
         let sections = [
             ("Goal", goal),
             ("Acceptance", Some(&criteria.join("\n"))),
-            ("Instructions", shown.instructions.as_ref()),
-            ("Output", shown.output.as_ref()),
+            ("Instructions", instructions.as_ref()),
+            ("Output", output.as_ref()),
             ("Notes", Some(&shown.notes.join("\n"))),
             ("Premise", Some(&premise)),
         ];

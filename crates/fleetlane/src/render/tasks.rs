@@ -3,6 +3,7 @@
 use anstyle::Style;
 use fleetlane_conductor::ops::{Overview, Summary};
 use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, TaskView};
+use fleetlane_core::event::count;
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 
@@ -179,6 +180,11 @@ impl Page {
     }
 
     pub fn summary(&mut self, summary: &Summary) {
+        if summary.drafts > 0 {
+            let drafts = count(summary.drafts, "draft");
+            return self
+                .line(format!("Nothing is queued, only {drafts}. Next: fleetlane queue ID, or fleetlane queue --all"));
+        }
         if summary.tasks.is_empty() {
             return self.line("No task is queued. Describe one: fleetlane run \"<what you want done>\"");
         }
@@ -186,6 +192,12 @@ impl Page {
         self.group(&summary.tasks, Group::Merged, false);
         for group in [Group::Done, Group::Running, Group::Waiting, Group::Ready, Group::Draft, Group::NeedsYou] {
             self.group(&summary.tasks, group, false);
+        }
+        // What it waits for is outside this run, so no other line says what to do.
+        let first = |group| summary.tasks.iter().find(|task| task.standing.group == group);
+        if let Some(task) = first(Group::Waiting).filter(|_| !summary.interrupted && first(Group::NeedsYou).is_none()) {
+            self.gap();
+            self.styled(0, WARNING, format!("→ fleetlane why {}", task.id));
         }
         self.kept_worktrees(&summary.kept_worktrees);
         self.totals(&summary.tasks, summary.usage, Some(brief_duration(summary.seconds)));

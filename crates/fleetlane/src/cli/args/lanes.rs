@@ -8,7 +8,9 @@ use fleetlane_core::config::parse_duration;
 #[derive(Subcommand)]
 pub enum LaneCommand {
     /// Conduct the queued tasks, or these, until nothing can move without a person
-    #[command(after_help = "Examples:\n  fleetlane run\n  fleetlane run \"fix the failing date test\"")]
+    #[command(
+        after_help = "Examples:\n  fleetlane run\n  fleetlane run --dry-run\n  fleetlane run \"fix the failing date test\""
+    )]
     Run {
         /// Ids, or one quoted sentence for a new task
         #[arg(value_name = "ID|WORDS")]
@@ -23,7 +25,7 @@ pub enum LaneCommand {
         #[arg(value_name = "ID")]
         ids: Vec<String>,
     },
-    /// Block until these tasks, or all that are under way, are finished or need a person
+    /// Block until these tasks and all below them, or all that are under way, are finished or need a person
     #[command(after_help = "Example:\n  fleetlane wait dates --timeout 10m")]
     Wait {
         #[arg(value_name = "ID")]
@@ -38,7 +40,7 @@ pub enum LaneCommand {
         #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
         timeout: Option<Duration>,
     },
-    /// End a lane's jobs and hold it; its work is kept
+    /// End the jobs of a lane, or of those below a parent, and hold it; its work is kept
     #[command(after_help = "Examples:\n  fleetlane stop dates\n  fleetlane stop --all")]
     Stop {
         #[arg(value_name = "ID", required_unless_present = "all")]
@@ -47,7 +49,7 @@ pub enum LaneCommand {
         #[arg(long, conflicts_with = "ids")]
         all: bool,
     },
-    /// Set a held lane going again, under the present fleetlane.toml
+    /// Set a held lane, or those below a parent, going again, under the present fleetlane.toml
     #[command(
         after_help = "Examples:\n  fleetlane retry dates --note \"Use the jiff crate\"\n  fleetlane retry dates --gates-only"
     )]

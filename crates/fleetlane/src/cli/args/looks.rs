@@ -67,7 +67,7 @@ pub enum LookCommand {
         /// Go on until interrupted
         #[arg(short, long)]
         follow: bool,
-        /// Only those after this cursor
+        /// Only those after this one; --json gives each its cursor
         #[arg(long, value_name = "CURSOR", default_value_t = 0)]
         since: i64,
     },

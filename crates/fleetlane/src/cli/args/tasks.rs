@@ -47,7 +47,7 @@ pub enum TaskCommand {
         #[arg(long, value_name = "GLOB")]
         writes: Vec<Pattern>,
     },
-    /// Approve drafts, with the drafts below them
+    /// Approve drafts, with the drafts below them, or bring cancelled tasks back
     #[command(after_help = "Examples:\n  fleetlane queue add-oauth-login\n  fleetlane queue --all --as-is")]
     Queue {
         #[arg(value_name = "ID", required_unless_present = "all")]
