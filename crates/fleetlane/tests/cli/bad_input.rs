@@ -118,7 +118,7 @@ fn one_bad_file_refuses_the_whole_batch() {
     w.task("good", "", "work");
     w.task("other", "needs: bad", "work");
     let faults = [
-        ("needs: other", &["bad → other → bad"][..]),
+        ("needs: other", &["bad needs other, other needs bad"][..]),
         ("needs: bad", &["bad"]),
         ("needs: nowhere", &["nowhere"]),
         ("wirtes: src", &["wirtes", "bad.md"]),

@@ -1,8 +1,6 @@
 //! The operator's decisions on a held lane.
 
-use fleetlane_testkit::World;
-
-use crate::support::world;
+use crate::support::*;
 
 fn held_by_a_review() -> World {
     let w = world("limits.review_rounds = 1");
@@ -52,7 +50,6 @@ fn a_failed_check_cannot_be_overruled() {
 #[test]
 fn a_task_marked_done_merges_nothing_keeps_its_work_and_releases_its_dependents() {
     let w = held_by_a_review();
-    w.fleetlane(&["decide", "b", "done", "--why", "It has no lane"], 3);
     w.fleetlane(&["decide", "a", "done", "--why", "Done by hand"], 0);
     w.fleetlane(&["wait", "a", "b"], 0);
     assert_eq!(w.landed(), ["b"]);
@@ -60,4 +57,17 @@ fn a_task_marked_done_merges_nothing_keeps_its_work_and_releases_its_dependents(
     assert!(w.lane("a")["merge"].is_null());
     assert_eq!(w.git("show fleetlane/a:a.txt"), "a");
     assert!(w.fleetlane(&["status"], 0).stdout.contains("1 merged · 1 done"));
+}
+
+#[test]
+fn a_task_without_a_lane_can_be_marked_done_once() {
+    let w = world("");
+    w.task("a", "", "");
+    w.task("b", "needs: a", "");
+    w.add();
+    has(&w.say("decide a overrule --why none", 3), &["nothing stands against a"]);
+    w.say("decide a done --why 'Done by hand'", 0);
+    has(&w.say("decide a done --why again", 3), &["a is done"]);
+    has(&w.say("show a", 0), &["by a decision of Test: Done by hand"]);
+    assert_eq!(w.ready(), ["b"]);
 }

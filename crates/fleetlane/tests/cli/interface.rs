@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::support::*;
 
-fn commands(w: &World) -> BTreeSet<String> {
+pub fn commands(w: &World) -> BTreeSet<String> {
     let help = w.fleetlane(&["--help"], 0).stdout;
     let list = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = list.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
@@ -27,8 +27,11 @@ fn every_commands_help_has_an_example() {
 
 #[test]
 fn every_command_prints_one_json_document_from_any_subfolder() {
-    let mut w = world("");
-    w.task("a", "", r#"fleetlane pull --json >"$W/pull"; fleetlane release done --json >"$W/release"; work"#);
+    let mut w = world(PLANNERS);
+    let script = r#"fleetlane pull --json >"$W/pull"; fleetlane tick 1 --evidence seen --json >"$W/tick"
+        fleetlane release done --json >"$W/release"; work"#;
+    w.task("a", "", script);
+    write(w.root.join("beads.jsonl"), r#"{"id": "bd-1", "title": "From beads", "status": "open"}"#);
     w.task("b", "", "await never");
     fleetlane_testkit::write(w.root.join("later.md"), "# Later");
     w.commit("deep/er/file", "");
@@ -37,6 +40,9 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
     let calls = [
         "add ../../../tasks",
         "ready",
+        "run --dry-run",
+        "why a",
+        "graph",
         "run a",
         "dispatch b",
         "wait a",
@@ -50,17 +56,23 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "decide b done --why elsewhere",
         "add ../../../later.md",
         "skip later",
+        "queue later --as-is",
+        "edit later --priority 0",
+        "cancel later",
+        "plan ../../../later.md",
+        "import beads ../../../beads.jsonl",
+        "export",
         "clean",
         "init --force",
     ];
-    // The demo has a test of its own.
-    let mut covered = BTreeSet::from(["demo".to_owned()]);
+    // These have tests of their own.
+    let mut covered = BTreeSet::from(["demo", "events"].map(str::to_owned));
     for call in calls {
         let arguments: Vec<_> = call.split(' ').collect();
         assert!(w.json(&arguments).is_object(), "{call}");
         covered.insert(arguments[0].to_owned());
     }
-    for command in ["pull", "release"] {
+    for command in ["pull", "tick", "release"] {
         assert!(serde_json::from_str::<Value>(&w.read(command)).unwrap().is_object());
         covered.insert(command.to_owned());
     }
@@ -77,6 +89,16 @@ fn ready_lists_what_can_start_in_rank_order() {
     w.add();
     assert_eq!(each(&w.json(&["ready"])["tasks"], "id"), ["c-urgent", "b-needed", "a-plain"]);
     assert_eq!(each(&w.json(&["ready", "--limit", "1"])["tasks"], "id"), ["c-urgent"]);
+}
+
+#[test]
+fn workers_start_by_priority_then_by_the_longest_chain_then_by_age() {
+    let w = world(&format!("{NO_GATES}limits.workers = 1"));
+    let roots = [("a-old", ""), ("b-young", ""), ("c-wide", ""), ("d-deep", ""), ("e-urgent", "priority: 1")];
+    let waiting = [("c1", "needs: c-wide"), ("c2", "needs: c-wide"), ("d1", "needs: d-deep"), ("d2", "needs: d1")];
+    roots.into_iter().chain(waiting).for_each(|(id, front)| w.task(id, front, "exit 1"));
+    w.run(3);
+    assert_eq!(w.started(), ["e-urgent", "d-deep", "c-wide", "a-old", "b-young"]);
 }
 
 #[test]
@@ -113,7 +135,7 @@ fn output_and_prompts_read_well() {
     w.run(3);
 
     let mut settings = insta::Settings::clone_current();
-    settings.add_filter(r"/\S*/fleetlane (release|pull)", "[BIN]/fleetlane $1");
+    settings.add_filter(r"/\S*/fleetlane (release|pull|tick)", "[BIN]/fleetlane $1");
     settings.add_filter(r"\b[0-9a-f]{7,40}\b", "[SHA]");
     settings.add_filter(r"(\w{3} \d\d )?\d\d:\d\d(:\d\d)?", "[TIME]");
     settings.add_filter(r" +(\d+m ?)?\d+(\.\d+)?(ms|s|m)\b", " [DURATION]");

@@ -11,6 +11,22 @@ use serde_json::Value;
 /// A lane is held at its first failed attempt.
 pub const ONE_ATTEMPT: &str = "limits.attempts = 1";
 
+/// For tests of the graph: a lane lands on its worker's change alone, which is quick.
+pub const NO_GATES: &str = "checks = []\nreviewers = []\nlimits.attempts = 1\n";
+
+/// What the worker of a QA or sign-off lane runs to pass a task with one criterion.
+pub const REPORT: &str = "fleetlane tick 1 --evidence 'I saw it work' && fleetlane release done";
+
+/// Roles for `plan`: a shaper whose plan is the one task `repair`, and a premise check that runs `$W/reviewers/premise`.
+pub const PLANNERS: &str = r#"
+roles.premise = { agent = "command", command = ["sh", "-c", 'sh "$W/reviewer.sh" premise'] }
+[roles.shaper]
+agent = "command"
+command = ["sh", "-c", """cat >"$W/prompts/shaper"; echo '{"answer": null, "tasks": [{"id": "repair", \
+    "title": "Repair it", "goal": "It is mended.", "criteria": ["It works."], "writes": ["repair.txt"], "needs": [], \
+    "priority": null, "qa": false}]}'"""]
+"#;
+
 pub fn bare_world() -> World {
     World::bare(env!("CARGO_BIN_EXE_fleetlane"))
 }
@@ -89,6 +105,12 @@ pub trait Steps {
     fn without_agents(&mut self) -> std::path::PathBuf;
     /// A file of the operator's checkout.
     fn local(&self, path: &str) -> String;
+    /// Writes a task file with this title, and no criteria.
+    fn vague(&self, id: &str, front: &str, title: &str);
+    /// Runs `fleetlane` with arguments as a shell reads them, and returns all that it printed.
+    fn say(&self, arguments: &str, code: i32) -> String;
+    /// The ids of the ready tasks, in rank order.
+    fn ready(&self) -> Vec<Value>;
 }
 
 impl Steps for World {
@@ -152,5 +174,20 @@ impl Steps for World {
     #[track_caller]
     fn local(&self, path: &str) -> String {
         fs::read_to_string(self.repo.join(path)).unwrap()
+    }
+
+    fn vague(&self, id: &str, front: &str, title: &str) {
+        write(self.root.join(format!("tasks/{id}.md")), format!("---\n{front}\n---\n# {title}\n"));
+    }
+
+    #[track_caller]
+    fn say(&self, arguments: &str, code: i32) -> String {
+        let binary = self.binary.display();
+        self.sh(&format!("code=0; '{binary}' {arguments} 2>&1 || code=$?; test $code = {code}"))
+    }
+
+    #[track_caller]
+    fn ready(&self) -> Vec<Value> {
+        each(&self.json(&["ready"])["tasks"], "id")
     }
 }
