@@ -85,7 +85,8 @@ impl<S: Source> Edit<'_, S> {
         let (mut loosened, mut stale) = (Loosened::default(), Vec::new());
         let open = placed.iter_mut().filter(|placed| placed.is_open);
         let mut tasks: Vec<_> = open.map(|placed| (placed.at, &mut placed.entry.task)).collect();
-        let order = self.wire(&mut tasks, (intake == Intake::Tracker).then_some(&mut loosened), &mut stale)?;
+        let walked = self.wire(&mut tasks, (intake == Intake::Tracker).then_some(&mut loosened), &mut stale)?;
+        let (order, later): (Vec<_>, Vec<_>) = walked.into_iter().partition(|moment| self.slots[moment.0.0].rewired);
 
         let (mut results, mut moves) = (Vec::new(), Vec::new());
         for placed in placed {
@@ -95,7 +96,9 @@ impl<S: Source> Edit<'_, S> {
             moves.extend((status != self[at].status).then_some((at, status)));
         }
         self.settle(&order, stale, moves)?;
-        self.find_twins(&results.iter().map(|(at, _)| *at).collect::<Vec<_>>())?;
+        // An edge may link two namesakes, or part them, though it is neither's own.
+        let later = later.iter().filter(|moment| moment.1 == Side::Opens).map(|moment| moment.0);
+        self.find_twins(&results.iter().map(|(at, _)| *at).chain(later).collect::<Vec<_>>())?;
 
         let mut admission = Admission { results: Vec::new(), loosened };
         for (at, result) in results {
@@ -151,10 +154,10 @@ impl<S: Source> Edit<'_, S> {
         let is_rewritten = matches!(result, Admitted::Added | Admitted::Updated);
         let newly_parked = marks.parked.is_some() && marks.parked != self[at].marks.parked;
         if is_rewritten {
-            let (likenesses, node) = (self[at].likenesses(), self.change(at));
+            let (likenesses, node) = (self.stored(at).map(Node::likenesses), self.change(at));
             (node.title, node.ticket) = (task.title.clone(), task.ticket.clone());
             (node.priority, node.has_criteria) = (task.priority, !task.criteria.is_empty());
-            node.marks.distinct &= likenesses == node.likenesses();
+            node.marks.distinct &= likenesses.is_none_or(|old| old == node.likenesses());
             node.marks.edited |= stored.is_some() && !is_follow_up && matches!(intake, Intake::Operator | Intake::Plan);
             node.marks.plan = marks.plan.or(node.marks.plan);
             let number = node.number;
@@ -195,7 +198,6 @@ impl<S: Source> Edit<'_, S> {
         let changed: Vec<_> = order.iter().copied().chain(reweighed.map(|at| Moment(*at, Side::Ends))).collect();
         self.rechain(&changed, stale)?;
 
-        let reopened: Vec<At> = moves.iter().map(|(at, _)| *at).filter(|at| self[*at].status == Status::Done).collect();
         for (at, status) in moves {
             freed.extend(self.move_to(at, status)?);
         }
@@ -203,13 +205,6 @@ impl<S: Source> Edit<'_, S> {
             if self[at].status == Status::Queued && self[at].is_vague() {
                 self.move_to(at, Status::Draft)?;
             }
-        }
-        // The other tracker does not know that its children have finished it.
-        let is_complete = |node: &Node| node.is_folder() && node.open_children == 0 && node.unmet == 0;
-        let mut still_done: Vec<At> = reopened.iter().copied().filter(|at| is_complete(&self[*at])).collect();
-        while let Some(at) = still_done.pop() {
-            freed.extend(self.move_to(at, Status::Done)?);
-            still_done.extend(self.parent(at)?.filter(|up| reopened.contains(up) && is_complete(&self[*up])));
         }
         self.conclude(freed, false)
     }

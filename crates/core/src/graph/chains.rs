@@ -26,7 +26,7 @@ impl<S: Source> Edit<'_, S> {
         }
     }
 
-    fn is_over(&self, Moment(at, side): Moment) -> bool {
+    pub(super) fn is_over(&self, Moment(at, side): Moment) -> bool {
         side == Side::Ends && self[at].status.is_finished()
     }
 

@@ -48,13 +48,20 @@ impl<S: Source> Edit<'_, S> {
         let shift = |edit: &Self, waiter: At| {
             i32::from(edit[waiter].is_content_with(&id, old)) - i32::from(edit[waiter].is_content_with(&id, status))
         };
-        for dependent in self.dependents(at)? {
+        let (dependents, parent) = (self.dependents(at)?, self.parent(at)?);
+        for dependent in dependents.iter().copied() {
             let unmet = self[dependent].unmet.saturating_add_signed(shift(self, dependent));
             self.set_unmet(dependent, unmet, &mut freed)?;
         }
-        if let Some(parent) = self.parent(at)? {
+        if let Some(parent) = parent {
             self.change(parent).open_children = self[parent].open_children.saturating_add_signed(shift(self, parent));
             freed.push(parent);
+        }
+        if old == Status::Cancelled {
+            // Going on without it answered that cancellation. Another one is a new question.
+            for waiter in dependents.into_iter().chain(parent) {
+                self.change(waiter).marks.waived.retain(|waived| *waived != id);
+            }
         }
         self.unchained.push(at);
         Ok(freed)
@@ -72,11 +79,12 @@ impl<S: Source> Edit<'_, S> {
             if unmet == self[at].unmet {
                 continue;
             }
-            let turns = (unmet == 0) != (self[at].unmet == 0);
+            let shift = i32::from(unmet > 0) - i32::from(self[at].unmet > 0);
             self.change(at).unmet = unmet;
             freed.extend((unmet == 0).then_some(at));
-            for child in if turns { self.children(at)? } else { Vec::new() } {
-                open.push((child, self.count_unmet(child)?));
+            // Counting afresh would take in a change that the child may be about to hear of for itself.
+            for child in if shift != 0 { self.children(at)? } else { Vec::new() } {
+                open.push((child, self[child].unmet.saturating_add_signed(shift)));
             }
         }
         Ok(())
@@ -87,10 +95,14 @@ impl<S: Source> Edit<'_, S> {
         let mut freed = Vec::new();
         while let Some(at) = open.pop() {
             let node = &self[at];
-            let may_close = node.status == Status::Queued || (node.status == Status::Draft && drafts_too);
+            // A tracker reopens a folder because it does not know that its children have finished it.
+            let was_done = self.stored(at).is_some_and(|stored| stored.status == Status::Done);
+            let may_close = node.status == Status::Queued || (node.status == Status::Draft && (drafts_too || was_done));
             if may_close && node.is_folder() && node.unmet == 0 && node.open_children == 0 {
                 open.extend(self.move_to(at, Status::Done)?);
-                self.notice(at, EventKind::Done, "its last child is done");
+                if !was_done {
+                    self.notice(at, EventKind::Done, "its last child is done");
+                }
             }
             freed.push(at);
         }

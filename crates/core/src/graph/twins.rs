@@ -22,19 +22,26 @@ impl<S: Source> Edit<'_, S> {
         }
         let is_empty = self.source.last_number()? == 0;
         let mut earlier: BTreeMap<At, Vec<At>> = BTreeMap::new();
-        for (likeness, mut group) in groups {
+        let mut seen = BTreeSet::new();
+        while let Some((likeness, mut group)) = groups.pop_first() {
             if !is_empty {
                 group.extend(self.find_all(&self.source.alike(&likeness)?)?);
             }
             if group.len() == 1 && self[group[0]].marks.twin.is_none() {
                 continue;
             }
+            seen.insert(likeness.clone());
             let likeness = Some(likeness);
             group.retain(|at| !self[*at].status.is_finished() && self[*at].likenesses().contains(&likeness));
             group.sort_by_key(|at| self[*at].number);
             group.dedup();
             for (place, at) in group.iter().enumerate() {
                 earlier.entry(*at).or_default().extend(&group[place.saturating_sub(NEAREST)..place]);
+                // Freed of its twin by title, it may still have one by ticket.
+                let own = self[*at].marks.twin.as_ref().map(|_| self[*at].likenesses()).unwrap_or_default();
+                for other in own.into_iter().flatten().filter(|other| !seen.contains(other)) {
+                    groups.entry(other).or_default().push(*at);
+                }
             }
         }
         for (at, earlier) in earlier {
@@ -65,7 +72,7 @@ impl<S: Source> Edit<'_, S> {
         Ok(None)
     }
 
-    /// Whether one task needs another, however indirectly.
+    /// Whether one task needs another, directly or through unfinished tasks.
     fn comes_after(&mut self, later: At, earlier: At) -> Result<bool, S::Error> {
         if self[later].needs.contains(&self[earlier].id) {
             return Ok(true);
@@ -77,7 +84,7 @@ impl<S: Source> Edit<'_, S> {
                 return Ok(true);
             }
             // Chains only get shorter on the way.
-            if self.height(moment) >= self.height(goal).max(1) && seen.insert(moment) {
+            if !self.is_over(moment) && self.height(moment) >= self.height(goal) && seen.insert(moment) {
                 open.extend(self.moments_after(moment)?);
             }
         }

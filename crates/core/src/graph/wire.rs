@@ -20,24 +20,26 @@ pub struct Loosened {
 
 impl<S: Source> Edit<'_, S> {
     /// Gives each node the edges of its task. With `loosened`, an edge that cannot stand becomes a note.
+    /// Returns the moments that wait, or waited, for a changed edge, each before all that it waits for.
     pub(super) fn wire(
         &mut self,
         tasks: &mut [(At, &mut Task)],
         mut loosened: Option<&mut Loosened>,
         stale: &mut Stale,
     ) -> Result<Vec<Moment>, Failure<S::Error>> {
-        let mut rewired = Vec::new();
+        let mut roots = Vec::new();
         for (at, task) in tasks.iter_mut() {
             self.drop_unknown(task, loosened.as_deref_mut())?;
             if self.slots[at.0].is_new || self[*at].needs != task.needs || self[*at].parent != task.parent {
                 stale.extend(self.before(Moment(*at, Side::Opens))?);
+                roots.extend(self.parent(*at)?.filter(|_| self[*at].parent != task.parent));
                 self.unlink(*at)?;
                 self.link(*at, task)?;
-                rewired.push(*at);
+                roots.push(*at);
             }
         }
         tasks.sort_by_key(|(at, _)| *at);
-        let mut walk = Walk::from(&rewired);
+        let mut walk = Walk::from(&roots);
         while let Some(cycle) = self.walk_on(&mut walk)? {
             // A parent waits for its children in any case, so a need is the smaller loss. The later one closes the cycle.
             let weakest =
@@ -69,7 +71,6 @@ impl<S: Source> Edit<'_, S> {
             self.link(*at, task)?;
             walk.cut(edge, from);
         }
-        walk.order.retain(|moment| self.slots[moment.0.0].rewired);
         Ok(walk.order)
     }
 

@@ -3,9 +3,11 @@
 // Clippy allows it in tests, but not in their helpers.
 #![allow(clippy::unwrap_used)]
 
+mod forecast;
 mod graph;
 mod model;
 mod opening;
 mod support;
 mod transactions;
 mod upgrade;
+mod world;

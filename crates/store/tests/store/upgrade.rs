@@ -4,20 +4,18 @@
 
 use std::collections::BTreeSet;
 
-use fleetlane_core::effect::Effect;
-use fleetlane_core::graph::Source;
-use fleetlane_core::id::{Sha, TaskId};
+use fleetlane_core::graph::{Entry, Intake, Source, Wanted};
+use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{Retry, Stage};
-use fleetlane_core::outcome::{Change, Commit, Coupling, Ending, JobEnd, Merged, Outcome};
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
-use fleetlane_core::verdict::Verdict;
 use fleetlane_store::{Store, VERSION};
 use serde_json::{Value, json};
 
-use crate::support::{NOW, Place, claim, gates};
+use crate::support::{NOW, Place, admit_from, claim, gates, set_status};
+use crate::world::answers;
 
-const FIXTURES: [&str; VERSION as usize] = [include_str!("fixtures/1.sql")];
+const FIXTURES: [&str; VERSION as usize] = [include_str!("fixtures/1.sql"), include_str!("fixtures/2.sql")];
 
 fn restore(fixture: &str) -> (Place, Store) {
     let place = Place::new();
@@ -41,7 +39,7 @@ fn covers(read: &Value, stored: &Value) -> bool {
 
 #[test]
 fn every_record_of_an_older_store_is_read_whole() {
-    for fixture in FIXTURES {
+    for (format, fixture) in (1..).zip(FIXTURES) {
         let (place, mut store) = restore(fixture);
         let mut txn = store.read().unwrap();
         let (txn, fleet) = txn.with_fleet().unwrap();
@@ -50,7 +48,12 @@ fn every_record_of_an_older_store_is_read_whole() {
         tasks.sort();
         let lanes = json!(tasks.iter().filter_map(|task| txn.lane(task).unwrap()).collect::<Vec<_>>());
         let events = json!(txn.events_after(0).unwrap().iter().map(|(_, event)| event).collect::<Vec<_>>());
-        for (query, read) in [
+        let marks = txn.nodes().unwrap().into_iter().map(|node| json!(node.marks)).filter(|marks| *marks != json!({}));
+        let since_format_2 = [
+            ("json FROM inquiries ORDER BY id", json!(fleet.inquiries.values().collect::<Vec<_>>())),
+            ("marks FROM tasks WHERE marks NOT NULL ORDER BY number", marks.collect()),
+        ];
+        let records = [
             ("json FROM texts ORDER BY number", texts),
             ("json FROM lanes ORDER BY task", lanes),
             ("json FROM events ORDER BY cursor", events),
@@ -58,7 +61,8 @@ fn every_record_of_an_older_store_is_read_whole() {
             ("json FROM worktrees ORDER BY id", json!(fleet.worktrees.values().collect::<Vec<_>>())),
             ("json FROM intents ORDER BY id", json!(fleet.intents.values().collect::<Vec<_>>())),
             ("value FROM meta WHERE key = 'common'", json!([fleet.common])),
-        ] {
+        ];
+        for (query, read) in records.into_iter().chain(since_format_2.into_iter().filter(|_| format >= 2)) {
             let raw = place.raw();
             let mut rows = raw.prepare(&format!("SELECT {query}")).unwrap();
             let rows = rows.query_map([], |row| row.get::<_, String>(0)).unwrap();
@@ -78,8 +82,7 @@ fn the_lanes_of_an_older_store_go_on_and_land() {
         let mut txn = store.write().unwrap();
         for _ in 0..500 {
             let (reader, fleet) = txn.with_fleet().unwrap();
-            let heard = fleet.intents.iter().map(|(id, intent)| Observation::Finished(*id, success(&intent.effect)));
-            let mut seen: Vec<_> = heard.collect();
+            let mut seen = answers(fleet);
             seen.extend(reader.ready(None).unwrap().iter().map(|node| claim(reader, node.id.as_str())));
             if seen.is_empty() {
                 let retry =
@@ -89,49 +92,30 @@ fn the_lanes_of_an_older_store_go_on_and_land() {
             txn.step(seen, NOW).unwrap().unwrap();
         }
         let nodes = txn.nodes().unwrap();
-        let unlanded = nodes.iter().filter(|node| node.status != Status::Done);
+        let unlanded = nodes.iter().filter(|node| node.status != Status::Done && node.id.as_str() != "dropped");
         let unlanded: Vec<_> = unlanded.map(|node| (node.id.as_str(), node.status)).collect();
         assert_eq!(unlanded, [("skipped", Status::Cancelled), ("draft", Status::Draft)]);
         assert!(txn.fleet().unwrap().lanes.is_empty() && txn.fleet().unwrap().is_idle());
     }
 }
 
-/// The answer of a world in which nothing goes wrong.
-fn success(effect: &Effect) -> Outcome {
-    let commit = |name: &str| Commit { sha: Sha::new(name), tree: Sha::new(&format!("tree-of-{name}")) };
-    let base = commit("base");
-    match effect {
-        Effect::Prepare(prepare) => Outcome::Prepared {
-            started_at: Some(base.sha.clone()),
-            head: base.sha.clone(),
-            merged: prepare.merge_base.then(|| Merged { base: base.sha, conflicts: Vec::new() }),
-        },
-        Effect::Work(_) | Effect::Check { .. } | Effect::Review(_) => {
-            let verdict = Verdict::parse(r#"{"verdict": "pass"}"#);
-            Outcome::Ended(Box::new(JobEnd { verdict, ..JobEnd::bare(Ending::SUCCESS) }))
+#[test]
+fn a_migrated_graph_is_the_one_that_a_fresh_store_derives() {
+    let ((_place, mut old), place) = (restore(FIXTURES[0]), Place::new());
+    let (old, mut fresh) = (old.read().unwrap(), place.open());
+    let (nodes, fresh) = (old.nodes().unwrap(), fresh.write().unwrap());
+    let batch = nodes.iter().map(|node| Entry::new(old.task(&node.id).unwrap().unwrap(), Wanted::Draft));
+    admit_from(&fresh, batch.collect(), Intake::Operator).unwrap();
+    for node in &nodes {
+        if old.lane(&node.id).unwrap().is_some() {
+            set_status(&fresh, &node.id, Status::Active);
         }
-        Effect::Collect { task, .. } => Outcome::Collected { head: commit(task.as_str()).sha, problem: None },
-        Effect::Inspect(inspect) => Outcome::Inspected(Change {
-            head: commit(inspect.task.as_str()),
-            base,
-            paths: vec![format!("src/{}.rs", inspect.task)],
-            foreign_commits: Vec::new(),
-            marked: Vec::new(),
-            unpublished: Vec::new(),
-            secret: None,
-            same_patch: false,
-        }),
-        Effect::Release(_) => Outcome::Released { saved: None, kept: None },
-        Effect::Couple(couple) => {
-            let car = |task| Coupling::Coupled(commit(&format!("car-{task}")));
-            Outcome::Coupled {
-                base,
-                lanes: couple.lanes.iter().map(|lane| (lane.task.clone(), car(&lane.task))).collect(),
-            }
-        }
-        Effect::Land { .. } | Effect::ReadLanding { .. } => Outcome::Landed,
-        Effect::ReadBase { .. } => Outcome::Base(base),
-        Effect::ReadCheckout { .. } => Outcome::Checkout { obstacle: None },
-        _ => Outcome::Done,
+        set_status(&fresh, &node.id, node.status);
+    }
+
+    assert_eq!(nodes, fresh.nodes().unwrap());
+    assert_eq!(old.ready(None).unwrap(), fresh.ready(None).unwrap());
+    for likeness in nodes.iter().flat_map(|node| node.likenesses()).flatten() {
+        assert_eq!(old.alike(&likeness).unwrap(), fresh.alike(&likeness).unwrap(), "{likeness}");
     }
 }
