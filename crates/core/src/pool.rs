@@ -131,6 +131,7 @@ impl Step<'_> {
 
     pub(crate) fn worktree_heard(&mut self, release: Release, outcome: Outcome) {
         let (id, lane) = (release.site.worktree, release.save.lane().cloned());
+        let lane = lane.filter(|task| self.fleet.lanes.get(task).is_some_and(|lane| lane.sits_in(id)));
         let (saved, kept) = match outcome {
             Outcome::Released { saved, kept } => (saved, kept),
             Outcome::TeardownLost { saved } => {
@@ -155,7 +156,7 @@ impl Step<'_> {
             None if release.remove => drop(self.fleet.worktrees.remove(&id)),
             None => self.set_state(id, WorktreeState::Idle { keep: release.site.upkeep.keep }),
         }
-        if let Some(task) = lane.filter(|task| self.fleet.lanes.get(task).is_some_and(|lane| lane.sits_in(id))) {
+        if let Some(task) = lane {
             self.with_lane(&task, |step, lane| step.lane_released(lane, saved, is_kept));
         }
     }

@@ -1,5 +1,7 @@
 //! After every step: what the core has recorded and decided, held against what is so in the world.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use fleetlane_core::config::Limits;
 use fleetlane_core::effect::Effect;
@@ -23,6 +25,8 @@ pub struct Audit {
     leaving: Vec<WorktreeId>,
     /// The lanes of the landing that was under way after the last step.
     landing: Vec<TaskId>,
+    /// The lanes for which something has been done, and that have not finished or been held since.
+    started: BTreeSet<TaskId>,
     last_intent: Option<IntentId>,
     events_seen: usize,
 }
@@ -52,6 +56,7 @@ impl Audit {
 impl Run {
     pub fn audit_step(&mut self) -> Result<()> {
         self.audit_events()?;
+        self.audit_turns()?;
         self.audit_intents()?;
         let fleet = self.records.fleet();
         for lane in fleet.lanes.values() {
@@ -67,8 +72,19 @@ impl Run {
     fn audit_events(&mut self) -> Result<()> {
         for event in &self.log[std::mem::replace(&mut self.audit.events_seen, self.log.len())..] {
             let Some(task) = &event.task else { continue };
+            if event.kind == EventKind::Done {
+                let early = self.lanes_before(task).into_iter().find(|it| !self.world.truth.is_done(it));
+                ensure!(self.is_folder(task) && early.is_none(), "{task} closes, before {early:?}");
+                self.world.dice.count(Case::FolderClosed);
+                continue;
+            }
             let truth = self.world.truth.lane(task)?;
+            if matches!(event.kind, EventKind::Held | EventKind::Skipped | EventKind::Merged | EventKind::Reported) {
+                self.audit.started.remove(task);
+            }
             match event.kind {
+                EventKind::Reported => self.world.witness_report(task)?,
+                EventKind::Collision => self.world.dice.count(Case::Serialized),
                 EventKind::Merged => {
                     let recorded = self.records.lane(task)?.and_then(|lane| lane.merge).map(|merge| merge.commit);
                     let landed =
@@ -84,6 +100,36 @@ impl Run {
                 }
                 _ => {}
             }
+        }
+        Ok(())
+    }
+
+    fn audit_turns(&mut self) -> Result<()> {
+        let (audit, World { truth, dice, .. }) = (&mut self.audit, &mut self.world);
+        let mut acting = Vec::new();
+        for (_, intent) in self.records.fleet().intents.iter().filter(|(id, _)| Some(**id) > audit.last_intent) {
+            match &intent.effect {
+                Effect::Prepare(it) => acting.push(&it.task),
+                Effect::Work(it) => acting.push(&it.task),
+                Effect::Inspect(it) => acting.push(&it.task),
+                Effect::Couple(it) => acting.extend(it.lanes.iter().map(|lane| &lane.task)),
+                _ => {}
+            }
+        }
+        for task in acting {
+            if audit.started.contains(task) {
+                continue;
+            }
+            for other in &audit.started {
+                let (ours, theirs) = (&truth.lanes[task].terms, &truth.lanes[other].terms);
+                ensure!(!ours.overlaps(theirs), "{task} goes on beside {other}, and their write sets overlap");
+                if ours.writes().next().and(theirs.writes().next()).is_some() {
+                    dice.count(Case::SideBySide);
+                }
+            }
+            audit.started.insert(task.clone());
+            let (started, limit) = (audit.started.len(), audit.limits.lanes() as usize);
+            ensure!(started <= limit, "{task} makes {started} lanes that are under way, and the limit is {limit}");
         }
         Ok(())
     }

@@ -96,7 +96,11 @@ impl Run {
         for node in self.records.ready()? {
             let (terms, gates) = self.terms(&node.id)?;
             self.world.truth.claimed(terms)?;
-            claims.push(Observation::Claim(Claim { node, gates: *gates, earlier: None }.into()));
+            let earlier = self.records.lane(&node.id)?;
+            if earlier.is_some() {
+                self.world.dice.count(Case::SecondLane);
+            }
+            claims.push(Observation::Claim(Claim { node, gates: *gates, earlier }.into()));
         }
         if claims.is_empty() {
             return Ok(());
@@ -204,6 +208,7 @@ impl fmt::Display for Gist<'_> {
             Effect::Checkout { site, commit } => write!(f, "check {commit} out in {}", site.worktree),
             Effect::Check { site, command } => write!(f, "`{command}` in {}", site.worktree),
             Effect::Review(it) => write!(f, "{} reviews {} in {}", it.reviewer.name, it.task, it.site.worktree),
+            Effect::Ask { site, question } => write!(f, "ask {} in {}", question.prompt, site.worktree),
             Effect::Release(it) => write!(f, "release {}, saving {:?}", it.site.worktree, it.save),
             other => write!(f, "{other:?}"),
         }

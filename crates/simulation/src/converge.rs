@@ -52,15 +52,22 @@ impl Run {
     }
 
     fn every_wait_is_real(&mut self) -> Result<()> {
-        for Node { id, status, needs, .. } in self.records.nodes()? {
-            let has_landed = |task| self.world.truth.is_plainly_done(task);
-            ensure!((status == Status::Done) == has_landed(&id), "{id} is {status}, which git contradicts");
-            match self.records.lane(&id)? {
+        let nodes = self.records.nodes()?;
+        let is_done = |task: &TaskId| match self.is_folder(task) {
+            true => nodes.iter().any(|node| node.id == *task && node.status == Status::Done),
+            false => self.world.truth.is_plainly_done(task),
+        };
+        for Node { id, status, .. } in &nodes {
+            let is_free = self.waits(id).into_iter().all(is_done);
+            ensure!((*status == Status::Done) == is_done(id), "{id} is {status}, which git contradicts");
+            ensure!(is_free || *status != Status::Done, "{id} is done, and what it waits for is not");
+            match self.records.fleet().lanes.get(id) {
                 _ if status.is_finished() => {}
-                Some(lane) => self.hold_is_real(&lane)?,
-                None => ensure!(!needs.iter().all(has_landed), "{id} waits for nothing, and was not claimed"),
+                Some(lane) => self.hold_is_real(lane)?,
+                None => ensure!(!is_free, "{id} waits for nothing, and is {status}"),
             }
         }
+        self.every_question_is_answered()?;
         Ok(())
     }
 
@@ -101,7 +108,8 @@ fn case_of(cause: &Cause) -> Case {
         Cause::AttemptsSpent => Case::HeldAttempts,
         Cause::RoundsSpent => Case::HeldRounds,
         Cause::ReturnsSpent => Case::HeldReturns,
-        Cause::Reported(_) | Cause::Unproven => Case::HeldReported,
+        Cause::Reported(_) => Case::HeldReported,
+        Cause::Unproven => Case::HeldUnproven,
         Cause::NoVerdict => Case::HeldNoVerdict,
         Cause::Secret => Case::HeldSecret,
         Cause::Stopped => Case::HeldStopped,

@@ -4,9 +4,11 @@
 //! `world`, a new command in `operator`, and a new fault is one `Dice::strikes` with a line in `tally`.
 
 mod audit;
+mod backlog;
 mod conductor;
 mod converge;
 mod dice;
+mod inquiries;
 mod operator;
 mod plan;
 mod records;

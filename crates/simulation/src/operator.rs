@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::effect::Effect;
-use fleetlane_core::graph::{Entry, Wanted};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{Gates, Lane, Retry, Stage};
 use fleetlane_core::step::Observation;
+use fleetlane_core::workflow::Workflow;
 
 use crate::plan::{self, CHECKS};
 use crate::records::Writer;
@@ -16,6 +16,10 @@ use crate::world::COMMON_PATHS;
 use crate::world::git::Flaw;
 use crate::world::truth::Terms;
 
+pub fn decision(choice: Choice) -> Decision {
+    Decision { choice, by: "the operator".into(), at: Default::default(), why: "on a whim".into() }
+}
+
 impl Run {
     pub fn meddle(&mut self) -> Result<()> {
         if self.world.dice.calm {
@@ -23,7 +27,7 @@ impl Run {
         }
         let is_held = |lane: &Lane| lane.stage == Stage::Held;
         let is_ready = |lane: &Lane| lane.stage == Stage::Ready;
-        match self.world.dice.roll(0..=39) {
+        match self.world.dice.roll(0..=48) {
             0..=3 => self.with_some_lane(Lane::is_moving, |run, task| run.halt(task, Case::Stop)),
             4..=7 => self.with_some_lane(is_ready, |run, task| run.halt(task, Case::Stop)),
             8 => self.with_some_lane(is_held, |run, task| run.halt(task, Case::Stop)),
@@ -36,6 +40,9 @@ impl Run {
             28..=30 => self.reconfigure(),
             31 => self.change_the_plan(),
             32 => self.recheck(true),
+            33..=34 => self.with_some_lane(is_held, Self::rework),
+            35..=38 => self.settle_a_cancellation(),
+            39..=41 => self.ask_or_dismiss(),
             _ => {
                 self.use_the_repository();
                 Ok(())
@@ -52,7 +59,7 @@ impl Run {
     }
 
     /// Says whether it was accepted.
-    fn command(&mut self, name: &str, seen: Vec<Observation>) -> Result<bool> {
+    pub fn command(&mut self, name: &str, seen: Vec<Observation>) -> Result<bool> {
         self.trace(format_args!("$ fleetlane {name}"));
         let result = self.step(Writer::Command, seen)?;
         if let Err(refusal) = &result {
@@ -63,7 +70,7 @@ impl Run {
         Ok(result.is_ok())
     }
 
-    fn halt(&mut self, task: &TaskId, how: Case) -> Result<()> {
+    pub fn halt(&mut self, task: &TaskId, how: Case) -> Result<()> {
         let is_landing = self.records.fleet().intents.values().any(
             |intent| matches!(&intent.effect, Effect::Land { cars, .. } if cars.iter().any(|(car, _)| car == task)),
         );
@@ -93,8 +100,9 @@ impl Run {
 
     fn decide(&mut self, task: &TaskId) -> Result<()> {
         let choice = if self.world.dice.one_in(3) { Choice::Done } else { Choice::Overrule };
-        let decision = Decision { choice, by: "the operator".into(), at: Default::default(), why: "on a whim".into() };
-        if self.command(&format!("decide {task} {choice:?}"), vec![Observation::Decide(task.clone(), decision)])? {
+        if self
+            .command(&format!("decide {task} {choice:?}"), vec![Observation::Decide(task.clone(), decision(choice))])?
+        {
             let lane = self.world.truth.lane(task)?;
             match choice {
                 Choice::Overrule => lane.approvals.append(&mut lane.objections),
@@ -138,10 +146,11 @@ impl Run {
     /// What a claim or a retry asks of a lane now: for the world to remember, and for the core.
     pub fn terms(&self, task: &TaskId) -> Result<(Terms, Box<Gates>)> {
         let task = self.tasks.get(task).context("no such task")?;
-        Ok((
-            Terms { task: task.clone(), config: self.config.clone() },
-            Box::new(Gates::new(&self.config, task, Default::default())?),
-        ))
+        let is_parent = self.children(&task.id).next().is_some();
+        let workflow = Workflow::of(task, is_parent, |name| Workflow::built_in(name).context("no such workflow"))?;
+        let (reports, after) = (is_parent || task.workflow.is_some(), self.lanes_before(&task.id));
+        let terms = Terms { task: task.clone(), config: self.config.clone(), reports, after };
+        Ok((terms, Box::new(Gates::new(&self.config, task, workflow)?)))
     }
 
     pub fn clean(&mut self) -> Result<()> {
@@ -162,31 +171,6 @@ impl Run {
         self.config = plan::config(&mut self.world.dice)?.into();
         self.trace(format_args!("{:?}", self.config));
         if self.world.dice.one_in(2) { self.recheck(true) } else { Ok(()) }
-    }
-
-    fn change_the_plan(&mut self) -> Result<()> {
-        if !self.backlog.is_empty() {
-            self.world.dice.count(Case::AddLater);
-            return self.add_tasks(self.backlog.len());
-        }
-        let unclaimed: Vec<_> = self.tasks.keys().filter(|task| !self.world.truth.lanes.contains_key(task)).collect();
-        let Some(task) = self.world.dice.pick(&unclaimed).cloned() else { return Ok(()) };
-        self.trace(format_args!("$ fleetlane skip {task}"));
-        self.world.dice.count(Case::Cancel);
-        self.records.cancel(&task)
-    }
-
-    pub fn add_tasks(&mut self, count: usize) -> Result<()> {
-        let batch: Vec<_> = self.backlog.drain(..count).map(|task| Entry::new(task, Wanted::Queued)).collect();
-        for Entry { task, .. } in &batch {
-            self.trace(format_args!("$ fleetlane add {task:?}"));
-            self.tasks.insert(task.id.clone(), task.clone());
-            if self.world.dice.strikes(Case::TakesBranch, 10) {
-                self.world.git.branches.insert(task.id.clone(), self.world.git.base);
-            }
-        }
-        self.ring();
-        self.records.admit(batch)
     }
 
     /// In the lane's worktree, if it has one.

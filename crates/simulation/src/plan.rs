@@ -15,24 +15,45 @@ pub fn own_check(task: &TaskId) -> String {
     format!("accept {task}")
 }
 
-/// Each task comes after all that it needs.
+/// A task without edges.
+pub fn task(dice: &mut Dice, name: &str) -> Result<Task> {
+    let mut task = Task::titled(name.parse()?, name);
+    task.criteria = (0..dice.roll(1..=3)).map(|number| format!("criterion {number}")).collect();
+    task.priority = dice.roll(1..=3) as u8;
+    // Lanes with a write set take turns, so conflicts come from those without.
+    if dice.one_in(2) {
+        let common = dice.pick(&[None, Some("common"), Some("common/a"), Some("common/b")]).flatten();
+        task.writes = [name].into_iter().chain(common).map(str::parse).collect::<Result<_, _>>()?;
+    }
+    if dice.one_in(2) {
+        task.must_not_touch = vec!["common/frozen".parse()?];
+    }
+    if dice.one_in(4) {
+        task.checks = vec![own_check(&task.id)];
+    }
+    task.qa = dice.one_in(12);
+    Ok(task)
+}
+
+/// Each task comes after all that it needs, and after its children.
 pub fn tasks(dice: &mut Dice) -> Result<Vec<Task>> {
-    let sparseness = dice.roll(2..=30);
+    let (sparseness, flatness) = (dice.roll(2..=30), dice.roll(3..=15));
     let mut tasks: Vec<Task> = Vec::new();
-    for number in 0..dice.roll(1..=12) {
-        let id: TaskId = format!("t{number}").parse()?;
-        let mut task = Task::titled(id.clone(), id.as_str()).as_is();
-        task.needs = tasks.iter().filter(|_| dice.one_in(sparseness)).map(|need| need.id.clone()).collect();
-        task.priority = dice.roll(1..=3) as u8;
-        if dice.one_in(2) {
-            task.writes = vec![id.as_str().parse()?, "common".parse()?];
+    // Where each family that has no parent yet begins.
+    let mut families = Vec::new();
+    for number in 0..dice.roll(1..=13) as usize {
+        let (mut task, mut first) = (task(dice, &format!("t{number}"))?, number);
+        if !families.is_empty() && dice.one_in(flatness) {
+            first = (0..dice.roll(1..=3)).filter_map(|_| families.pop()).min().unwrap_or(number);
+            for child in tasks[first..].iter_mut().filter(|child| child.parent.is_none()) {
+                child.parent = Some(task.id.clone());
+            }
+            if dice.one_in(2) {
+                task.criteria.clear();
+            }
         }
-        if dice.one_in(2) {
-            task.must_not_touch = vec!["common/frozen".parse()?];
-        }
-        if dice.one_in(4) {
-            task.checks = vec![own_check(&id)];
-        }
+        task.needs = tasks[..first].iter().filter(|_| dice.one_in(sparseness)).map(|need| need.id.clone()).collect();
+        families.push(first);
         tasks.push(task);
     }
     Ok(tasks)

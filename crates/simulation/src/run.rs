@@ -1,6 +1,6 @@
 //! One seed: the clock, and the order in which things happen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::rc::Rc;
 
@@ -45,6 +45,10 @@ pub struct Run {
     pub tasks: BTreeMap<TaskId, Task>,
     /// Tasks that the operator has yet to add.
     pub backlog: Vec<Task>,
+    /// Each task that goes on without another, and that other.
+    pub waived: BTreeSet<(TaskId, TaskId)>,
+    /// The prompts of the questions that are still wanted, by topic.
+    pub asked: BTreeMap<String, String>,
     /// By the millisecond, and then in the order of planning.
     pub agenda: BTreeMap<(u64, u64), Happening>,
     pub log: Vec<Event>,
@@ -57,9 +61,24 @@ impl Run {
     pub fn new(seed: u64, records: Box<dyn Records>, is_traced: bool) -> Result<Self> {
         let mut dice = Dice::new(seed);
         let (config, backlog) = (Rc::new(plan::config(&mut dice)?), plan::tasks(&mut dice)?);
-        let (conductor, audit, tasks, agenda, log, now_ms, planned) = Default::default();
+        let (conductor, audit, tasks, waived, asked, agenda, log, now_ms, planned) = Default::default();
         let world = World::new(dice);
-        Ok(Self { world, records, conductor, audit, config, tasks, backlog, agenda, log, now_ms, planned, is_traced })
+        Ok(Self {
+            world,
+            records,
+            conductor,
+            audit,
+            config,
+            tasks,
+            backlog,
+            waived,
+            asked,
+            agenda,
+            log,
+            now_ms,
+            planned,
+            is_traced,
+        })
     }
 
     pub fn play(&mut self) -> Result<()> {
@@ -71,7 +90,7 @@ impl Run {
         for _ in 0..self.world.dice.roll(50..=3000) {
             if self.agenda.values().all(|happening| matches!(happening, Happening::SlowTimer)) {
                 idle_visits += 1;
-                if self.records.fleet().lanes.is_empty() || idle_visits > 40 {
+                if idle_visits > if self.records.fleet().lanes.is_empty() { 4 } else { 40 } {
                     break;
                 }
                 self.plan(10_000, Happening::Operator);

@@ -150,6 +150,7 @@ impl Step<'_> {
             resume: if past_the_worker && !at_fault { Resume::Gates } else { Resume::Worker },
         });
         lane.stage = Stage::Held;
+        lane.assignment.keeps_turn = false;
         lane.faults = Faults::default();
     }
 

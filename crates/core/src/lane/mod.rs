@@ -160,6 +160,12 @@ pub struct Assignment {
     /// Neither a worker nor a worktree is needed: when its turn comes, it goes to the gates.
     #[serde(default)]
     pub(crate) gates_only: bool,
+    /// It was sent back without being held, so it is still under way even if it has no worktree.
+    #[serde(default)]
+    pub(crate) keeps_turn: bool,
+    /// The last worker was seen to have changed nothing, so its evidence is about the base.
+    #[serde(default)]
+    pub(crate) keeps_ticks: bool,
     /// Once the base has been merged into the lane's present worktree: what conflicted.
     pub(crate) conflicts: Option<Vec<String>>,
 }
@@ -265,7 +271,8 @@ impl Lane {
 
     /// Whether it counts towards `limits.lanes`.
     pub fn is_under_way(&self) -> bool {
-        self.is_moving() && (self.stage != Stage::Queued || self.worktree.as_ref().is_some_and(|seat| !seat.kept))
+        let is_seated = self.worktree.as_ref().is_some_and(|seat| !seat.kept);
+        self.is_moving() && (self.stage != Stage::Queued || is_seated || self.assignment.keeps_turn)
     }
 
     pub(crate) fn sits_in(&self, id: WorktreeId) -> bool {

@@ -21,7 +21,10 @@ impl Step<'_> {
                 lane.ticks.clear();
                 self.fail_attempt(lane, Setback::Changed { paths });
             }
-            None => self.fail_attempt(lane, Setback::Silent),
+            None => {
+                lane.assignment.keeps_ticks = true;
+                self.fail_attempt(lane, Setback::Silent);
+            }
             Some(report) if !missing.is_empty() => {
                 let reason = format!("the worker reports done, without evidence for criterion {}", some_of(&missing));
                 self.hold(lane, Cause::Unproven, reason, &report.note.clone().unwrap_or_default());

@@ -106,6 +106,7 @@ impl Step<'_> {
     pub(super) fn send_back(&mut self, lane: &mut Lane, setback: Setback, spent: Option<Cause>) {
         let (summary, evidence) = (setback.summary(), setback.evidence());
         lane.assignment.setback = Some(setback);
+        lane.assignment.keeps_turn = true;
         lane.stage = Stage::Queued;
         match spent {
             Some(cause) => {

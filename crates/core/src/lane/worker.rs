@@ -76,6 +76,10 @@ impl Step<'_> {
         lane.assignment.spends_attempt |= lane.counts.attempts == 0;
         lane.counts.attempts += u32::from(lane.assignment.spends_attempt);
         lane.report = None;
+        // A worker that died was never inspected, and this one may undo a change that its evidence rests on.
+        if lane.gates.reports() && !std::mem::take(&mut lane.assignment.keeps_ticks) {
+            lane.ticks.clear();
+        }
         let others = self.fleet.lanes.values().filter(|other| other.is_under_way() && other.has_write_set());
         let work = Work {
             site,

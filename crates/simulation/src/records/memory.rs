@@ -6,14 +6,14 @@ use std::convert::Infallible;
 use anyhow::Result;
 use fleetlane_core::event::Event;
 use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::{Changes, Edit, Entry, Intake, Node, Source};
+use fleetlane_core::graph::{Changes, Edit, Node, Notice, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Lane;
 use fleetlane_core::step::{Observation, Refusal, steps};
 use fleetlane_core::task::{Status, Task};
 use jiff::Timestamp;
 
-use super::{Records, Writer};
+use super::{Order, Records, Writer};
 
 #[derive(Default)]
 pub struct Memory {
@@ -24,16 +24,17 @@ pub struct Memory {
 }
 
 impl Memory {
-    fn set_status(&mut self, task: &TaskId, status: Status) {
+    fn set_status(&mut self, task: &TaskId, status: Status) -> Vec<Notice> {
         let mut edit = Edit::new(self);
         let Ok(()) = edit.set_status(task, status);
         let changes = edit.finish();
-        self.save(changes);
+        self.save(changes)
     }
 
-    fn save(&mut self, changes: Changes) {
+    fn save(&mut self, changes: Changes) -> Vec<Notice> {
         self.nodes.extend(changes.nodes.into_iter().map(|(_, node)| (node.id.clone(), node)));
         self.tasks.extend(changes.texts.into_values().map(|task| (task.id.clone(), task)));
+        changes.notices
     }
 }
 
@@ -72,7 +73,7 @@ impl Source for Memory {
 impl Records for Memory {
     fn step(&mut self, by: Writer, seen: Vec<Observation>, now: Timestamp) -> Result<Result<Vec<Event>, Refusal>> {
         let before = (by != Writer::Conductor).then(|| self.fleet.clone());
-        let events = steps(&mut self.fleet, seen, now);
+        let mut events = steps(&mut self.fleet, seen, now);
         if let Some(before) = before.filter(|_| by == Writer::Doomed || events.is_err()) {
             self.fleet = before;
         }
@@ -84,7 +85,9 @@ impl Records for Memory {
                 self.fleet.lanes.forget(&task);
             }
             if self.nodes.get(&task).is_some_and(|node| node.status != status) {
-                self.set_status(&task, status);
+                let event = |Notice { task, kind, text }| Event { at: now, task: Some(task), kind, text };
+                let notices = self.set_status(&task, status).into_iter().map(event).collect::<Vec<_>>();
+                events.iter_mut().for_each(|events| events.extend_from_slice(&notices));
             }
         }
         // Or every copy of the fleet would carry the key of each row that it ever had.
@@ -92,16 +95,11 @@ impl Records for Memory {
         Ok(events)
     }
 
-    fn admit(&mut self, batch: Vec<Entry>) -> Result<()> {
+    fn edit(&mut self, order: Order) -> Result<Vec<TaskId>> {
         let mut edit = Edit::new(self);
-        edit.admit(batch, Intake::Operator)?;
+        let tasks = order.apply(&mut edit)?;
         self.save(edit.finish());
-        Ok(())
-    }
-
-    fn cancel(&mut self, task: &TaskId) -> Result<()> {
-        self.set_status(task, Status::Cancelled);
-        Ok(())
+        Ok(tasks)
     }
 
     fn reopen(&mut self) -> Result<()> {
@@ -114,6 +112,10 @@ impl Records for Memory {
 
     fn lane(&mut self, task: &TaskId) -> Result<Option<Lane>> {
         Ok(self.fleet.lanes.get(task).or(self.closed.get(task)).cloned())
+    }
+
+    fn task(&mut self, task: &TaskId) -> Result<Option<Task>> {
+        Ok(self.tasks.get(task).cloned())
     }
 
     fn nodes(&mut self) -> Result<Vec<Node>> {

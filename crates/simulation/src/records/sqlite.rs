@@ -3,16 +3,16 @@
 use anyhow::{Result, ensure};
 use fleetlane_core::event::Event;
 use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::{Entry, Intake, Node};
+use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Lane;
 use fleetlane_core::step::{Observation, Refusal};
-use fleetlane_core::task::Status;
+use fleetlane_core::task::Task;
 use fleetlane_store::Store;
 use jiff::Timestamp;
 use tempfile::TempDir;
 
-use super::{Records, Writer};
+use super::{Order, Records, Writer};
 
 /// How often the conductor's cached fleet is held against the file, which is slow.
 const READS_PER_COMPARISON: u32 = 16;
@@ -64,16 +64,11 @@ impl Records for Sqlite {
         Ok(Ok(events))
     }
 
-    fn admit(&mut self, batch: Vec<Entry>) -> Result<()> {
+    fn edit(&mut self, order: Order) -> Result<Vec<TaskId>> {
         let txn = self.store.write()?;
-        txn.edit(Timestamp::UNIX_EPOCH, |edit| edit.admit(batch, Intake::Operator))?;
-        Ok(txn.commit()?)
-    }
-
-    fn cancel(&mut self, task: &TaskId) -> Result<()> {
-        let txn = self.store.write()?;
-        txn.edit(Timestamp::UNIX_EPOCH, |edit| edit.set_status(task, Status::Cancelled))?;
-        Ok(txn.commit()?)
+        let tasks = txn.edit(Timestamp::UNIX_EPOCH, |edit| order.apply(edit))?;
+        txn.commit()?;
+        Ok(tasks)
     }
 
     fn reopen(&mut self) -> Result<()> {
@@ -87,6 +82,10 @@ impl Records for Sqlite {
 
     fn lane(&mut self, task: &TaskId) -> Result<Option<Lane>> {
         Ok(self.store.read()?.lane(task)?)
+    }
+
+    fn task(&mut self, task: &TaskId) -> Result<Option<Task>> {
+        Ok(self.store.read()?.task(task)?)
     }
 
     fn nodes(&mut self) -> Result<Vec<Node>> {

@@ -12,7 +12,7 @@ use super::git::{EditId, Flaw, Patch, Tree};
 use crate::plan::CHECKS;
 use crate::tally::Case;
 
-/// Every lane may write these, so this is where lanes conflict.
+/// Many lanes may write these, so this is where lanes conflict.
 pub const COMMON_PATHS: [&str; 3] = ["common/a", "common/b", "lock"];
 const STRAY_PATHS: [&str; 3] = ["elsewhere", "common/frozen", "fleetlane.toml"];
 
@@ -22,7 +22,10 @@ impl World {
             return Ok(JobEnd::bare(Ending::Exited(1)));
         }
         let mut report = self.dice.one_in(2).then_some(ReportKind::Done);
-        if self.dice.strikes(Case::Lie, 40) {
+        let mut ticks = Default::default();
+        if self.truth.lane(&work.task)?.terms.reports {
+            (report, ticks) = self.examine(work)?;
+        } else if self.dice.strikes(Case::Lie, 40) {
             report = Some(ReportKind::Done);
         } else {
             self.write_code(work)?;
@@ -39,10 +42,12 @@ impl World {
         };
         let is_whole_turn = matches!(ending, Ending::Exited(_) | Ending::TimedOut | Ending::AgentFailed(_));
         self.truth.lane(&work.task)?.turns.extend(is_whole_turn.then_some(id));
+        self.truth.lane(&work.task)?.said_done = report == Some(ReportKind::Done);
         let remembers = work.gates.builder.role.agent != "command";
         Ok(JobEnd {
             conversation: remembers.then(|| Conversation { id: id.to_string(), usage: Usage::default() }),
             report: report.map(|result| Report { result, note: None }),
+            ticks,
             ..JobEnd::bare(ending)
         })
     }
@@ -93,11 +98,12 @@ impl World {
     }
 
     pub fn random_work(&mut self, task: &TaskId) -> EditId {
-        let dice = &mut self.dice;
+        let (dice, lane) = (&mut self.dice, self.truth.lanes.get(task));
+        let is_allowed = |path: &&str| lane.is_none_or(|lane| lane.terms.allows(path));
         let path = match dice.roll(0..=5) {
             _ if dice.strikes(Case::Strays, 50) => dice.pick(&STRAY_PATHS),
-            _ if dice.strikes(Case::Crowds, 200) => dice.pick(&COMMON_PATHS[..1]),
-            0 => dice.pick(&COMMON_PATHS),
+            _ if dice.strikes(Case::Crowds, 200) => dice.pick(&COMMON_PATHS[..1]).filter(is_allowed),
+            0 => dice.pick(&COMMON_PATHS).filter(is_allowed),
             _ => None,
         };
         let flaw = match dice.roll(0..=9) {

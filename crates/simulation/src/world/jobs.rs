@@ -17,6 +17,8 @@ const TIMEOUT_MS: u32 = 300_000;
 pub enum Program {
     Worker(Box<Work>),
     Reviewer(Box<Assessment>),
+    /// A read-only role, whose answer repeats its prompt.
+    Asked(String),
     Check(String),
     /// The commit of a worker's leftovers, which runs the repository's hooks.
     Commit(TaskId),
@@ -101,6 +103,13 @@ impl World {
                 JobEnd::bare(fate)
             }
             (Program::Reviewer(review), None) => self.review(&review, &files)?,
+            (Program::Asked(_), None) if self.dice.strikes(Case::Provider, 50) => {
+                JobEnd::bare(Ending::Provider("limit reached".into()))
+            }
+            (Program::Asked(prompt), None) => {
+                self.dice.count(Case::Answered);
+                JobEnd { plan: Some(prompt), ..exit(true) }
+            }
             (Program::Check(command), None) => exit(self.check(command, files)),
             (Program::Commit(_), None) if self.dice.strikes(Case::HookRejects, 40) => exit(false),
             (Program::Commit(task), None) => self.commit_files(worktree, &task).map(|()| exit(true))?,
@@ -119,6 +128,10 @@ impl World {
         let clash = command == CHECKS[0] && self.git.clashes(&files);
         let sound = match CHECKS.into_iter().find(|check| *check == command) {
             Some(check) => !clash && !self.git.has_flaw(&files, Flaw::Breaks(check)),
+            // A parent's children have done its work.
+            None if self.truth.lanes.iter().any(|(task, lane)| lane.terms.reports && own_check(task) == command) => {
+                true
+            }
             None => {
                 let own = || edits().filter(|edit| edit.lane.as_ref().is_some_and(|task| own_check(task) == command));
                 own().next().is_some() && own().all(|edit| edit.flaw != Some(Flaw::Unmet))

@@ -4,6 +4,7 @@ mod agents;
 mod forge;
 pub mod git;
 mod jobs;
+mod reports;
 pub mod truth;
 mod worktrees;
 
@@ -80,7 +81,7 @@ impl World {
             Effect::Checkout { site, commit } => self.checkout(id, site, commit)?,
             Effect::Check { site, command } => ended(self.run(id, site, || Program::Check(command.clone()))?),
             Effect::Review(review) => ended(self.run(id, &review.site, || Program::Reviewer(review.clone()))?),
-            Effect::Ask { .. } => anyhow::bail!("nobody has asked anything"),
+            Effect::Ask { site, question } => ended(self.run(id, site, || Program::Asked(question.prompt.clone()))?),
             Effect::Stop(job) => Some(self.stop(*job)),
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => Some(self.couple(couple)?),

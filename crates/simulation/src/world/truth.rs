@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use fleetlane_core::config::Config;
 use fleetlane_core::effect::{Site, Work};
-use fleetlane_core::id::{IntentId, TaskId, WorktreeId};
+use fleetlane_core::id::{IntentId, Sha, TaskId, WorktreeId};
 use fleetlane_core::lane::NamedRole;
 use fleetlane_core::task::Task;
 
@@ -36,6 +36,10 @@ pub struct Truth {
 pub struct Terms {
     pub task: Task,
     pub config: Rc<Config>,
+    /// It is to change no code.
+    pub reports: bool,
+    /// The lanes that must be done before it starts.
+    pub after: Vec<TaskId>,
 }
 
 pub struct LaneTruth {
@@ -46,6 +50,12 @@ pub struct LaneTruth {
     /// The same for each review that failed. The operator's overruling makes approvals of them.
     pub objections: Vec<(NamedRole, Patch, CommitId)>,
     pub marked_done: bool,
+    /// Each criterion that a worker saw hold on an unchanged base, and that base.
+    pub evidence: BTreeSet<(usize, Sha)>,
+    pub said_done: bool,
+    pub reported: bool,
+    /// The operator has ended it, and wants the task to have another.
+    pub may_begin_again: bool,
     /// The workers that had a whole turn since the claim or the last retry.
     pub turns: BTreeSet<IntentId>,
     /// The turns that the limit on attempts leaves it.
@@ -60,15 +70,27 @@ pub struct LaneTruth {
     pub in_doubt: bool,
 }
 
+fn covers(folder: &str, path: &str) -> bool {
+    std::path::Path::new(path).starts_with(folder)
+}
+
 impl Terms {
     /// The scope gate again, for the few paths that exist here.
     pub fn allows(&self, path: &str) -> bool {
         match path {
             "fleetlane.toml" => false,
-            "common/frozen" => self.task.must_not_touch.is_empty(),
-            "elsewhere" => self.task.writes.is_empty(),
-            _ => true,
+            "common/frozen" if !self.task.must_not_touch.is_empty() => false,
+            "lock" => true,
+            _ => self.task.writes.is_empty() || self.writes().any(|own| covers(own, path)),
         }
+    }
+
+    pub fn writes(&self) -> impl Iterator<Item = &str> {
+        self.task.writes.iter().filter(|_| !self.reports).map(|pattern| pattern.as_str())
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.writes().any(|ours| other.writes().any(|theirs| covers(ours, theirs) || covers(theirs, ours)))
     }
 
     fn checks(&self) -> impl Iterator<Item = &String> {
@@ -98,14 +120,25 @@ impl Truth {
             in_doubt,
             objections: Vec::new(),
             marked_done: false,
+            evidence: BTreeSet::new(),
+            said_done: false,
+            reported: false,
+            may_begin_again: false,
         };
-        ensure!(self.lanes.insert(task.clone(), lane).is_none(), "{task} was claimed twice");
+        ensure!(
+            self.lanes.insert(task.clone(), lane).is_none_or(|earlier| earlier.may_begin_again),
+            "{task} was claimed twice"
+        );
         Ok(())
     }
 
     /// Whether the core has had the chance to know that the task has landed, or was marked done.
     pub fn is_plainly_done(&self, task: &TaskId) -> bool {
-        self.lanes.get(task).is_some_and(|lane| lane.marked_done || (lane.landed.is_some() && !lane.in_doubt))
+        self.is_done(task) && self.lanes.get(task).is_some_and(|lane| lane.landed.is_none() || !lane.in_doubt)
+    }
+
+    pub fn is_done(&self, task: &TaskId) -> bool {
+        self.lanes.get(task).is_some_and(|lane| lane.marked_done || lane.reported || lane.landed.is_some())
     }
 
     pub fn retried(&mut self, terms: Terms) -> Result<()> {
@@ -132,7 +165,7 @@ impl World {
         ensure!(self.jobs.live.values().all(|job| job.worktree != id), "two jobs run in worktree {id}");
         match program {
             Program::Worker(work) => self.witness_worker(work)?,
-            Program::Check(_) | Program::Reviewer(_) => {
+            Program::Check(_) | Program::Reviewer(_) | Program::Asked(_) => {
                 let head = self.git.find(site.head.as_ref().context("a gate is not told its commit")?)?;
                 let expected = self.git.tree(head).clone();
                 let worktree = self.worktree(id)?;
@@ -163,13 +196,13 @@ impl World {
         let (attempt, of) = (work.attempt, work.attempts_allowed);
         ensure!((1..=of).contains(&attempt), "the worker of {task} is told of attempt {attempt} of {of}");
 
-        for need in &lane.terms.clone().task.needs {
-            if self.truth.lanes.get(need).is_some_and(|need| need.marked_done) {
+        for need in &lane.terms.clone().after {
+            if self.truth.lanes.get(need).is_some_and(|need| need.marked_done || need.reported) {
                 continue;
             }
             let merge = self.truth.lanes.get(need).and_then(|need| need.landed);
             let has_it = merge.zip(self.git.branches.get(task)).is_some_and(|(it, head)| self.git.contains(*head, it));
-            ensure!(has_it, "{task} starts without the merge of its need {need}");
+            ensure!(has_it, "{task} starts without the merge of {need}, which it waits for");
         }
         Ok(())
     }
@@ -185,7 +218,8 @@ impl World {
     }
 
     pub(super) fn witness_retirement(&mut self, task: &TaskId) -> Result<()> {
-        ensure!(self.truth.lane(task)?.landed.is_some(), "the branch of {task} is deleted, and it has not landed");
+        let lane = self.truth.lane(task)?;
+        ensure!(lane.landed.is_some() || lane.reported, "the branch of {task} is deleted, and it has not landed");
         Ok(())
     }
 
@@ -217,6 +251,7 @@ impl World {
     ) -> Result<()> {
         let (git, lane) = (&self.git, self.truth.lanes.get(task).context("a task lands that was never claimed")?);
         ensure!(lane.landed.is_none(), "{task} is merged twice");
+        ensure!(!lane.terms.reports, "{task} lands a change, and was only to report");
         ensure!(patch.edits().next().is_some(), "{task} lands an empty change");
         if let Some(path) = git.paths(&patch).iter().find(|path| !lane.terms.allows(path)) {
             bail!("{task} lands a change to {path}, which is out of its scope");

@@ -49,6 +49,10 @@ impl World {
         if *branch != BranchPlan::Create && !is_furnished && self.borrowed.contains(task) {
             return Ok(Some(Outcome::BranchInUse("the operator's checkout".into())));
         }
+        // An earlier lane's worktree may have been kept, with the branch still checked out.
+        if self.worktrees.iter().any(|(other, it)| *other != site.worktree && it.lane.as_ref() == Some(task)) {
+            return Ok(Some(Outcome::BranchInUse("a worktree that was kept".into())));
+        }
         let started_at = match branch {
             BranchPlan::Continue { .. } => None,
             _ if *recycle && (is_furnished || self.jobs.has_started(id)) => self.git.origins.get(task).copied(),
