@@ -50,6 +50,12 @@ pub enum Intake {
     Tracker,
 }
 
+impl Intake {
+    fn is_import(self) -> bool {
+        matches!(self, Self::Export | Self::Tracker)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Admitted {
@@ -81,12 +87,14 @@ impl<S: Source> Edit<'_, S> {
         let given = batch.len();
         batch.extend(self.follow_ups(&batch)?);
         let mut placed = self.place(batch, given, intake)?;
+        for placed in placed.iter().filter(|placed| placed.is_open && !placed.is_follow_up && !intake.is_import()) {
+            self.check_parent(placed)?;
+        }
 
         let (mut loosened, mut stale) = (Loosened::default(), Vec::new());
         let open = placed.iter_mut().filter(|placed| placed.is_open);
         let mut tasks: Vec<_> = open.map(|placed| (placed.at, &mut placed.entry.task)).collect();
         let walked = self.wire(&mut tasks, (intake == Intake::Tracker).then_some(&mut loosened), &mut stale)?;
-        let (order, later): (Vec<_>, Vec<_>) = walked.into_iter().partition(|moment| self.slots[moment.0.0].rewired);
 
         let (mut results, mut moves) = (Vec::new(), Vec::new());
         for placed in placed {
@@ -95,9 +103,10 @@ impl<S: Source> Edit<'_, S> {
             results.push((at, result));
             moves.extend((status != self[at].status).then_some((at, status)));
         }
-        self.settle(&order, stale, moves)?;
+        self.settle(&walked, stale, moves)?;
         // An edge may link two namesakes, or part them, though it is neither's own.
-        let later = later.iter().filter(|moment| moment.1 == Side::Opens).map(|moment| moment.0);
+        let later = walked.iter().filter(|Moment(at, side)| *side == Side::Opens && !self.slots[at.0].rewired);
+        let later = later.map(|moment| moment.0);
         self.find_twins(&results.iter().map(|(at, _)| *at).chain(later).collect::<Vec<_>>())?;
 
         let mut admission = Admission { results: Vec::new(), loosened };
@@ -124,7 +133,7 @@ impl<S: Source> Edit<'_, S> {
             if !seen.insert(id.as_str().to_lowercase()) || old.is_some_and(|old| self[old].id != *id) {
                 return Err(Failure::Rejected(Rejection::Twice(id.clone())));
             }
-            let is_open = old.is_none_or(|old| is_open_to(&self[old], intake));
+            let is_open = old.map_or(Ok(true), |old| self.is_open_to(old, &entry.task, intake))?;
             let at = old.unwrap_or_else(|| {
                 number += 1;
                 let status = if let Wanted::Finished(status) = entry.wanted { status } else { Status::Draft };
@@ -133,6 +142,32 @@ impl<S: Source> Edit<'_, S> {
             placed.push(Placed { at, entry, is_open, is_follow_up: placed.len() >= given });
         }
         if number > MAX_TASKS { Err(Failure::Rejected(Rejection::TooMany)) } else { Ok(placed) }
+    }
+
+    /// Whether a batch from there may give a task this text and these edges.
+    fn is_open_to(&self, at: At, task: &Task, intake: Intake) -> Result<bool, S::Error> {
+        let node = &self[at];
+        Ok(match intake {
+            _ if node.claimed => false,
+            // What it has closed, it may open again.
+            Intake::Tracker => node.marks.imported && !node.marks.edited && node.status != Status::Cancelled,
+            _ if node.status.is_finished() => false,
+            Intake::Export if node.marks.revised => self.text(at)?.as_ref() == Some(task),
+            _ => true,
+        })
+    }
+
+    /// A finished parent has released what needs it, so nothing would wait for a new child.
+    fn check_parent(&mut self, Placed { at, entry, .. }: &Placed) -> Result<(), Failure<S::Error>> {
+        let Some(parent) = entry.task.parent.clone().filter(|parent| self[*at].parent.as_ref() != Some(parent)) else {
+            return Ok(());
+        };
+        match self.node(&parent)?.map(|parent| parent.status) {
+            Some(status) if status.is_finished() => {
+                Err(Failure::Rejected(Rejection::FinishedParent { task: entry.task.id.clone(), parent, status }))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Stores an entry's text, and returns the status that its task is to have.
@@ -147,7 +182,7 @@ impl<S: Source> Edit<'_, S> {
             None => Admitted::Added,
             Some(stored) if *stored == task => Admitted::Unchanged,
             Some(_) if is_open => Admitted::Updated,
-            Some(_) if matches!(intake, Intake::Export | Intake::Tracker) => Admitted::Kept,
+            Some(_) if intake.is_import() => Admitted::Kept,
             Some(stored) if !status.is_finished() && stored.asks_the_same_as(&task) => Admitted::Updated,
             Some(_) => return Err(Failure::Rejected(Rejection::Frozen { task: task.id, status })),
         };
@@ -158,7 +193,8 @@ impl<S: Source> Edit<'_, S> {
             (node.title, node.ticket) = (task.title.clone(), task.ticket.clone());
             (node.priority, node.has_criteria) = (task.priority, !task.criteria.is_empty());
             node.marks.distinct &= likenesses.is_none_or(|old| old == node.likenesses());
-            node.marks.edited |= stored.is_some() && !is_follow_up && matches!(intake, Intake::Operator | Intake::Plan);
+            node.marks.revised |= stored.is_some() && !intake.is_import();
+            node.marks.edited |= stored.is_some() && !intake.is_import() && !is_follow_up;
             node.marks.plan = marks.plan.or(node.marks.plan);
             let number = node.number;
             self.texts.insert(number, task);
@@ -185,7 +221,8 @@ impl<S: Source> Edit<'_, S> {
     }
 
     /// Brings counts, statuses and chains in line with the new edges.
-    fn settle(&mut self, order: &[Moment], stale: Vec<Moment>, moves: Vec<(At, Status)>) -> Result<(), S::Error> {
+    fn settle(&mut self, walked: &[Moment], stale: Vec<Moment>, moves: Vec<(At, Status)>) -> Result<(), S::Error> {
+        let order: Vec<Moment> = walked.iter().copied().filter(|moment| self.slots[moment.0.0].rewired).collect();
         let touched: Vec<At> = self.touched().collect();
         let mut freed = touched.clone();
         for Moment(at, _) in order.iter().rev().filter(|moment| moment.1 == Side::Opens) {
@@ -196,7 +233,7 @@ impl<S: Source> Edit<'_, S> {
         let reweighed =
             touched.iter().filter(|at| self.stored(**at).is_some_and(|old| old.is_folder() != self[**at].is_folder()));
         let changed: Vec<_> = order.iter().copied().chain(reweighed.map(|at| Moment(*at, Side::Ends))).collect();
-        self.rechain(&changed, stale)?;
+        self.rechain(walked, changed, stale)?;
 
         for (at, status) in moves {
             freed.extend(self.move_to(at, status)?);
@@ -207,15 +244,5 @@ impl<S: Source> Edit<'_, S> {
             }
         }
         self.conclude(freed, false)
-    }
-}
-
-/// Whether a batch from there may change a task's text and edges.
-fn is_open_to(node: &Node, intake: Intake) -> bool {
-    match intake {
-        _ if node.claimed => false,
-        // What it has closed, it may open again.
-        Intake::Tracker => node.marks.imported && !node.marks.edited && node.status != Status::Cancelled,
-        _ => !node.status.is_finished(),
     }
 }

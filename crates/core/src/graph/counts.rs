@@ -1,7 +1,6 @@
 //! What follows from a new status: needs that are met, parents that are done, and twins that are free.
 
 use super::edit::At;
-use super::order::{Moment, Side};
 use super::{Edit, Node, Source};
 use crate::event::EventKind;
 use crate::id::TaskId;
@@ -31,8 +30,8 @@ impl<S: Source> Edit<'_, S> {
     /// The end of every change of status.
     pub(super) fn conclude(&mut self, freed: Vec<At>, drafts_too: bool) -> Result<(), S::Error> {
         self.close_folders(freed, drafts_too)?;
-        let moments: Vec<_> = self.unchained.drain(..).map(|at| Moment(at, Side::Ends)).collect();
-        self.rechain(&moments, Vec::new())
+        let tasks = std::mem::take(&mut self.unchained);
+        self.rechain_statuses(&tasks)
     }
 
     /// Returns the tasks that may have nothing left to wait for.

@@ -68,7 +68,7 @@ impl<'a, S: Source> Edit<'a, S> {
 
     pub fn finish(self) -> Changes {
         let changed = self.slots.into_iter().filter_map(|slot| match slot.stored {
-            Some(stored) => (*stored != slot.node).then(|| (Some(*stored), slot.node)),
+            Some(stored) => (*stored != slot.node).then_some((Some(*stored), slot.node)),
             None => slot.is_new.then_some((None, slot.node)),
         });
         Changes { nodes: changed.collect(), texts: self.texts, notices: self.notices }

@@ -6,6 +6,7 @@ mod chains;
 mod counts;
 mod edit;
 mod follow_up;
+mod loosen;
 mod node;
 mod order;
 mod rejection;

@@ -45,6 +45,9 @@ pub struct Marks {
     /// It was changed here since, which neither an import nor the task that it follows up may undo.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub edited: bool,
+    /// Its text was changed in this very store, so an export may be older. This mark is not exported.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub revised: bool,
     /// Its status in that tracker, if that keeps it a draft until it is queued by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parked: Option<String>,
@@ -172,7 +175,9 @@ impl Node {
     /// What a twin would share with it: its parent, and its title or its ticket.
     pub fn likenesses(&self) -> [Option<String>; 2] {
         let parent = self.parent.as_ref();
-        let ticket = |ticket| format!("{}#{}", parent.map_or("", TaskId::as_str), title_key(ticket));
+        let ticket = |ticket: &str| {
+            format!("{}#{}", parent.map_or("", TaskId::as_str), title_key(ticket.trim_start_matches('#')))
+        };
         [Some(Self::likeness(parent, &self.title)), self.ticket.as_deref().map(ticket)]
     }
 

@@ -26,6 +26,8 @@ pub enum Rejection {
     UnknownNeed { task: TaskId, need: TaskId },
     #[error("the parent of {task} is {parent}, and there is no such task")]
     UnknownParent { task: TaskId, parent: TaskId },
+    #[error("{parent} is {status}, so {task} cannot become its child")]
+    FinishedParent { task: TaskId, parent: TaskId, status: Status },
     /// Each task, and how it waits for the next.
     #[error("these tasks wait for each other: {}", show_cycle(.0))]
     Cycle(Vec<(TaskId, &'static str)>),
@@ -45,24 +47,33 @@ impl Rejection {
             | Self::NoRoomForQa(task)
             | Self::UnknownNeed { task, .. }
             | Self::UnknownParent { task, .. }
+            | Self::FinishedParent { task, .. }
             | Self::Frozen { task, .. } => vec![task],
             Self::Cycle(cycle) => cycle.iter().take(SHOWN).map(|(task, _)| task).collect(),
             Self::Unknown(_) | Self::TooMany => Vec::new(),
         }
     }
 
-    pub fn hint(&self) -> &'static str {
-        match self {
+    pub fn hint(&self) -> String {
+        let hint = match self {
             Self::Unknown(_) => "`fleetlane status` lists the tasks",
             Self::Twice(_) => "give one of them another id; ids that differ only in case are the same",
             Self::UnknownNeed { .. } | Self::UnknownParent { .. } => {
                 "correct the id, or add that task in the same command"
             }
             Self::Cycle(_) => "remove one of these edges; a parent waits for its children without any `needs`",
+            Self::FinishedParent { parent, status: Status::Cancelled, .. } => {
+                &format!("give it another parent or none, or first revive that one: fleetlane queue {parent}")
+            }
+            Self::FinishedParent { .. } => "give it another parent, or none",
+            Self::Frozen { task, status } if !status.is_finished() => {
+                &format!("add the new text under another id, or once its lane is held: fleetlane plan --rework {task}")
+            }
             Self::Frozen { .. } => "add the new text under another id",
             Self::NoRoomForQa(_) => "give the task another, or a shorter, id",
             Self::TooMany => "add fewer tasks",
-        }
+        };
+        hint.to_owned()
     }
 }
 

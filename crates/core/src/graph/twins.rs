@@ -10,6 +10,21 @@ use crate::task::Status;
 /// How many earlier namesakes a task is held against, so that a long chain of them stays cheap.
 const NEAREST: usize = 16;
 
+/// What searches for a link share, as thousands of namesakes may each look through the same graph.
+#[derive(Default)]
+struct Searches {
+    count: usize,
+    /// For each moment, the last search that came by, and the moments that wait for it.
+    moments: Vec<[(usize, Option<Vec<Moment>>); 2]>,
+}
+
+impl Searches {
+    fn at(&mut self, Moment(at, side): Moment) -> &mut (usize, Option<Vec<Moment>>) {
+        self.moments.resize_with(self.moments.len().max(at.0 + 1), Default::default);
+        &mut self.moments[at.0][side as usize]
+    }
+}
+
 impl<S: Source> Edit<'_, S> {
     /// Looks again at every task that is, or was, like one of these.
     pub(super) fn find_twins(&mut self, changed: &[At]) -> Result<(), S::Error> {
@@ -44,8 +59,9 @@ impl<S: Source> Edit<'_, S> {
                 }
             }
         }
+        let mut searches = Searches::default();
         for (at, earlier) in earlier {
-            let twin = self.twin_among(at, earlier)?.map(|twin| self[twin].id.clone());
+            let twin = self.twin_among(at, earlier, &mut searches)?.map(|twin| self[twin].id.clone());
             if twin != self[at].marks.twin {
                 self.change(at).marks.twin = twin;
             }
@@ -53,7 +69,7 @@ impl<S: Source> Edit<'_, S> {
         Ok(())
     }
 
-    fn twin_among(&mut self, at: At, earlier: Vec<At>) -> Result<Option<At>, S::Error> {
+    fn twin_among(&mut self, at: At, earlier: Vec<At>, searches: &mut Searches) -> Result<Option<At>, S::Error> {
         if self[at].claimed || self[at].marks.distinct {
             return Ok(None);
         }
@@ -65,7 +81,7 @@ impl<S: Source> Edit<'_, S> {
         });
         for other in known.into_iter().chain(earlier) {
             let same_plan = self[at].marks.plan.is_some() && self[at].marks.plan == self[other].marks.plan;
-            if !same_plan && !self.comes_after(at, other)? && !self.comes_after(other, at)? {
+            if !same_plan && !self.comes_after(at, other, searches)? && !self.comes_after(other, at, searches)? {
                 return Ok(Some(other));
             }
         }
@@ -73,19 +89,28 @@ impl<S: Source> Edit<'_, S> {
     }
 
     /// Whether one task needs another, directly or through unfinished tasks.
-    fn comes_after(&mut self, later: At, earlier: At) -> Result<bool, S::Error> {
+    fn comes_after(&mut self, later: At, earlier: At, searches: &mut Searches) -> Result<bool, S::Error> {
         if self[later].needs.contains(&self[earlier].id) {
             return Ok(true);
         }
         let goal = Moment(later, Side::Opens);
-        let (mut open, mut seen) = (vec![Moment(earlier, Side::Ends)], BTreeSet::new());
+        let mut open = vec![Moment(earlier, Side::Ends)];
+        searches.count += 1;
+        let search = searches.count;
         while let Some(moment) = open.pop() {
             if moment == goal {
                 return Ok(true);
             }
+            let (seen_by, after) = searches.at(moment);
             // Chains only get shorter on the way.
-            if !self.is_over(moment) && self.height(moment) >= self.height(goal) && seen.insert(moment) {
-                open.extend(self.moments_after(moment)?);
+            if std::mem::replace(seen_by, search) != search
+                && !self.is_over(moment)
+                && self.height(moment) >= self.height(goal)
+            {
+                if after.is_none() {
+                    *after = Some(self.moments_after(moment)?);
+                }
+                open.extend(after.iter().flatten());
             }
         }
         Ok(false)

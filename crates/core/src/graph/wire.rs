@@ -33,45 +33,20 @@ impl<S: Source> Edit<'_, S> {
             if self.slots[at.0].is_new || self[*at].needs != task.needs || self[*at].parent != task.parent {
                 stale.extend(self.before(Moment(*at, Side::Opens))?);
                 roots.extend(self.parent(*at)?.filter(|_| self[*at].parent != task.parent));
-                self.unlink(*at)?;
-                self.link(*at, task)?;
+                self.relink(*at, task)?;
                 roots.push(*at);
             }
         }
-        tasks.sort_by_key(|(at, _)| *at);
-        let mut walk = Walk::from(&roots);
-        while let Some(cycle) = self.walk_on(&mut walk)? {
-            // A parent waits for its children in any case, so a need is the smaller loss. The later one closes the cycle.
-            let weakest =
-                cycle.edges().filter(|(edge, _)| self.slots[edge.owner().0].rewired).max_by_key(|(edge, _)| {
-                    let is_stored = |stored: &super::Node| match edge {
-                        Edge::Need(_, need) => stored.needs.contains(&self[*need].id),
-                        Edge::Parent(_, parent) => stored.parent.as_ref() == Some(&self[*parent].id),
-                    };
-                    (matches!(edge, Edge::Need(..)), !self.stored(edge.owner()).is_some_and(is_stored), *edge)
-                });
-            let owner = weakest.and_then(|(edge, _)| tasks.binary_search_by_key(&edge.owner(), |(at, _)| *at).ok());
-            let (Some(loosened), Some((edge, from)), Some(owner)) = (loosened.as_deref_mut(), weakest, owner) else {
-                return Err(Failure::Rejected(Rejection::Cycle(self.describe(&cycle))));
-            };
-            let (at, task) = &mut tasks[owner];
-            let note = match edge {
-                Edge::Need(_, need) => {
-                    task.needs.retain(|id| *id != self[need].id);
-                    format!("It needs {}", self[need].id)
-                }
-                Edge::Parent(_, parent) => {
-                    task.parent = None;
-                    format!("Its parent is {}", self[parent].id)
-                }
-            };
-            task.notes.push(format!("{note}, which would close a cycle."));
-            loosened.cyclic += 1;
-            self.unlink(*at)?;
-            self.link(*at, task)?;
-            walk.cut(edge, from);
+        if let Some(loosened) = loosened {
+            let (cyclic, order) = self.loosen(tasks, &roots)?;
+            loosened.cyclic = cyclic;
+            return Ok(order);
         }
-        Ok(walk.order)
+        let mut walk = Walk::from(&roots);
+        match self.walk_on(&mut walk)? {
+            Some(cycle) => Err(Failure::Rejected(Rejection::Cycle(self.describe(&cycle)))),
+            None => Ok(walk.order),
+        }
     }
 
     fn drop_unknown(&mut self, task: &mut Task, loosened: Option<&mut Loosened>) -> Result<(), Failure<S::Error>> {
@@ -96,31 +71,48 @@ impl<S: Source> Edit<'_, S> {
         Ok(())
     }
 
-    fn link(&mut self, at: At, task: &Task) -> Result<(), S::Error> {
-        let node = self.change(at);
-        (node.needs, node.parent) = (task.needs.clone(), task.parent.clone());
-        self.slots[at.0].rewired = true;
-        for need in self.needs(at)? {
-            self.slots[need.0].dependents.push(task.id.clone());
-        }
+    /// Replaces the stored edges, once in an edit.
+    fn relink(&mut self, at: At, task: &Task) -> Result<(), S::Error> {
         if let Some(parent) = self.parent(at)? {
-            self.slots[parent.0].children.push(task.id.clone());
-            self.count_child(parent, at, 1);
+            self.count_child(parent, at, -1);
+        }
+        let node = self.change(at);
+        (node.needs, node.parent) = (Vec::new(), None);
+        self.slots[at.0].rewired = true;
+        for need in self.find_all(&task.needs)? {
+            self.attach(Edge::Need(at, need));
+        }
+        for parent in self.find_all(task.parent.as_slice())? {
+            self.attach(Edge::Parent(at, parent));
         }
         Ok(())
     }
 
-    fn unlink(&mut self, at: At) -> Result<(), S::Error> {
-        let (id, was_rewired) = (self[at].id.clone(), self.slots[at.0].rewired);
-        let is_other = |other: &TaskId| *other != id;
-        for need in self.needs(at)?.into_iter().filter(|_| was_rewired) {
-            self.slots[need.0].dependents.retain(is_other);
+    /// Gives a rewired task one more edge.
+    pub(super) fn attach(&mut self, edge: Edge) {
+        let (Edge::Need(at, other) | Edge::Parent(at, other)) = edge;
+        let (id, other_id) = (self[at].id.clone(), self[other].id.clone());
+        if matches!(edge, Edge::Need(..)) {
+            self.change(at).needs.push(other_id);
+            self.slots[other.0].dependents.push(id);
+        } else {
+            self.change(at).parent = Some(other_id);
+            self.slots[other.0].children.push(id);
+            self.count_child(other, at, 1);
         }
-        if let Some(parent) = self.parent(at)? {
-            self.slots[parent.0].children.retain(is_other);
-            self.count_child(parent, at, -1);
+    }
+
+    pub(super) fn detach(&mut self, edge: Edge) {
+        let (Edge::Need(at, other) | Edge::Parent(at, other)) = edge;
+        let (id, other_id) = (self[at].id.clone(), self[other].id.clone());
+        if matches!(edge, Edge::Need(..)) {
+            remove(&mut self.change(at).needs, &other_id);
+            remove(&mut self.slots[other.0].dependents, &id);
+        } else {
+            self.change(at).parent = None;
+            remove(&mut self.slots[other.0].children, &id);
+            self.count_child(other, at, -1);
         }
-        Ok(())
     }
 
     fn count_child(&mut self, parent: At, child: At, by: i32) {
@@ -128,5 +120,12 @@ impl<S: Source> Edit<'_, S> {
         let parent = self.change(parent);
         parent.children = parent.children.saturating_add_signed(by);
         parent.open_children = parent.open_children.saturating_add_signed(if is_open { by } else { 0 });
+    }
+}
+
+/// It looks from the end, as a walk does.
+fn remove(ids: &mut Vec<TaskId>, id: &TaskId) {
+    if let Some(place) = ids.iter().rposition(|other| other == id) {
+        ids.remove(place);
     }
 }

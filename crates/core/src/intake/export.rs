@@ -36,7 +36,7 @@ fn is_default(marks: &Marks) -> bool {
 
 impl Exported {
     pub fn new(node: Node, task: Task) -> Self {
-        Self { task, status: node.status, marks: *node.marks, format: FORMAT }
+        Self { task, status: node.status, marks: Marks { revised: false, ..*node.marks }, format: FORMAT }
     }
 }
 

@@ -78,7 +78,7 @@ impl Page {
 
     pub fn dry_run(&mut self, DryRun { workers, order, waits }: &DryRun) {
         if order.is_empty() && waits.is_empty() {
-            return self.line("No task is queued. Describe one: fleetlane run \"<what you want done>\"");
+            return self.line("No task is queued. A draft needs fleetlane queue ID, and a new task fleetlane add.");
         }
         if !order.is_empty() {
             let workers = count(*workers as usize, "worker");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::planners::{Planning, snapshot};
-use crate::support::{Steps, World, each, has, world, write};
+use crate::support::{Steps, World, has, world, write};
 
 /// An open task, with the keys of `changes` replaced.
 pub fn bead(id: &str, changes: Value) -> Value {
@@ -108,11 +108,8 @@ fn thousands_of_tangled_records_add_up() {
     assert!(told["edges_as_notes"]["closing a cycle"].is_number(), "{told:#}");
 
     let again = import(&w, &beads, &["--queue"]);
-    assert_eq!((&again["added"], &again["edges_kept"]), (&json!(0), &told["edges_kept"]));
-    let after = w.json(&["export"]);
-    for key in ["id", "status", "needs", "parent"] {
-        assert!(each(&after["tasks"], key) == each(&graph["tasks"], key), "{key}");
-    }
+    assert_eq!((&again["unchanged"], &again["edges_kept"]), (&told["added"], &told["edges_kept"]));
+    assert!(w.json(&["export"]) == graph);
 }
 
 #[test]

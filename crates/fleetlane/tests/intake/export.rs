@@ -62,6 +62,27 @@ fn an_old_export_does_not_bring_back_what_was_finished_since() {
 }
 
 #[test]
+fn an_old_export_does_not_undo_an_edit_and_a_new_one_carries_it_to_another_store() {
+    let (w, other) = (world(""), world(""));
+    w.task("a", "qa: true", "");
+    w.add();
+    let file = w.root.join("graph");
+    let import = ["import", "fleetlane", file.to_str().unwrap(), "--queue"];
+    for goal in ["First.", "Second."] {
+        w.fleetlane(&["edit", "a", "--goal", goal], 0);
+        write(&file, w.fleetlane(&["export"], 0).stdout);
+        other.fleetlane(&import, 0);
+        assert_eq!(other.exported("a")["goal"], goal);
+    }
+    assert_eq!(w.json(&import)["unchanged"], 2);
+
+    w.fleetlane(&["edit", "a", "--goal", "Third."], 0);
+    let edited = w.json(&["export"]);
+    assert_eq!(w.json(&import)["kept"], json!(["a", "a-qa"]));
+    assert_eq!(w.json(&["export"]), edited);
+}
+
+#[test]
 fn a_file_of_another_format_is_refused_with_the_command_that_reads_it() {
     let (from, w) = (world(""), world(""));
     from.fleetlane(&["add", "do something"], 0);

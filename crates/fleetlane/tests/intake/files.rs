@@ -74,3 +74,25 @@ fn a_broken_workflow_refuses_the_batch_that_names_it() {
     has(&w.fleetlane(&["add", "../tasks"], 2).stderr, &["audit.md", "line 2", "soon"]);
     assert!(w.ids().is_empty());
 }
+
+#[test]
+fn a_finished_parent_takes_no_new_child() {
+    let w = world("");
+    ["done", "cancelled", "loose"].into_iter().for_each(|id| w.task(id, "", ""));
+    w.task("old", "parent: done", "");
+    w.add();
+    w.fleetlane(&["decide", "done", "done", "--why", "by hand"], 0);
+    w.fleetlane(&["cancel", "cancelled"], 0);
+    let before = w.json(&["export"]);
+    has(&w.fleetlane(&["add", "a late child", "--parent", "done"], 2).stderr, &["done is done", "late-child"]);
+    has(&w.fleetlane(&["edit", "loose", "--parent", "cancelled"], 2).stderr, &["fleetlane queue cancelled"]);
+    assert_eq!(w.json(&["export"]), before);
+    w.fleetlane(&["edit", "old", "--priority", "0"], 0);
+}
+
+#[test]
+fn a_dry_run_of_drafts_names_queue() {
+    let w = world("");
+    w.fleetlane(&["add", "do something", "--draft"], 0);
+    has(&w.fleetlane(&["run", "--dry-run"], 0).stdout, &["fleetlane queue"]);
+}

@@ -5,6 +5,8 @@ use fleetlane_core::task::{Status, Task};
 
 use crate::support::{Place, admit, admit_from, folder, id, set_status, task, under};
 
+mod cost;
+
 const DEPTH: u32 = 100_000;
 
 #[test]
@@ -53,6 +55,7 @@ fn once_a_task_is_claimed_only_its_bounds_can_change() {
     assert_eq!(admit(&txn, [Task { checks: vec!["lint".into()], ..task("a", &[]) }]), Ok(vec![Admitted::Updated]));
     assert_eq!(admit(&txn, [task("a", &["b"])]), Err(Rejection::Frozen { task: id("a"), status: Status::Active }));
     assert_eq!(txn.node(&id("a")).unwrap().unwrap().status, Status::Active);
+    assert!(admit(&txn, [task("a", &["b"])]).unwrap_err().hint().contains("plan --rework a"));
 }
 
 #[test]
@@ -107,18 +110,41 @@ fn a_chain_of_needs_can_be_a_hundred_thousand_deep() {
 }
 
 #[test]
-fn a_chain_of_parents_can_be_a_hundred_thousand_deep() {
+fn a_ticket_is_the_same_with_or_without_its_mark() {
+    let place = Place::new();
+    let mut store = place.open();
+    let txn = store.write().unwrap();
+    admit(
+        &txn,
+        [("a", "#12"), ("b", "12")].map(|(name, ticket)| Task { ticket: Some(ticket.into()), ..task(name, &[]) }),
+    )
+    .unwrap();
+    assert_eq!(txn.node(&id("b")).unwrap().unwrap().marks.twin, Some(id("a")));
+}
+
+/// Any recursion would overflow so small a stack, and a deeper chain only keeps an unoptimised SQLite busy.
+#[test]
+fn a_chain_of_parents_takes_no_stack() {
+    std::thread::Builder::new()
+        .stack_size(256 << 10)
+        .spawn(|| finish_a_chain_of_parents(10_000))
+        .unwrap()
+        .join()
+        .unwrap();
+}
+
+fn finish_a_chain_of_parents(depth: u32) {
     let place = Place::new();
     let mut store = place.open();
     let txn = store.write().unwrap();
     let node = |name: &str| txn.node(&id(name)).unwrap().unwrap();
-    let links = (1..DEPTH).rev().map(|link| under(&format!("t{}", link - 1), folder(&format!("t{link}"), &[])));
-    let leaf = under(&format!("t{}", DEPTH - 1), task("leaf", &[]));
+    let links = (1..depth).rev().map(|link| under(&format!("t{}", link - 1), folder(&format!("t{link}"), &[])));
+    let leaf = under(&format!("t{}", depth - 1), task("leaf", &[]));
     admit(&txn, links.chain([folder("t0", &["first"]), task("first", &[]), leaf])).unwrap();
     assert_eq!((node("leaf").unmet, node("first").chain), (1, 1));
 
     let ring = admit(&txn, [task("first", &["leaf"])]).unwrap_err();
-    assert!(matches!(&ring, Rejection::Cycle(ring) if ring.len() > DEPTH as usize));
+    assert!(matches!(&ring, Rejection::Cycle(ring) if ring.len() > depth as usize));
 
     set_status(&txn, &id("first"), Status::Done);
     assert!(node("leaf").is_ready());

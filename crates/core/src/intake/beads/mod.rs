@@ -97,6 +97,8 @@ pub fn read(text: &str, options: Options) -> Result<Backlog, TaskFileError> {
         let (mut task, unread) = record.into_task(id);
         unread.iter().for_each(|key| count(&mut backlog.tally.fields_as_notes, key, 1));
         edges.iter().for_each(|edge| add_edge(&mut task, edge, &left_out, &mut backlog.tally));
+        let mut seen = BTreeSet::new();
+        backlog.tally.edges_left_out += task.needs.extract_if(.., |need| !seen.insert(need.clone())).count();
         backlog.tally.edges_kept += task.needs.len() + usize::from(task.parent.is_some());
         let (wanted, parked) = match status.as_str() {
             "closed" => (Wanted::Finished(Status::Done), None),
@@ -142,7 +144,6 @@ fn newest_versions(text: &str, tally: &mut Tally) -> Result<Vec<Found>, TaskFile
 fn add_edge(task: &mut Task, Edge { kind, to }: &Edge, left_out: &BTreeSet<String>, tally: &mut Tally) {
     let reason = match (kind.as_str(), to.parse::<TaskId>()) {
         _ if left_out.contains(to) => return tally.edges_left_out += 1,
-        ("blocks", Ok(need)) if task.needs.contains(&need) => return tally.edges_left_out += 1,
         ("blocks", Ok(need)) => return task.needs.push(need),
         ("parent-child", Ok(parent)) => match &task.parent {
             None => return task.parent = Some(parent),

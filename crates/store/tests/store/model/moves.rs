@@ -211,10 +211,19 @@ impl Play<'_> {
         let imported = intake == Intake::Tracker;
         let batch = self.random_batch(imported);
         let (asked, unknown) = self.with(batch.iter().map(|entry| entry.task.clone()), imported);
+        let is_late = |Entry { task, .. }: &Entry| {
+            let is_new = self.graph.0.get(&task.id).is_none_or(|old| old.task.parent != task.parent);
+            is_new && task.parent.as_ref().and_then(|parent| self.graph.0.get(parent)).is_some_and(|it| !it.is_open())
+        };
+        let has_late_child = batch.iter().any(is_late);
         let loosened = match admit_from(self.txn, batch.clone(), intake) {
             Ok(admission) => admission.loosened,
             Err(rejection) => {
-                let is_due = if matches!(rejection, Rejection::Cycle(_)) { asked.has_cycle() } else { unknown > 0 };
+                let is_due = match rejection {
+                    Rejection::Cycle(_) => asked.has_cycle(),
+                    Rejection::FinishedParent { .. } => has_late_child,
+                    _ => unknown > 0,
+                };
                 assert!(is_due && !imported, "{rejection}");
                 self.meet("a batch is refused", 1);
                 return None;
@@ -222,7 +231,7 @@ impl Play<'_> {
         };
         // Which edge of a cycle gives way is the store's choice. Each must leave a note, and be counted.
         let (after, _) = self.with(batch.iter().map(|entry| self.txn.task(&entry.task.id).unwrap().unwrap()), imported);
-        assert!(!after.has_cycle() && (imported || (unknown == 0 && !asked.has_cycle())));
+        assert!(!after.has_cycle() && (imported || (unknown == 0 && !asked.has_cycle() && !has_late_child)));
         assert_eq!((loosened.unknown, loosened.cyclic > 0), (unknown, asked.has_cycle()));
         let mut notes = 0;
         for Entry { task, .. } in &batch {
@@ -231,6 +240,16 @@ impl Play<'_> {
             assert!(edges(kept).iter().all(|edge| edges(task).contains(edge)));
             assert_eq!(edges(kept).len() + kept.notes.len(), edges(task).len());
             notes += kept.notes.len();
+            let cut_needs = task.needs.iter().filter(|need| !kept.needs.contains(need));
+            let with_need =
+                |need: &TaskId| Task { needs: [&kept.needs[..], std::slice::from_ref(need)].concat(), ..kept.clone() };
+            let with_parent =
+                (kept.parent != task.parent).then(|| Task { parent: task.parent.clone(), ..kept.clone() });
+            for whole in cut_needs.map(with_need).chain(with_parent).filter(|it| !edges(it).contains(&id("unknown"))) {
+                let mut graph = after.clone();
+                graph.0.get_mut(&task.id).unwrap().task = whole;
+                assert!(graph.has_cycle(), "{} has lost an edge that could stand", task.id);
+            }
         }
         assert_eq!(notes, loosened.unknown + loosened.cyclic);
         self.meet("an edge of a cycle becomes a note", loosened.cyclic);
