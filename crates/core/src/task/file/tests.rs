@@ -179,6 +179,14 @@ fn paragraphs_are_criteria_and_sub_headings_label_them() {
 }
 
 #[test]
+fn what_people_take_for_a_list_is_one() {
+    for marker in ["    - ", "\t1. ", "• ", "[ ] ", "-[ ] ", "- [] "] {
+        assert_eq!(criteria(&format!("{marker}one\n{marker}two")), ["one", "two"], "{marker:?}");
+    }
+    assert_eq!(criteria("Logged in:\n- a\n- b\n\nIt is fast."), ["Logged in: a", "Logged in: b", "It is fast."]);
+}
+
+#[test]
 fn an_unfilled_template_has_no_criteria_and_loses_no_text() {
     let read = task("## Acceptance\n<!-- list them -->\n- [ ]\n-\n\n[spec]: docs/spec.md\n### Later\n");
     assert!(read.criteria.is_empty(), "{:?}", read.criteria);
