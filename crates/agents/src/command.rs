@@ -3,7 +3,7 @@
 use fleetlane_core::config::Permissions;
 
 use crate::launch::utf8;
-use crate::{Account, Agent, Duty, Invocation, Launch, Protocol, Unsupported, text};
+use crate::{Account, Agent, Billing, Duty, Invocation, Launch, Protocol, Unsupported, text};
 
 pub(crate) struct Command;
 
@@ -18,6 +18,10 @@ impl Agent for Command {
 
     fn owns_variable(&self, _name: &str) -> bool {
         false
+    }
+
+    fn billing(&self) -> Option<Billing> {
+        None
     }
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {
@@ -55,7 +59,7 @@ impl Protocol for Lines {
     fn read(&mut self, line: &str) -> Option<String> {
         if let Some(words) = text::words(line) {
             self.account.last_words = Some(words);
-            self.account.answer(&self.duty, Some(line));
+            self.account.take_answer(&self.duty, Some(line));
         }
         Some(line.to_owned())
     }

@@ -28,9 +28,9 @@ impl Duty {
 
 impl Account {
     /// Takes the agent's structured answer, or forgets it.
-    pub(crate) fn answer(&mut self, duty: &Duty, json: Option<&str>) {
+    pub(crate) fn take_answer(&mut self, duty: &Duty, json: Option<&str>) {
         self.verdict = json.filter(|_| *duty == Duty::Review).and_then(Verdict::parse);
-        self.plan = json.filter(|_| *duty == Duty::Shape).map(str::to_owned);
+        self.answer = json.filter(|_| *duty == Duty::Shape).map(str::to_owned);
     }
 }
 

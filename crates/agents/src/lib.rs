@@ -10,6 +10,7 @@ mod text;
 use std::path::{Path, PathBuf};
 
 use fleetlane_core::config::Role;
+use fleetlane_core::control::{RefusalKind, Refused};
 use fleetlane_core::usage::{Conversation, Usage};
 use fleetlane_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,17 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     AGENTS.iter().map(|agent| agent.name())
 }
 
+/// A protocol whose answer is the last line of the output.
+pub fn last_line() -> Box<dyn Protocol> {
+    command::Command.protocol(&Duty::Shape)
+}
+
+pub struct Billing {
+    /// Variables that make it bill an API account, although it has a subscription.
+    pub keys: &'static [&'static str],
+    pub states_price: bool,
+}
+
 pub trait Agent: Sync {
     fn name(&self) -> &'static str;
 
@@ -33,6 +45,9 @@ pub trait Agent: Sync {
 
     /// Whether this variable is one of the agent's own credentials, which its jobs may keep.
     fn owns_variable(&self, name: &str) -> bool;
+
+    /// Nothing, if its use is not billed.
+    fn billing(&self) -> Option<Billing>;
 
     /// How to start it. The prompt always goes to its standard input, which is then closed.
     /// A review's worktree must already hold the head under review: an agent may look there for what to switch off.
@@ -104,7 +119,7 @@ pub struct Account {
     pub verdict: Option<Verdict>,
     /// A shaper's answer, not read yet.
     #[serde(default)]
-    pub plan: Option<String>,
+    pub answer: Option<String>,
     /// Final: once it is set, the supervisor need not wait for the agent to give up by itself.
     pub trouble: Option<Trouble>,
 }
@@ -112,10 +127,14 @@ pub struct Account {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trouble {
-    /// The provider refused the agent's credentials.
-    Authentication(String),
-    /// A rate limit, a spent quota, an overload or another failure of the provider.
-    Provider(String),
+    /// Its provider has turned it away.
+    Refused(Refused, String),
     /// The agent ended its turn with an error of its own.
     Failed(String),
+}
+
+impl Trouble {
+    pub fn refused(kind: RefusalKind, why: String) -> Self {
+        Self::Refused(Refused { kind, resets_at: None }, why)
+    }
 }

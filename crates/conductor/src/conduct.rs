@@ -5,20 +5,21 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use fleetlane_core::effect::{Effect, Intent};
+use fleetlane_core::effect::Intent;
 use fleetlane_core::id::{IntentId, TaskId};
-use fleetlane_core::lane::Hold;
 use fleetlane_core::outcome::Outcome;
 use fleetlane_core::step::Observation;
 use fleetlane_store::Txn;
+use jiff::Timestamp;
 
 use crate::bells::{self, Bell};
-use crate::claim::Claimer;
-use crate::execute::{Executor, Text};
-use crate::home::decide;
+use crate::claim::{Claimer, settings};
+use crate::execute::{Executor, Executors, Known};
+use crate::home::{decide, read_config};
 use crate::lock::{Lock, await_orphaned_gits};
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
+use crate::scope;
 use crate::{Home, Result};
 
 /// The first argument that makes the binary a conductor in the background.
@@ -29,13 +30,17 @@ pub(crate) const SLOW_TIMER: Duration = Duration::from_secs(15);
 
 pub(crate) struct Conductor {
     lock: Lock,
-    executor: Arc<Executor>,
+    executor: Arc<Executors>,
     claimer: Claimer,
     /// The effects that this process is carrying out, and whether each may wait on a job.
     running: BTreeMap<IntentId, bool>,
     report: mpsc::Sender<(IntentId, Outcome)>,
     reports: mpsc::Receiver<(IntentId, Outcome)>,
     last_recheck: Instant,
+    /// When time alone next calls for a step.
+    wakes_at: Option<Timestamp>,
+    /// It stays for tasks that are yet to be queued.
+    is_watching: bool,
     duty: Duty,
 }
 
@@ -52,9 +57,6 @@ impl Conductor {
     pub fn new(home: &mut Home, lock: Lock, duty: Duty) -> Result<Self> {
         let (tether, orphans_ended) = await_orphaned_gits(&home.data)?;
         let repo = home.repo.clone().tethered(tether);
-        if orphans_ended {
-            repo.clear_stale_locks()?;
-        }
         let txn = home.store.write()?;
         let place = Place::settle(&txn, &repo)?;
         txn.commit()?;
@@ -62,7 +64,9 @@ impl Conductor {
         Ok(Self {
             lock,
             claimer: Claimer::new(&home.repo),
-            executor: Arc::new(Executor::new(repo, home.data.clone(), place)?),
+            executor: Arc::new(Executors::new(Executor::new(repo, home.data.clone(), place)?, orphans_ended)?),
+            wakes_at: None,
+            is_watching: false,
             running: BTreeMap::new(),
             report,
             reports,
@@ -82,15 +86,23 @@ impl Conductor {
         if self.last_recheck.elapsed() >= SLOW_TIMER && self.duty == Duty::Everything {
             self.last_recheck = Instant::now();
             self.claimer = Claimer::new(&home.repo);
-            let watched = txn.fleet()?.lanes.values().any(|lane| lane.hold().is_some_and(Hold::is_watched));
-            observations.extend(watched.then_some(Observation::Recheck { asked: false }));
+            let fleet = txn.fleet()?;
+            // A budget that was raised must not wait for the next claim.
+            let config = read_config(home.repo.root()).ok().filter(|config| config.limits != fleet.common.limits);
+            observations.extend(config.iter().flat_map(settings));
+            observations.extend(fleet.is_watching().then_some(Observation::Recheck { asked: false }));
         }
-        let heard = !observations.is_empty();
+        let is_due = self.wakes_at.is_some_and(|at| at <= Timestamp::now());
+        let heard = !observations.is_empty() || is_due;
         if heard {
             decide(&mut txn, observations)?;
         }
+        self.is_watching = self.duty == Duty::Everything && scope::take_in_newcomers(&txn)?;
         let claimed = self.duty == Duty::Everything && self.claim_due(&mut txn)?;
         let orders = self.new_orders(&mut txn)?;
+        let fleet = txn.fleet()?;
+        self.wakes_at =
+            fleet.alarm().into_iter().chain(fleet.reminder()).min().filter(|_| self.duty == Duty::Everything);
         let pruning = if heard { Pruning::due(&mut txn)? } else { None };
         txn.commit()?;
         if let Some(pruning) = pruning {
@@ -100,10 +112,16 @@ impl Conductor {
         if heard || claimed {
             bells::ring_others(&home.data);
         }
-        for (id, intent, task) in orders {
-            self.carry_out(id, intent, task, bell)?;
+        for (id, intent, known) in orders {
+            self.carry_out(id, intent, known, bell)?;
         }
-        Ok(!self.running.is_empty())
+        Ok(!self.running.is_empty() || self.wakes_at.is_some() || self.is_watching)
+    }
+
+    /// How long it may sleep, if no bell rings.
+    pub fn nap(&self) -> Duration {
+        let left = self.wakes_at.map(|at| Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default());
+        left.unwrap_or(SLOW_TIMER).min(SLOW_TIMER)
     }
 
     fn claim_due(&mut self, txn: &mut Txn) -> Result<bool> {
@@ -111,11 +129,11 @@ impl Conductor {
         if claims.is_empty() {
             return Ok(false);
         }
-        decide(txn, self.claimer.limits().into_iter().chain(claims).collect()).map(|()| true)
+        decide(txn, self.claimer.observations(claims)).map(|()| true)
     }
 
-    /// The stored intents that are not being carried out, with the text of the task for those that need it.
-    fn new_orders(&self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Option<Text>)>> {
+    /// The stored intents that are not being carried out, with what each needs from the store.
+    fn new_orders(&self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Known)>> {
         let (txn, fleet) = txn.with_fleet()?;
         let mut orders = Vec::new();
         for (id, intent) in fleet.intents.iter().filter(|(id, _)| !self.running.contains_key(id)) {
@@ -124,23 +142,19 @@ impl Conductor {
                 Duty::Only(tasks) => fleet.winds_down(intent, tasks),
                 Duty::Leaving => false,
             };
-            let task = match &intent.effect {
-                _ if !is_mine => continue,
-                Effect::Work(work) => Some(Text::of(txn, &work.task)?),
-                Effect::Review(review) => Some(Text::of(txn, &review.task)?),
-                _ => None,
-            };
-            orders.push((*id, intent.clone(), task));
+            if is_mine {
+                orders.push((*id, intent.clone(), Known::of(txn, &intent.effect)?));
+            }
         }
         Ok(orders)
     }
 
-    fn carry_out(&mut self, id: IntentId, intent: Intent, task: Option<Text>, bell: &Bell) -> Result<()> {
+    fn carry_out(&mut self, id: IntentId, intent: Intent, known: Known, bell: &Bell) -> Result<()> {
         let (executor, report, ring) = (self.executor.clone(), self.report.clone(), bell.ringer());
         self.running.insert(id, intent.effect.has_job());
         std::thread::Builder::new().spawn(move || {
             std::thread::sleep(intent.delay);
-            let execute = std::panic::AssertUnwindSafe(|| executor.execute(id, &intent.effect, task.as_ref()));
+            let execute = std::panic::AssertUnwindSafe(|| executor.execute(id, &intent, &known));
             // An effect that never reported would stall its lane in silence.
             let outcome =
                 std::panic::catch_unwind(execute).unwrap_or_else(|_| Outcome::Failed("Fleetlane met a bug".into()));
@@ -166,6 +180,14 @@ pub(crate) fn has_work(txn: &mut Txn, claimer: &mut Claimer) -> Result<bool> {
     Ok(!txn.fleet()?.is_idle() || claimer.claims(txn, &txn.due()?)?.iter().any(Result::is_ok))
 }
 
+/// The same, or something to stay for.
+pub(crate) fn needs_conductor(home: &mut Home) -> Result<bool> {
+    let mut txn = home.store.read()?;
+    Ok(txn.fleet()?.reminder().is_some()
+        || scope::is_watched(&txn)?
+        || has_work(&mut txn, &mut Claimer::new(&home.repo))?)
+}
+
 /// Conducts until nothing can move. Standard input must be the conductor's lock, held.
 pub fn conduct_in_background(folder: &Path) -> Result<()> {
     // It fails only for the leader of a process group, which is apart from its parent's already.
@@ -177,11 +199,11 @@ pub fn conduct_in_background(folder: &Path) -> Result<()> {
     while let Some(held) = lock {
         let mut conductor = Conductor::new(&mut home, held, Duty::Everything)?;
         while !bell.is_interrupted() && conductor.turn(&mut home, &bell)? {
-            bell.wait(SLOW_TIMER);
+            bell.wait(conductor.nap());
         }
         conductor.leave(&mut home, &bell)?.release()?;
         // A command may have stored work and found the lock taken, just before we let go of it.
-        let more = !bell.is_interrupted() && has_work(&mut home.store.read()?, &mut Claimer::new(&home.repo))?;
+        let more = !bell.is_interrupted() && needs_conductor(&mut home)?;
         lock = if more { Lock::take(&home.data)? } else { None };
     }
     Ok(())

@@ -142,11 +142,14 @@ impl Home {
         Ok(result)
     }
 
-    /// `change`, and a conductor for any task in a run's scope that it has made ready.
+    /// `change`, and a conductor for whatever it has set going.
     pub(crate) fn change_graph<T>(&mut self, change: impl FnOnce(&mut Txn) -> Result<T>) -> Result<T> {
         let (result, has_unblocked) = self.change(|txn| {
             let before: std::collections::HashSet<u64> = txn.due()?.iter().map(|node| node.number).collect();
-            Ok((change(txn)?, txn.due()?.iter().any(|node| !before.contains(&node.number))))
+            let was_idle = txn.fleet()?.is_idle();
+            let result = change(txn)?;
+            let is_due = txn.due()?.iter().any(|node| !before.contains(&node.number));
+            Ok((result, is_due || (was_idle && !txn.fleet()?.is_idle())))
         })?;
         if has_unblocked {
             ensure_conductor(self)?;

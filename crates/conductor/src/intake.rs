@@ -62,10 +62,14 @@ fn too_large(name: &dyn std::fmt::Display) -> Error {
     Error::usage(format!("{name} is larger than 1 MiB"), "commit the long part as a file, and name that in the task")
 }
 
+pub(crate) fn reason(why: &str) -> Result<&str> {
+    if why.trim().is_empty() { Err(Error::usage("a decision needs its reason", "say it with --why")) } else { Ok(why) }
+}
+
 /// The operator's word, for the record.
-pub(crate) fn decision(repo: &Repo, choice: Choice, why: &str) -> Result<Decision> {
+pub(crate) fn decision(repo: &Repo, choice: Choice, why: &str) -> Decision {
     let why = Secrets::of_this_process().redact_text(why);
-    Ok(Decision { choice, by: repo.committer()?, at: Timestamp::now(), why })
+    Decision { choice, by: repo.committer().unwrap_or_else(|_| "the operator".to_owned()), at: Timestamp::now(), why }
 }
 
 /// Changes the graph for the operator. A held lane whose task gains a queued child makes way for that child.
@@ -80,7 +84,7 @@ pub(crate) fn edit<T>(
         Err(failure) => return Ok(Err(failure)),
     };
     for task in overtaken {
-        let decision = decision(repo, Choice::Rework, "new children do the work")?;
+        let decision = decision(repo, Choice::Rework, "new children do the work");
         decide(txn, vec![Observation::Decide(task, decision)])?;
     }
     Ok(Ok(result))

@@ -1,6 +1,7 @@
 //! The conductor's loop, its executors, and the operations that every interface calls.
 
 mod bells;
+mod billing;
 mod caches;
 mod claim;
 mod conduct;
@@ -16,6 +17,9 @@ mod place;
 mod prompts;
 mod prospects;
 mod prune;
+mod repos;
+mod scope;
+mod verify;
 pub mod view;
 mod watch;
 mod workflows;

@@ -11,13 +11,13 @@ use fleetlane_store::Txn;
 use crate::Result;
 use crate::claim::Claimer;
 
-/// True while the lane of one is unsettled, or while one and all that it waits for are on their way to being done.
+/// True while the lane of one will go on, or while one and all that it waits for are on their way to being done.
 pub(crate) fn any_will_move<'i>(
     (txn, fleet): (&Txn, &Fleet),
     claimer: &mut Claimer,
     tasks: impl IntoIterator<Item = &'i TaskId> + Clone,
 ) -> Result<bool> {
-    if tasks.clone().into_iter().filter_map(|task| fleet.lanes.get(task)).any(|lane| !fleet.is_settled(lane)) {
+    if tasks.clone().into_iter().filter_map(|task| fleet.lanes.get(task)).any(|lane| fleet.will_move(lane)) {
         return Ok(true);
     }
     let mut prospects = Prospects { txn, fleet, claimer, stuck: HashSet::new() };
@@ -73,7 +73,7 @@ impl Prospects<'_> {
             Status::Queued if node.marks.twin.is_none() && self.txn.is_wanted(&node.id)? => {
                 !node.is_ready() || self.claimer.claims(self.txn, std::slice::from_ref(node))?.iter().all(Result::is_ok)
             }
-            _ => self.fleet.lanes.get(&node.id).is_some_and(|lane| !self.fleet.is_settled(lane)),
+            _ => self.fleet.lanes.get(&node.id).is_some_and(|lane| self.fleet.will_move(lane)),
         })
     }
 }

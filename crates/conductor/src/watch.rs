@@ -4,8 +4,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use crate::bells::{self, Bell};
-use crate::claim::Claimer;
-use crate::conduct::{Conductor, Duty, SLOW_TIMER, has_work};
+use crate::conduct::{Conductor, Duty, needs_conductor};
 use crate::lock::{LOG_FILE, Lock, ensure_conductor};
 use crate::{Error, Home, Kind, Result};
 
@@ -60,7 +59,7 @@ impl Watch {
             if left == Some(Duration::ZERO) {
                 break Watched::TimedOut;
             }
-            let timer = if conductor.is_some() { SLOW_TIMER } else { FOLLOW_TIMER };
+            let timer = conductor.as_ref().map_or(FOLLOW_TIMER, Conductor::nap);
             bell.wait(left.into_iter().chain(self.refresh).fold(timer, Duration::min));
         };
         if let Some(conductor) = conductor {
@@ -68,7 +67,7 @@ impl Watch {
             bells::ring_others(&home.data);
             // Lanes outside this command's interest are still conducted to their end.
             let carry_on = self.duty == Some(Duty::Everything) && !bell.is_interrupted();
-            if carry_on && has_work(&mut home.store.read()?, &mut Claimer::new(&home.repo))? {
+            if carry_on && needs_conductor(home)? {
                 ensure_conductor(home)?;
             }
         }

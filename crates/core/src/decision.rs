@@ -26,11 +26,30 @@ pub enum Choice {
     Distinct,
     /// The lane ends, and the task waits for new children, to be signed off after them.
     Rework,
+    /// In a collision, the task's way holds. It lands first, and the others follow.
+    Choose,
+    /// Work goes on, whatever the tracker says of a ticket.
+    Waive,
+    Hold,
+    /// The operator's own hold ends.
+    Release,
+    Collide,
+    Retry,
+    Skip,
+    Pause,
+    Resume,
+    /// A campaign begins, or takes in more tasks.
+    Scope,
 }
 
 impl Decision {
     /// A line for the log.
-    pub(crate) fn describe(&self, what: &str) -> String {
-        format!("{} {what}: {}", self.by, gist(&self.why))
+    pub fn describe(&self, what: &str) -> String {
+        format!("{} {what}{}", self.by, self.because())
+    }
+
+    /// Its reason after a colon, if one was given.
+    pub fn because(&self) -> String {
+        if self.why.trim().is_empty() { String::new() } else { format!(": {}", gist(&self.why)) }
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::MergeMethod;
+use crate::config::{MergeMethod, Repository, Role};
 use crate::gate::evidence::Review;
 use crate::id::{IntentId, Sha, TaskId, TrialId, WorktreeId};
 use crate::inquiry::Question;
@@ -17,6 +17,8 @@ use crate::usage::Conversation;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Intent {
     pub owner: Owner,
+    #[serde(default)]
+    pub repo: Option<Repository>,
     pub effect: Effect,
     /// A pause before the effect, which lets a passing fault clear.
     pub delay: Duration,
@@ -29,6 +31,11 @@ pub enum Owner {
     Trial(TrialId),
     Pool,
     Train,
+    Ticket(String),
+    Order(TaskId),
+    Instructions,
+    /// Only its failure is of interest, under this name.
+    Errand(String),
     Nobody,
 }
 
@@ -61,6 +68,7 @@ pub enum Effect {
         site: Site,
         question: Box<Question>,
     },
+    Errand(Errand),
     /// Ends another effect's job.
     Stop(IntentId),
     Release(Release),
@@ -91,12 +99,37 @@ pub enum Effect {
         from: Sha,
         to: Sha,
     },
+    /// Asks which of the agents' instructions are uncommitted in the operator's checkout.
+    ReadInstructions,
+    /// Asks how many unfinished tasks have this ticket.
+    CountTasks {
+        ticket: String,
+    },
+}
+
+/// A command of the operator's own. It runs in their checkout, with their environment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Errand {
+    pub argv: Vec<String>,
+    pub task: Option<TaskId>,
+    pub timeout: Duration,
 }
 
 impl Effect {
+    /// The role whose agent it runs.
+    pub fn role(&self) -> Option<&Role> {
+        match self {
+            Self::Work(work) => Some(&work.gates.builder.role),
+            Self::Review(review) => Some(&review.reviewer.role),
+            Self::Ask { question, .. } => Some(&question.role.role),
+            _ => None,
+        }
+    }
+
     /// Whether the effect may wait on a job, which can be stopped and which outlives the conductor.
     pub fn has_job(&self) -> bool {
         match self {
+            Self::Errand(_) => true,
             Self::Work(_) | Self::Check { .. } | Self::Review(_) | Self::Ask { .. } | Self::Collect { .. } => true,
             Self::Prepare(Prepare { site, .. }) | Self::Checkout { site, .. } => site.upkeep.setup.is_some(),
             Self::Release(release) => release.site.upkeep.teardown.is_some(),
@@ -128,6 +161,9 @@ pub struct Prepare {
     /// The merges that a new branch must start from.
     #[serde(default)]
     pub needs: Vec<(TaskId, Sha)>,
+    /// Nothing is prepared while the agents' instructions are uncommitted.
+    #[serde(default)]
+    pub minds_instructions: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -154,6 +190,12 @@ pub struct Work {
     pub failed_reviews: Vec<Review>,
     pub conflicts: Vec<String>,
     pub note: Option<String>,
+    /// Why uncommitted instructions do not matter to it.
+    #[serde(default)]
+    pub excuse: Option<String>,
+    /// Its provider cut the last turn off, maybe before the conversation had the task.
+    #[serde(default)]
+    pub was_cut_off: bool,
     /// The criteria that its `done` still needs evidence for.
     #[serde(default)]
     pub owed: Vec<usize>,

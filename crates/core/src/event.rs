@@ -34,6 +34,11 @@ pub enum EventKind {
     Done,
     Held,
     Released,
+    /// A hold has ended before it took effect.
+    Lifted,
+    Paused,
+    Fallback,
+    Ticket,
     Retried,
     Decided,
     Skipped,
@@ -45,8 +50,8 @@ pub enum EventKind {
 impl EventKind {
     /// Whether only a task with a lane has it.
     pub fn is_of_a_lane(self) -> bool {
-        use EventKind::{Added, Cancelled, Decided, Done, Edited, Premise, Queued};
-        !matches!(self, Added | Edited | Premise | Queued | Done | Decided | Cancelled)
+        use EventKind::{Added, Cancelled, Decided, Done, Edited, Lifted, Premise, Queued, Ticket};
+        !matches!(self, Added | Edited | Premise | Queued | Done | Decided | Cancelled | Lifted | Ticket)
     }
 }
 

@@ -4,7 +4,9 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use crate::collision::Landing;
 use crate::config::Limits;
+use crate::control::Controls;
 use crate::effect::{Intent, Owner};
 use crate::gate::evidence::Receipt;
 use crate::gate::trial::Trial;
@@ -34,7 +36,13 @@ pub struct Fleet {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Common {
     pub limits: Limits,
-    pub train: Train,
+    /// One for each repository.
+    pub(crate) trains: Vec<Train>,
+    #[serde(default)]
+    pub controls: Controls,
+    /// Newest first.
+    #[serde(default)]
+    pub(crate) landings: VecDeque<Landing>,
     /// What inquiries have cost.
     #[serde(default)]
     pub planning: Usage,
@@ -49,9 +57,9 @@ impl Fleet {
         IntentId(self.common.last_intent)
     }
 
-    /// Whether nothing can move without a person. Every step starts all that it can, so no intent means no work.
+    /// Whether nothing can move without a person. Every step starts all that it can, so only time can bring more.
     pub fn is_idle(&self) -> bool {
-        self.intents.is_empty()
+        self.intents.is_empty() && self.alarm().is_none()
     }
 
     /// Whether the lane has come to rest, finished or held, with its work saved and nothing left to hear back.
@@ -68,8 +76,9 @@ impl Fleet {
                 .trials
                 .get(trial)
                 .is_some_and(|trial| trial.cancelled || trial.lane().is_some_and(|task| tasks.contains(task))),
-            Owner::Train => tasks.iter().any(|task| self.common.train.is_landing(task)),
-            Owner::Pool | Owner::Nobody => true,
+            Owner::Train => tasks.iter().any(|task| self.is_landing(task)),
+            Owner::Ticket(_) | Owner::Order(_) | Owner::Instructions => false,
+            Owner::Pool | Owner::Errand(_) | Owner::Nobody => true,
         }
     }
 

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::Repository;
 use crate::gate::trial::{Answer, Subject, Test, Trial};
 use crate::id::{Sha, TaskId, TrialId};
 use crate::lane::{NamedRole, Upkeep};
 use crate::outcome::{Commit, JobEnd};
-use crate::step::Step;
+use crate::step::{Refusal, Step};
 
 /// Answers that nobody has come back for.
 const MOST_UNREAD: usize = 256;
@@ -21,6 +22,7 @@ pub struct Question {
     pub role: NamedRole,
     pub prompt: String,
     pub wants: Wants,
+    pub repo: Option<Repository>,
     pub commit: Commit,
     pub pass_env: Vec<String>,
     pub timeout: Duration,
@@ -42,25 +44,38 @@ pub struct Inquiry {
 }
 
 impl Step<'_> {
-    pub(crate) fn inquire(&mut self, question: Question) {
+    pub(crate) fn inquire(&mut self, question: Question) -> Result<(), Refusal> {
         let Question { topic, commit, role, .. } = question.clone();
         let is_same = |known: &Inquiry| {
             let has_failed = matches!(known.reply, Some(Err(_)));
             known.topic == topic && known.commit == commit.sha && known.role == role && !has_failed
         };
         if self.fleet.inquiries.values().any(is_same) {
-            return;
+            return Ok(());
+        }
+        if self.fleet.common.limits.budget.is_reached_by(&self.fleet.common.controls.spent) {
+            let hint = "raise limits.budget, or fleetlane resume --new-budget".to_owned();
+            return Err(Refusal {
+                message: format!("the budget of {} is reached", self.fleet.common.limits.budget),
+                hint,
+            });
         }
         self.dismiss(&topic);
         for id in self.fleet.inquiries.select(|known| known.reply.is_some()).iter().rev().skip(MOST_UNREAD) {
             self.fleet.inquiries.remove(id);
         }
         // Reading needs no `setup`, and none of the operator's ignored files.
-        let upkeep = Upkeep { pass_env: question.pass_env.clone(), timeout: question.timeout, ..Upkeep::default() };
+        let upkeep = Upkeep {
+            repo: question.repo.clone(),
+            pass_env: question.pass_env.clone(),
+            timeout: question.timeout,
+            ..Upkeep::default()
+        };
         let trial =
             Trial::new(Subject::Inquiry, Test::Ask(question.into()), commit.clone(), commit.sha.clone(), upkeep);
         let id = self.queue_trial(trial);
         self.fleet.inquiries.insert(id, Inquiry { topic, commit: commit.sha, role, reply: None });
+        Ok(())
     }
 
     pub(crate) fn dismiss(&mut self, topic: &str) {

@@ -2,6 +2,7 @@
 
 pub mod collision;
 pub mod config;
+pub mod control;
 pub mod decision;
 pub mod effect;
 pub mod event;

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::control::Refused;
 use crate::id::{Sha, TaskId};
 use crate::usage::{Conversation, Usage};
 use crate::verdict::Verdict;
@@ -21,6 +22,13 @@ pub enum Outcome {
         started_at: Option<Sha>,
         head: Sha,
         merged: Option<Merged>,
+        /// Why git could not tell whether the agents' instructions are committed.
+        unverified: Option<String>,
+    },
+    /// The uncommitted ones among the agents' instructions.
+    Uninstructed(Vec<String>),
+    Counted {
+        open: u32,
     },
     /// The lane's branch exists, and Fleetlane did not create it.
     BranchTaken,
@@ -144,9 +152,12 @@ pub struct JobEnd {
     pub conversation: Option<Conversation>,
     pub model: Option<String>,
     pub verdict: Option<Verdict>,
-    /// A shaper's answer, not read yet.
+    /// What a shaper or a command of the operator's has answered, not read yet.
     #[serde(default)]
-    pub plan: Option<String>,
+    pub answer: Option<String>,
+    /// Why its provider turned it away, if it did.
+    #[serde(default)]
+    pub refusal: Option<Refused>,
     pub report: Option<Report>,
     /// A worker's evidence, by the number of the criterion.
     #[serde(default)]
@@ -155,8 +166,8 @@ pub struct JobEnd {
 
 impl JobEnd {
     pub fn bare(ending: Ending) -> Self {
-        let (output, usage, conversation, model, verdict, plan, report, ticks) = Default::default();
-        Self { ending, duration_ms: 0, output, usage, conversation, model, verdict, plan, report, ticks }
+        let (output, usage, conversation, model, verdict, answer, refusal, report, ticks) = Default::default();
+        Self { ending, duration_ms: 0, output, usage, conversation, model, verdict, answer, refusal, report, ticks }
     }
 }
 

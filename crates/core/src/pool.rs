@@ -1,10 +1,8 @@
 //! The pool of worktrees: who has which, and when one is made or removed.
 
-use std::time::Duration;
-
 use serde::{Deserialize, Serialize};
 
-use crate::config::Limits;
+use crate::config::{Limits, Repository};
 use crate::effect::{Effect, Owner, Release, Save, Site};
 use crate::event::{EventKind, gist};
 use crate::faults::Faults;
@@ -17,6 +15,8 @@ use crate::step::Step;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Worktree {
     pub purpose: Purpose,
+    #[serde(default)]
+    pub repo: Option<Repository>,
     pub state: WorktreeState,
     /// Of the release that is under way.
     #[serde(default)]
@@ -54,8 +54,8 @@ impl Worktree {
         matches!(self.state, WorktreeState::Kept { .. })
     }
 
-    fn in_use(purpose: Purpose) -> Self {
-        Self { purpose, state: WorktreeState::InUse, faults: Faults::default() }
+    fn in_use(purpose: Purpose, repo: &Option<Repository>) -> Self {
+        Self { purpose, repo: repo.clone(), state: WorktreeState::InUse, faults: Faults::default() }
     }
 
     pub fn is_being_removed(&self) -> bool {
@@ -76,17 +76,18 @@ impl Purpose {
 
 impl Step<'_> {
     /// An idle worktree, or a new one while the pool has room.
-    pub(crate) fn lease(&mut self, purpose: Purpose) -> Option<WorktreeId> {
+    pub(crate) fn lease(&mut self, purpose: Purpose, repo: &Option<Repository>) -> Option<WorktreeId> {
         let pool = &self.fleet.worktrees;
-        let idle = pool
-            .iter()
-            .find(|(_, worktree)| worktree.purpose == purpose && matches!(worktree.state, WorktreeState::Idle { .. }));
+        let idle = pool.iter().find(|(_, worktree)| {
+            (worktree.purpose, &worktree.repo) == (purpose, repo)
+                && matches!(worktree.state, WorktreeState::Idle { .. })
+        });
         let id = match idle {
             Some((id, _)) => *id,
-            None if self.pool_size(purpose) >= purpose.limit(&self.fleet.common.limits) => return None,
+            None if self.pool_size(purpose, repo) >= purpose.limit(&self.fleet.common.limits) => return None,
             None => (1..).map(WorktreeId).find(|id| pool.get(id).is_none())?,
         };
-        self.fleet.worktrees.insert(id, Worktree::in_use(purpose));
+        self.fleet.worktrees.insert(id, Worktree::in_use(purpose, repo));
         Some(id)
     }
 
@@ -94,21 +95,21 @@ impl Step<'_> {
     pub(crate) fn occupy(&mut self, lane: &mut Lane) {
         if let Some(seat) = &mut lane.worktree {
             seat.kept = false;
-            self.fleet.worktrees.insert(seat.id, Worktree::in_use(Purpose::Work));
+            self.fleet.worktrees.insert(seat.id, Worktree::in_use(Purpose::Work, &lane.gates.upkeep.repo));
         }
     }
 
-    fn pool_size(&self, purpose: Purpose) -> usize {
+    fn pool_size(&self, purpose: Purpose, repo: &Option<Repository>) -> usize {
         let counts = |worktree: &&Worktree| match worktree.state {
             WorktreeState::Kept { .. } | WorktreeState::Releasing { remove: true } => false,
-            _ => worktree.purpose == purpose,
+            _ => (worktree.purpose, &worktree.repo) == (purpose, repo),
         };
         self.fleet.worktrees.values().filter(counts).count()
     }
 
     pub(crate) fn release(&mut self, site: Site, save: Save) {
         let Some(purpose) = self.fleet.worktrees.get(&site.worktree).map(|worktree| worktree.purpose) else { return };
-        let remove = self.pool_size(purpose) > purpose.limit(&self.fleet.common.limits);
+        let remove = self.pool_size(purpose, &site.upkeep.repo) > purpose.limit(&self.fleet.common.limits);
         self.begin_release(Release { site, save, remove });
     }
 
@@ -118,7 +119,7 @@ impl Step<'_> {
             self.set_state(id, WorktreeState::Idle { keep: release.site.upkeep.keep });
         } else {
             self.set_state(id, WorktreeState::Releasing { remove: *remove });
-            self.intend(Owner::Pool, Effect::Release(release), Duration::ZERO);
+            self.intend(Owner::Pool, &release.site.upkeep.repo.clone(), Effect::Release(release));
         }
     }
 
@@ -136,7 +137,7 @@ impl Step<'_> {
             Outcome::Released { saved, kept } => (saved, kept),
             Outcome::TeardownLost { saved } => {
                 if self.fleet.worktrees.get_mut(&id).is_some_and(|worktree| worktree.faults.bear(true)) {
-                    self.intend(Owner::Pool, Effect::Release(release), Duration::ZERO);
+                    self.intend(Owner::Pool, &release.site.upkeep.repo.clone(), Effect::Release(release));
                     return lane.map_or((), |task| self.with_lane(&task, |step, lane| step.lane_saved(lane, saved)));
                 }
                 (saved, Some(format!("`teardown` {}", Ending::Lost)))
@@ -151,6 +152,7 @@ impl Step<'_> {
                     EventKind::Fault,
                     format!("worktree {id} is kept: {}", gist(&why)),
                 );
+                self.raise("worktrees", &format!("worktree {id} is kept: {}", gist(&why)));
                 self.set_state(id, WorktreeState::Kept { why, release: Box::new(release) });
             }
             None if release.remove => drop(self.fleet.worktrees.remove(&id)),
@@ -162,20 +164,22 @@ impl Step<'_> {
     }
 
     /// Removes the idle worktrees, and tries once more to release those that were kept, with today's `teardown`.
-    pub(crate) fn clean(&mut self, teardown: Option<&String>) {
+    pub(crate) fn clean(&mut self, teardowns: &[(Option<Repository>, Option<String>)]) {
         for (id, worktree) in
             self.fleet.worktrees.iter().map(|(id, worktree)| (*id, worktree.clone())).collect::<Vec<_>>()
         {
             let mut release = match worktree.state {
                 WorktreeState::Idle { keep } => {
-                    let upkeep = Upkeep { keep, ..Upkeep::default() };
+                    let upkeep = Upkeep { keep, repo: worktree.repo, ..Upkeep::default() };
                     let site = Site { worktree: id, upkeep, task: None, attempt: None, base: None, head: None };
                     Release { site, save: Save::Nothing, remove: true }
                 }
                 WorktreeState::Kept { release, .. } => Release { remove: true, ..*release },
                 WorktreeState::InUse | WorktreeState::Releasing { .. } => continue,
             };
-            release.site.upkeep.teardown = release.site.upkeep.teardown.and(teardown.cloned());
+            if let Some((_, teardown)) = teardowns.iter().find(|(repo, _)| *repo == release.site.upkeep.repo) {
+                release.site.upkeep.teardown = release.site.upkeep.teardown.and(teardown.clone());
+            }
             // The task may have a later lane by now, which this worktree has nothing to do with.
             let lane = release.save.lane().and_then(|task| self.fleet.lanes.get_mut(task));
             if let Some(lane) = lane.filter(|lane| lane.sits_in(id)) {

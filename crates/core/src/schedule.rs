@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use crate::collision::{Collision, CollisionState, SafeAction, clash};
+use crate::collision::clash;
 use crate::gate::scope::Scope;
 use crate::id::TaskId;
 use crate::lane::{Lane, Stage};
@@ -11,11 +11,14 @@ use crate::paths::Pattern;
 use crate::pool::Purpose;
 use crate::step::Step;
 
+/// A repository, and patterns in it.
+type WriteSet<'a> = (&'a Option<String>, Vec<&'a str>);
+
 /// Hands out turns, so that no two write sets that overlap are in use at once.
 pub(crate) struct Turns<'a> {
     holders: Vec<(&'a TaskId, &'a Scope)>,
     /// Tasks often share one write set, which is then compared once.
-    refused: BTreeMap<Vec<&'a str>, (&'a TaskId, String)>,
+    refused: BTreeMap<WriteSet<'a>, (&'a TaskId, String)>,
 }
 
 impl<'a> Turns<'a> {
@@ -25,7 +28,7 @@ impl<'a> Turns<'a> {
 
     /// Gives the task its turn, or names the lane that it must wait for and a path that both may write.
     pub fn take(&mut self, task: &'a TaskId, scope: &'a Scope) -> Result<(), &(&'a TaskId, String)> {
-        let known = match self.refused.entry(scope.writes.iter().map(Pattern::as_str).collect()) {
+        let known = match self.refused.entry((&scope.repo, scope.writes.iter().map(Pattern::as_str).collect())) {
             Entry::Occupied(known) => return Err(known.into_mut()),
             Entry::Vacant(unknown) => unknown,
         };
@@ -39,12 +42,6 @@ impl<'a> Turns<'a> {
     fn is_holder(&self, task: &TaskId) -> bool {
         self.holders.iter().any(|(holder, _)| *holder == task)
     }
-}
-
-fn is_wait_of(task: &TaskId, collision: &Collision) -> bool {
-    collision.state == CollisionState::Open
-        && collision.safe_action == SafeAction::Serialize
-        && collision.lanes[1] == *task
 }
 
 impl Step<'_> {
@@ -65,11 +62,12 @@ impl Step<'_> {
 
         let (mut turns, mut starting, mut behind) = (Turns::new(self.fleet.holders()), Vec::new(), Vec::new());
         for lane in queue {
-            if !has_room(lane, free_workers, free_lanes) {
+            if !has_room(lane, free_workers, free_lanes) || !(lane.assignment.gates_only || self.fleet.may_start(lane))
+            {
                 continue;
             }
             if lane.has_write_set() && !lane.is_under_way() {
-                let wait = lane.collisions.iter().find(|collision| is_wait_of(&lane.task, collision));
+                let wait = lane.collisions.iter().find(|collision| collision.is_wait_of(&lane.task));
                 if wait.is_some_and(|wait| turns.is_holder(&wait.lanes[0])) {
                     continue;
                 }
@@ -86,7 +84,7 @@ impl Step<'_> {
             self.with_lane(&task, Self::start);
         }
         for (first, second, path) in behind {
-            self.serialize(&first, &second, path);
+            self.with_lane(&second, |step, lane| step.serialize(&first, lane, path));
         }
     }
 
@@ -95,13 +93,13 @@ impl Step<'_> {
             lane.stage = Stage::Inspecting;
         } else {
             if lane.worktree.is_none() {
-                let Some(worktree) = self.lease(Purpose::Work) else { return };
+                let Some(worktree) = self.lease(Purpose::Work, lane.repo()) else { return };
                 lane.take_worktree(worktree);
             }
             self.occupy(lane);
             lane.stage = Stage::Preparing;
         }
         let task = lane.task.clone();
-        self.resolve_collisions(lane, |collision| is_wait_of(&task, collision));
+        self.resolve_collisions(lane, |collision| collision.is_wait_of(&task));
     }
 }

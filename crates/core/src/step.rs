@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::config::Limits;
+use crate::config::{Limits, Repository};
+use crate::control::Control;
 use crate::decision::Decision;
 use crate::effect::{Effect, Intent, Owner};
 use crate::event::{Event, EventKind};
@@ -21,14 +22,16 @@ pub enum Observation {
     Configured(Limits),
     Claim(Box<Claim>),
     Stop(TaskId),
-    Skip(TaskId),
-    Retry(TaskId, Box<Gates>, Retry),
+    Skip(TaskId, Decision),
+    Retry(TaskId, Box<Gates>, Retry, Decision),
+    Control(Control),
     Decide(TaskId, Decision),
     Ask(Box<Question>),
     /// The inquiry on this topic is no longer wanted.
     Dismiss(String),
     Clean {
-        teardown: Option<String>,
+        /// Each repository's.
+        teardowns: Vec<(Option<Repository>, Option<String>)>,
     },
     /// Time to look again at what holds wait for. `asked` by an operator, it also reruns a red base that has not moved.
     Recheck {
@@ -60,10 +63,9 @@ pub fn steps(
     for observation in observations {
         step.observe(observation)?;
     }
-    step.advance_train();
-    step.start_trials();
-    step.watch_pool();
-    step.start_workers();
+    step.keep_time();
+    step.settle();
+    step.send_notices();
     Ok(step.events)
 }
 
@@ -74,19 +76,32 @@ pub(crate) struct Step<'a> {
 }
 
 impl Step<'_> {
+    /// Starts all that can start. What starts may send a lane on, to where a bar has to stop it.
+    fn settle(&mut self) {
+        self.apply_bars();
+        self.advance_trains();
+        self.apply_bars();
+        self.start_trials();
+        self.start_workers();
+    }
+
     fn observe(&mut self, observation: Observation) -> Result<(), Refusal> {
         match observation {
             Observation::Finished(id, outcome) => self.finish(id, outcome),
             Observation::Configured(limits) => self.fleet.common.limits = limits,
             Observation::Claim(claim) => self.claim(*claim)?,
             Observation::Stop(task) => self.stop(&task)?,
-            Observation::Skip(task) => self.skip(&task)?,
-            Observation::Retry(task, gates, how) => self.retry(&task, *gates, how)?,
+            Observation::Skip(task, decision) => self.skip(&task, decision)?,
+            Observation::Retry(task, gates, how, decision) => self.retry(&task, *gates, how, decision)?,
+            Observation::Control(control) => self.control(control)?,
             Observation::Decide(task, decision) => self.decide(&task, decision)?,
-            Observation::Ask(question) => self.inquire(*question),
+            Observation::Ask(question) => self.inquire(*question)?,
             Observation::Dismiss(topic) => self.dismiss(&topic),
-            Observation::Clean { teardown } => self.clean(teardown.as_ref()),
-            Observation::Recheck { asked } => self.recheck_holds(asked),
+            Observation::Clean { teardowns } => self.clean(&teardowns),
+            Observation::Recheck { asked } => {
+                self.recheck_holds(asked);
+                self.recheck_controls(asked);
+            }
         }
         Ok(())
     }
@@ -94,12 +109,20 @@ impl Step<'_> {
     fn finish(&mut self, id: IntentId, outcome: Outcome) {
         // An outcome that comes twice finds no intent the second time.
         let Some(intent) = self.fleet.intents.remove(&id) else { return };
+        if let (Some(role), Outcome::Ended(end)) = (intent.effect.role(), &outcome) {
+            self.controls().spent = self.controls().spent + end.usage;
+            self.agent_ended(&role.agent, end);
+        }
         match (intent.owner, intent.effect) {
             (Owner::Lane(task), _) => self.with_lane(&task, |step, lane| step.lane_heard(lane, id, outcome)),
             (Owner::Trial(trial), _) => self.trial_heard(trial, id, outcome),
             (Owner::Pool, Effect::Release(release)) => self.worktree_heard(release, outcome),
-            (Owner::Train, effect) => self.train_heard(effect, outcome),
-            (Owner::Pool | Owner::Nobody, _) => {}
+            (Owner::Train, effect) => self.line(&intent.repo).train_heard(effect, outcome),
+            (Owner::Ticket(ticket), _) => self.ticket_heard(ticket, id, outcome),
+            (Owner::Order(task), _) => self.order_heard(&task, id, outcome),
+            (Owner::Instructions, _) => self.instructions_heard(&intent.repo, outcome),
+            (Owner::Errand(name), Effect::Errand(errand)) => self.errand_heard(&name, errand.task.as_ref(), &outcome),
+            (Owner::Pool | Owner::Errand(_) | Owner::Nobody, _) => {}
         }
     }
 
@@ -111,17 +134,27 @@ impl Step<'_> {
         self.fleet.lanes.insert(task.clone(), lane);
     }
 
-    pub fn intend(&mut self, owner: Owner, effect: Effect, delay: Duration) -> IntentId {
+    pub fn intend(&mut self, owner: Owner, repo: &Option<Repository>, effect: Effect) -> IntentId {
+        self.intend_after(Duration::ZERO, owner, repo, effect)
+    }
+
+    pub fn intend_after(
+        &mut self,
+        delay: Duration,
+        owner: Owner,
+        repo: &Option<Repository>,
+        effect: Effect,
+    ) -> IntentId {
         self.fleet.common.last_intent += 1;
         let id = IntentId(self.fleet.common.last_intent);
-        self.fleet.intents.insert(id, Intent { owner, effect, delay });
+        self.fleet.intents.insert(id, Intent { owner, repo: repo.clone(), effect, delay });
         id
     }
 
     /// Ends the job of an effect, if it has one. The effect still reports back.
     pub fn interrupt(&mut self, id: IntentId) {
         if self.fleet.intents.get(&id).is_some_and(|intent| intent.effect.has_job()) {
-            self.intend(Owner::Nobody, Effect::Stop(id), Duration::ZERO);
+            self.intend(Owner::Nobody, &None, Effect::Stop(id));
         }
     }
 

@@ -52,6 +52,11 @@ impl Repo {
         self
     }
 
+    pub fn tethered_like(mut self, other: &Self) -> Self {
+        self.git.tether.clone_from(&other.git.tether);
+        self
+    }
+
     /// The operator's checkout.
     pub fn root(&self) -> &Path {
         &self.git.folder

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fleetlane_agents::Account;
+use fleetlane_agents::{Account, Trouble};
 use fleetlane_core::outcome::{Ending, JobEnd, Report};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -129,9 +129,11 @@ impl Folder {
         secrets: &Secrets,
     ) -> io::Result<JobEnd> {
         let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
-        let Account { usage, conversation, model, verdict, plan, .. } = account;
+        let Account { usage, conversation, model, verdict, answer, trouble, .. } = account;
+        let refusal = if let Some(Trouble::Refused(refusal, _)) = trouble { Some(refusal) } else { None };
         let (report, ticks) = (self.read(REPORT), self.ticks());
-        let end = JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, plan, report, ticks };
+        let end =
+            JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, answer, refusal, report, ticks };
         let end = secrets.redact_record(&end)?;
         // On a full disk the job counts as lost, as often as it is asked for.
         if self.write(END, &end).is_ok() {

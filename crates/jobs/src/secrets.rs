@@ -116,7 +116,8 @@ impl Secrets {
                 Value::Object(fields) => {
                     // These are words of ours, which must still read back if a secret happens to be one of them.
                     let free_text = fields.iter_mut().filter(|(name, value)| {
-                        !(value.is_string() && matches!(name.as_str(), "ending" | "verdict" | "severity" | "result"))
+                        !(value.is_string()
+                            && matches!(name.as_str(), "ending" | "verdict" | "severity" | "result" | "kind"))
                     });
                     open.extend(free_text.map(|(_, value)| value));
                 }

@@ -16,6 +16,9 @@ pub struct Spec {
     pub pass_env: Vec<String>,
     pub timeout: Duration,
     pub agent: Option<AgentJob>,
+    /// A command of the operator's own: it keeps their secrets, and its last line is its answer.
+    #[serde(default)]
+    pub is_errand: bool,
     /// Written into the job's folder before it starts.
     pub files: Vec<File>,
 }

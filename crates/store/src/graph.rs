@@ -108,31 +108,12 @@ impl Txn<'_> {
         self.rows(nodes!("WHERE ready AND wanted ORDER BY priority, chain DESC, number"), [], read_node)
     }
 
-    /// The queued tasks that are in no run's scope.
-    pub fn unwanted(&self) -> Result<Vec<TaskId>> {
-        self.ids("SELECT id FROM tasks WHERE status = 'queued' AND NOT wanted", [])
+    pub fn open_with_ticket(&self, ticket: &str) -> Result<u32> {
+        let sql = "SELECT count(*) FROM tasks WHERE ticket = ? AND status NOT IN ('done', 'cancelled')";
+        Ok(self.rows(sql, [ticket], |row| Ok(row.get::<_, u32>(0)?))?.into_iter().sum())
     }
 
-    pub fn is_wanted(&self, id: &TaskId) -> Result<bool> {
-        Ok(!self.ids("SELECT id FROM tasks WHERE id = ? AND wanted", [id.as_str()])?.is_empty())
-    }
-
-    /// Puts tasks in the scope that every conductor serves.
-    pub fn want<'i>(&self, ids: impl IntoIterator<Item = &'i TaskId>) -> Result<()> {
-        ids.into_iter()
-            .try_for_each(|id| self.execute("UPDATE tasks SET wanted = 1 WHERE id = ? AND NOT wanted", [id.as_str()]))
-    }
-
-    pub fn want_nothing(&self) -> Result<()> {
-        self.execute("UPDATE tasks SET wanted = 0 WHERE wanted", [])
-    }
-
-    /// The queued tasks that are in a run's scope.
-    pub fn wanted(&self) -> Result<Vec<TaskId>> {
-        self.ids("SELECT id FROM tasks WHERE status = 'queued' AND wanted", [])
-    }
-
-    fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<TaskId>> {
+    pub(crate) fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<TaskId>> {
         self.rows(sql, params, |row| word(text(row, 0)?))
     }
 }

@@ -5,6 +5,7 @@ mod fleet;
 mod graph;
 mod log;
 mod schema;
+mod scope;
 
 use std::path::Path;
 use std::time::Duration;

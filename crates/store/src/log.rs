@@ -29,6 +29,13 @@ impl Txn<'_> {
         )
     }
 
+    /// The operator's answers between two cursors.
+    pub fn decisions(&self, after: i64, until: Option<i64>) -> Result<Vec<Event>> {
+        let sql = "SELECT json FROM events WHERE cursor > ? AND cursor <= ?
+                   AND json ->> 'kind' IN ('decided', 'retried', 'skipped', 'cancelled') ORDER BY cursor";
+        self.rows(sql, [after, until.unwrap_or(i64::MAX)], |row| json(row, 0))
+    }
+
     pub fn events_of(&self, task: &TaskId) -> Result<Vec<(i64, Event)>> {
         self.rows("SELECT cursor, json FROM events WHERE task = ? ORDER BY cursor", [task.as_str()], read_event)
     }

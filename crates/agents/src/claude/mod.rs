@@ -5,7 +5,7 @@ mod protocol;
 
 use fleetlane_core::config::Permissions;
 
-use crate::{Agent, Duty, Invocation, Launch, Protocol, Unsupported};
+use crate::{Agent, Billing, Duty, Invocation, Launch, Protocol, Unsupported};
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
@@ -47,6 +47,10 @@ impl Agent for Claude {
         ];
         const PREFIXES: &[&str] = &["ANTHROPIC_AWS_", "ANTHROPIC_BEDROCK_", "ANTHROPIC_FOUNDRY_", "ANTHROPIC_VERTEX_"];
         NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    fn billing(&self) -> Option<Billing> {
+        Some(Billing { keys: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"], states_price: true })
     }
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use fleetlane_core::control::RefusalKind;
 use fleetlane_core::usage::Usage;
 use serde_json::Value;
 
@@ -68,7 +69,7 @@ impl Stream {
         let cause = text::line(&if status == 0 { error.to_owned() } else { format!("{status} {error}") });
         // Claude would go on retrying for three minutes.
         if is_authentication(status, error) {
-            self.account.trouble.get_or_insert(Trouble::Authentication(cause.clone()));
+            self.account.trouble.get_or_insert(Trouble::refused(RefusalKind::Login, cause.clone()));
         }
         Some(format!("retrying after an API error: {cause}"))
     }
@@ -107,21 +108,24 @@ impl Stream {
         self.meter.total(&mut self.account, total_usage(event));
         // An API error has the subtype "success" too.
         if event["is_error"] != true && event["subtype"] == "success" {
-            self.account.answer(&self.duty, Some(&event["structured_output"].to_string()));
+            self.account.take_answer(&self.duty, Some(&event["structured_output"].to_string()));
             return None;
         }
         let message = [&event["result"], &event["errors"][0], &event["subtype"]]
             .into_iter()
             .find_map(|field| text::words(string(field)))
             .unwrap_or_else(|| "the turn ended with an error".to_owned());
-        let trouble = match (count(&event["api_error_status"]), self.api_error.as_str()) {
-            (status, error) if is_authentication(status, error) => Trouble::Authentication,
-            (402 | 408 | 429 | 500.., _) | (_, "billing_error" | "overloaded" | "rate_limit" | "server_error") => {
-                Trouble::Provider
-            }
-            _ => Trouble::Failed,
+        let refusal = match (count(&event["api_error_status"]), self.api_error.as_str()) {
+            (status, error) if is_authentication(status, error) => Some(RefusalKind::Login),
+            (402, _) | (_, "billing_error") => Some(RefusalKind::Quota),
+            (408 | 429 | 500.., _) | (_, "overloaded" | "rate_limit" | "server_error") => Some(RefusalKind::Busy),
+            _ => None,
         };
-        self.account.answer(&self.duty, None);
+        let trouble = |why| match refusal {
+            Some(kind) => Trouble::refused(kind, why),
+            None => Trouble::Failed(why),
+        };
+        self.account.take_answer(&self.duty, None);
         self.account.trouble.get_or_insert(trouble(message.clone()));
         Some(format!("error: {message}"))
     }

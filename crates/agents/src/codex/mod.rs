@@ -6,7 +6,7 @@ mod protocol;
 use fleetlane_core::config::Permissions;
 
 use crate::launch::utf8;
-use crate::{Agent, Duty, Invocation, Launch, Protocol, Unsupported};
+use crate::{Agent, Billing, Duty, Invocation, Launch, Protocol, Unsupported};
 
 const SCHEMA_FILE: &str = "answer.schema.json";
 
@@ -23,6 +23,10 @@ impl Agent for Codex {
 
     fn owns_variable(&self, name: &str) -> bool {
         matches!(name, "AZURE_OPENAI_API_KEY" | "CODEX_ACCESS_TOKEN" | "CODEX_API_KEY" | "OPENAI_API_KEY")
+    }
+
+    fn billing(&self) -> Option<Billing> {
+        Some(Billing { keys: &["CODEX_API_KEY"], states_price: false })
     }
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {

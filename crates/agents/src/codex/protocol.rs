@@ -1,5 +1,6 @@
 //! The events of `codex exec --json`.
 
+use fleetlane_core::control::{RefusalKind, Refused};
 use fleetlane_core::usage::Usage;
 use serde_json::Value;
 
@@ -10,22 +11,19 @@ use crate::{Account, Duty, Protocol, Trouble};
 // Codex states an error's kind in words only.
 const AUTHENTICATION: &[&str] =
     &["status 401", "status: 401", "token could not be refreshed", "missing environment variable"];
+const QUOTA: &[&str] = &["out of credits", "quota exceeded", "status 402", "usage limit"];
 const PROVIDER: &[&str] = &[
     "at capacity",
     "connection failed",
     "error sending request",
     "exceeded retry limit",
     "high demand",
-    "out of credits",
-    "quota exceeded",
     "rate limit",
     "request timed out",
-    "status 402",
     "status 408",
     "status 429",
     "status 5",
     "stream disconnected",
-    "usage limit",
 ];
 
 pub(super) struct Stream {
@@ -49,19 +47,21 @@ impl Protocol for Stream {
             "item.completed" => self.completed(&event["item"]),
             "turn.completed" => {
                 self.meter.total(&mut self.account, total_usage(&event["usage"]));
-                self.account.answer(&self.duty, self.answer.take().as_deref());
+                self.account.take_answer(&self.duty, self.answer.take().as_deref());
                 None
             }
             "turn.failed" => {
                 let message = text::words(string(&event["error"]["message"])).unwrap_or("the turn failed".to_owned());
-                self.account.answer(&self.duty, None);
+                self.account.take_answer(&self.duty, None);
                 self.account.trouble.get_or_insert(trouble(message.clone()));
                 Some(format!("error: {message}"))
             }
             // Codex may yet recover, but not from a refused key.
             "error" => {
                 let message = text::words(string(&event["message"]))?;
-                if let refusal @ Trouble::Authentication(_) = trouble(message.clone()) {
+                if let refusal @ Trouble::Refused(Refused { kind: RefusalKind::Login, .. }, _) =
+                    trouble(message.clone())
+                {
                     self.account.trouble.get_or_insert(refusal);
                 }
                 Some(format!("warning: {}", text::line(&message)))
@@ -142,9 +142,11 @@ fn trouble(message: String) -> Trouble {
     let lowercase = message.to_lowercase();
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
     if says(AUTHENTICATION) {
-        Trouble::Authentication(message)
+        Trouble::refused(RefusalKind::Login, message)
+    } else if says(QUOTA) {
+        Trouble::refused(RefusalKind::Quota, message)
     } else if says(PROVIDER) {
-        Trouble::Provider(message)
+        Trouble::refused(RefusalKind::Busy, message)
     } else {
         Trouble::Failed(message)
     }

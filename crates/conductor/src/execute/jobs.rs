@@ -3,7 +3,7 @@
 use askama::Template;
 use fleetlane_agents::{Duty, Launch};
 use fleetlane_core::config::Role;
-use fleetlane_core::effect::{Assessment, Site, Work};
+use fleetlane_core::effect::{Assessment, Errand, Site, Work};
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::inquiry::{Question, Wants};
 use fleetlane_core::outcome::{Ending, JobEnd};
@@ -41,7 +41,11 @@ impl Executor {
             let job = AgentJob {
                 agent: work.gates.builder.role.agent.clone(),
                 duty: Duty::Work { resume: work.resume.clone() },
-                prompt: work.gates.builder.role.wrap(task.id.as_str(), &brief(work.resume.is_some())?),
+                prompt: work
+                    .gates
+                    .builder
+                    .role
+                    .wrap(task.id.as_str(), &brief(work.resume.is_some() && !work.was_cut_off)?),
                 brief: Some(brief(false)?),
                 criteria: Criteria { count: task.criteria.len(), owed: work.owed.clone() },
             };
@@ -80,6 +84,21 @@ impl Executor {
         self.run(&folder, || Ok(Spec { argv, ..self.spec(&folder, site, lane)? }))
     }
 
+    pub(super) fn errand(&self, id: IntentId, Errand { argv, task, timeout }: &Errand) -> Result<JobEnd> {
+        let root = self.root.to_string_lossy();
+        self.run(&self.data.job(id), || {
+            Ok(Spec {
+                argv: argv.iter().map(|argument| argument.replace("{root}", &root)).collect(),
+                worktree: self.root.clone(),
+                set_env: Vec::from_iter(task.as_ref().map(|task| ("FLEETLANE_TASK".to_owned(), task.to_string()))),
+                unset_env: LOCATION_VARIABLES.iter().map(|&name| name.to_owned()).collect(),
+                timeout: *timeout,
+                is_errand: true,
+                ..Spec::default()
+            })
+        })
+    }
+
     fn run_agent(&self, id: IntentId, spec: impl FnOnce(&Folder) -> Result<Spec>) -> Result<JobEnd> {
         let folder = self.data.job(id);
         match self.run(&folder, || spec(&folder)) {
@@ -88,7 +107,7 @@ impl Executor {
         }
     }
 
-    fn run(&self, folder: &Folder, spec: impl FnOnce() -> Result<Spec>) -> Result<JobEnd> {
+    pub(super) fn run(&self, folder: &Folder, spec: impl FnOnce() -> Result<Spec>) -> Result<JobEnd> {
         let end = folder.run(binary(), spec)?;
         if matches!(end.ending, Ending::Lost | Ending::Stopped | Ending::TimedOut | Ending::Exited(129..)) {
             // The job's end must be reported all the same. A lock that stays is named by the next git that needs it.
@@ -110,7 +129,7 @@ impl Executor {
         let mut spec = self.spec(folder, site, lane)?;
         let mut writable = self.worktree(site)?.shared_folders();
         writable.extend(caches().chain([folder.mail()]));
-        let (root, worktree) = (self.repo.root(), &spec.worktree);
+        let (root, worktree) = (&self.root, &spec.worktree);
         let launch = Launch { role, duty: &job.duty, root, worktree, folder: folder.path(), writable: &writable };
         let invocation = agent.invocation(&launch).map_err(Error::fault)?;
         spec.set_env.extend(invocation.env);

@@ -1,47 +1,31 @@
 //! Executors carry effects out and report what happened. They choose nothing.
 
 mod jobs;
+mod known;
+mod repos;
 mod worktrees;
 
 use std::fs;
 use std::path::PathBuf;
 
 use fleetlane_core::effect::Effect;
-use fleetlane_core::graph::{Node, Source};
-use fleetlane_core::id::{IntentId, TaskId};
+use fleetlane_core::id::IntentId;
 use fleetlane_core::outcome::Outcome;
-use fleetlane_core::task::Task;
 use fleetlane_forges::{Forge, Local};
 use fleetlane_git::{FindSecret, Repo};
 use fleetlane_jobs::Secrets;
-use fleetlane_store::Txn;
+pub(crate) use known::{Known, Text};
+pub(crate) use repos::Executors;
 
 use crate::home::Data;
-use crate::intake::text_of;
 use crate::lock::binary;
 use crate::place::Place;
 use crate::{Error, Result};
 
-/// What a worker or a reviewer is told of its task.
-pub(crate) struct Text {
-    pub task: Task,
-    pub parent: Option<Task>,
-    pub children: Vec<Node>,
-}
-
-impl Text {
-    const CHILDREN_SHOWN: usize = 100;
-
-    pub fn of(txn: &Txn, id: &TaskId) -> Result<Self> {
-        let task = text_of(txn, id)?;
-        let children = txn.children(id)?.into_iter().take(Self::CHILDREN_SHOWN);
-        let children = children.filter_map(|child| txn.node(&child).transpose()).collect::<Result<_, _>>()?;
-        Ok(Self { parent: task.parent.as_ref().map(|parent| text_of(txn, parent)).transpose()?, task, children })
-    }
-}
-
 pub(crate) struct Executor {
     repo: Repo,
+    /// The home checkout.
+    root: PathBuf,
     forge: Box<dyn Forge>,
     data: Data,
     place: Place,
@@ -64,6 +48,7 @@ impl Executor {
         let git = which::which("git").map_err(|error| Error::fault(format!("git: {error}")))?;
         Ok(Self {
             git,
+            root: repo.root().to_owned(),
             forge: Box::new(Local(repo.clone())),
             repo,
             data,
@@ -73,17 +58,26 @@ impl Executor {
         })
     }
 
-    /// `task` is the text for a worker or a reviewer.
-    pub fn execute(&self, id: IntentId, effect: &Effect, task: Option<&Text>) -> Outcome {
-        self.attempt(id, effect, task).unwrap_or_else(|error| Outcome::Failed(self.secrets.redact_text(&error.message)))
+    fn for_repository(&self, repo: Repo) -> Self {
+        let (root, data, place, bin, git) =
+            (self.root.clone(), self.data.clone(), self.place.clone(), self.bin.clone(), self.git.clone());
+        Self {
+            forge: Box::new(Local(repo.clone())),
+            repo,
+            root,
+            data,
+            place,
+            secrets: Secrets::of_this_process(),
+            bin,
+            git,
+        }
     }
 
-    fn attempt(&self, id: IntentId, effect: &Effect, task: Option<&Text>) -> Result<Outcome> {
-        let text = || task.ok_or_else(|| Error::fault("the task's text is missing"));
+    fn execute(&self, id: IntentId, effect: &Effect, known: &Known) -> Result<Outcome> {
         let ended = |end| Outcome::Ended(Box::new(end));
         Ok(match effect {
             Effect::Prepare(prepare) => self.prepare(id, prepare)?,
-            Effect::Work(work) => ended(self.work(id, work, text()?)?),
+            Effect::Work(work) => ended(self.work(id, work, known.text()?)?),
             Effect::Collect { site, task, title } => self.collect(id, site, task, title)?,
             Effect::Inspect(inspect) => {
                 let worktree = inspect.worktree.map(|id| self.place.worktree(id));
@@ -96,8 +90,11 @@ impl Executor {
             }
             Effect::Checkout { site, commit } => self.checkout(id, site, commit)?,
             Effect::Check { site, command } => ended(self.shell(id, site, None, command)?),
-            Effect::Review(review) => ended(self.review(id, review, &text()?.task)?),
+            Effect::Review(review) => ended(self.review(id, review, &known.text()?.task)?),
             Effect::Ask { site, question } => ended(self.ask(id, site, question)?),
+            Effect::Errand(errand) => ended(self.errand(id, errand)?),
+            Effect::ReadInstructions => Outcome::Uninstructed(self.uncommitted_instructions()?),
+            Effect::CountTasks { .. } => Outcome::Counted { open: known.open_tasks()? },
             Effect::Stop(job) => self.data.job(*job).stop().map(|()| Outcome::Done)?,
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => self.forge.couple(couple)?,

@@ -1,7 +1,9 @@
 //! Effects on a worktree. Each looks first at how far an earlier try got, so that it is safe to repeat.
 
+use fleetlane_core::control::is_instruction;
 use fleetlane_core::effect::{BranchPlan, Prepare, Release, Save, Site};
 use fleetlane_core::event::gist;
+use fleetlane_core::gate::scope::PROTECTED_ANYWHERE;
 use fleetlane_core::id::{IntentId, Sha, TaskId};
 use fleetlane_core::outcome::{Ending, JobEnd, Outcome, Uncommitted};
 use fleetlane_git::Started;
@@ -18,6 +20,10 @@ impl Executor {
             .ok_or_else(|| Error::fault(format!("the worktree {} is gone or damaged", folder.display())))
     }
 
+    pub(super) fn uncommitted_instructions(&self) -> Result<Vec<String>> {
+        Ok(self.repo.uncommitted(PROTECTED_ANYWHERE)?.into_iter().filter(|path| is_instruction(path)).collect())
+    }
+
     pub(super) fn prepare(&self, id: IntentId, prepare: &Prepare) -> Result<Outcome> {
         let Prepare { site, task, base, branch, .. } = prepare;
         let folder = self.place.worktree(site.worktree);
@@ -29,6 +35,11 @@ impl Executor {
         };
         let is_repeat = prepare.recycle && (is_furnished || self.data.job(id).has_started());
 
+        let unverified = match (prepare.minds_instructions && !is_repeat).then(|| self.uncommitted_instructions()) {
+            Some(Ok(paths)) if !paths.is_empty() => return Ok(Outcome::Uninstructed(paths)),
+            Some(Err(error)) => Some(error.message),
+            _ => None,
+        };
         if *branch != BranchPlan::Create && !is_furnished {
             let elsewhere = self.repo.checkouts_of(&task.branch())?.into_iter().find(|checkout| *checkout != folder);
             if let Some(checkout) = elsewhere {
@@ -65,7 +76,7 @@ impl Executor {
         if started_at.is_none() {
             worktree.unsave()?;
         }
-        Ok(Outcome::Prepared { started_at, head, merged })
+        Ok(Outcome::Prepared { started_at, head, merged, unverified })
     }
 
     pub(super) fn checkout(&self, id: IntentId, site: &Site, commit: &Sha) -> Result<Outcome> {

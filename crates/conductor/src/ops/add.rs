@@ -15,7 +15,7 @@ use crate::home::read_config;
 use crate::intake::{admit, read_small, vet};
 use crate::view::{TaskView, Viewer};
 use crate::workflows::Workflows;
-use crate::{Error, Home, Result};
+use crate::{Error, Home, Result, repos};
 
 #[derive(Clone, Debug, Default)]
 pub struct Add {
@@ -26,6 +26,7 @@ pub struct Add {
     pub id: Option<TaskId>,
     pub needs: Vec<TaskId>,
     pub parent: Option<TaskId>,
+    pub repo: Option<String>,
     pub writes: Vec<Pattern>,
 }
 
@@ -48,11 +49,14 @@ pub(super) fn words(inputs: &[String]) -> Option<&str> {
 
 pub fn add(home: &mut Home, request: &Add) -> Result<Vec<Added>> {
     let words = words(&request.inputs).filter(|words| !Path::new(words).exists());
-    let has_flags =
-        request.id.is_some() || request.parent.is_some() || !request.needs.is_empty() || !request.writes.is_empty();
+    let has_flags = request.id.is_some()
+        || request.parent.is_some()
+        || request.repo.is_some()
+        || !request.needs.is_empty()
+        || !request.writes.is_empty();
     if words.is_none() && has_flags {
         return Err(Error::usage(
-            "--id, --needs, --parent and --writes go with words",
+            "--id, --needs, --parent, --repo and --writes go with words",
             "in a file, put them in its front matter",
         ));
     }
@@ -79,10 +83,16 @@ pub(super) fn store(
         let (mut entries, mut origins, mut warnings) = (Vec::new(), Vec::new(), HashMap::new());
         for (entry, path) in batch(txn)? {
             let (task, path) = (&entry.task, path.map(|path| path.display().to_string()));
+            if let (Some(name), Some(config)) = (&task.repo, task.repo.as_ref().and_then(|_| config.as_ref())) {
+                repos::named(config, name).map_err(|error| error.after(path.as_deref().unwrap_or(task.id.as_str())))?;
+            }
             if task.role.is_some() || task.workflow.is_some() {
                 let at = path.clone().unwrap_or_else(|| task.id.to_string());
                 let workflow = workflows.of(task, false).map_err(|error| error.after(&at))?;
-                let unknown = config.as_ref().and_then(|config| Gates::new(config, task, workflow).err());
+                let unknown = config
+                    .as_ref()
+                    .filter(|_| task.repo.is_none())
+                    .and_then(|config| Gates::new(config, task, workflow).err());
                 warnings.extend(unknown.map(|unknown| (task.id.clone(), unknown.to_string())));
             }
             origins.extend(path.map(|path| (task.id.clone(), path)));
@@ -101,6 +111,7 @@ pub(super) fn from_words(txn: &Txn, words: &str, request: &Add) -> Result<Task> 
     let task = |id| Task {
         needs: request.needs.clone(),
         parent: request.parent.clone(),
+        repo: request.repo.clone(),
         writes: request.writes.clone(),
         ..Task::from_words(id, words)
     };

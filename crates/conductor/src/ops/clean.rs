@@ -3,17 +3,19 @@
 use std::fs;
 use std::time::Duration;
 
+use fleetlane_core::config::{Config, Repository};
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
+use fleetlane_git::Repo;
 use serde::Serialize;
 
 use super::steer::wind_down;
-use crate::home::decide;
+use crate::home::{Data, STORE_FILE, decide};
 use crate::lock::Lock;
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
 use crate::view::{KeptWorktree, Viewer};
-use crate::{Home, Result};
+use crate::{Home, Result, repos};
 
 /// A conductor with nothing to do is gone well within this many looks.
 const LOOKS_FOR_THE_LOCK: u32 = 500;
@@ -37,10 +39,12 @@ pub struct Erased {
 
 /// Removes the idle worktrees, and tries again to release those that were kept.
 pub fn clean(home: &mut Home) -> Result<Cleaned> {
-    let teardown = home.config()?.teardown;
+    let config = home.config()?;
+    let others = others(home, &config).into_iter().map(|(_, own)| (own.repository, own.teardown));
+    let teardowns = others.chain([(None, config.teardown.clone())]).collect();
     let mut leaving = Vec::new();
     wind_down(home, |txn| {
-        decide(txn, vec![Observation::Clean { teardown }])?;
+        decide(txn, vec![Observation::Clean { teardowns }])?;
         leaving = txn.fleet()?.worktrees.select(Worktree::is_being_removed);
         Ok(Vec::new())
     })?;
@@ -57,12 +61,30 @@ pub fn clean(home: &mut Home) -> Result<Cleaned> {
 pub fn clean_all(mut home: Home) -> Result<Erased> {
     let cleaned = clean(&mut home)?;
     let removed_logs = Pruning::of(home.store.read()?.fleet()?).apply(&home.data, Allowance::NONE);
-    home.repo.forget_merged_heads()?;
-    let kept_refs = home.repo.unlanded_refs()?;
-    Ok(Erased { cleaned, removed_logs, kept_refs, removed_store: remove_store(home)? })
+    let mut repos = vec![(String::new(), home.repo.clone())];
+    // One that is a home of its own has refs that are not this store's to forget.
+    let others = others(&home, &home.config()?)
+        .into_iter()
+        .filter(|(repo, _)| !Data::of(repo.common_dir()).join(STORE_FILE).exists());
+    repos.extend(others.filter_map(|(repo, own)| Some((format!("{}: ", own.repository?.name), repo))));
+    let mut kept_refs = Vec::new();
+    for (name, repo) in &repos {
+        repo.forget_merged_heads()?;
+        kept_refs.extend(repo.unlanded_refs()?.into_iter().map(|reference| format!("{name}{reference}")));
+    }
+    Ok(Erased { cleaned, removed_logs, kept_refs, removed_store: remove_store(home, &repos)? })
 }
 
-fn remove_store(mut home: Home) -> Result<bool> {
+/// The other repositories that can be reached.
+fn others(home: &Home, config: &Config) -> Vec<(Repo, Config)> {
+    let open = |repository: Repository| {
+        let repo = repos::open(&home.repo, &Some(repository.clone())).ok()?;
+        repos::config(config, repository, repo.root()).ok().map(|own| (repo, own))
+    };
+    config.repositories().filter_map(open).collect()
+}
+
+fn remove_store(mut home: Home, repos: &[(String, Repo)]) -> Result<bool> {
     for _ in 0..LOOKS_FOR_THE_LOCK {
         let mut txn = home.store.write()?;
         let is_unused = txn.nodes()?.iter().all(|node| node.status.is_finished());
@@ -75,7 +97,7 @@ fn remove_store(mut home: Home) -> Result<bool> {
             continue;
         };
         // Without its store, a branch that stays is no longer Fleetlane's to reuse.
-        home.repo.forget_origins()?;
+        repos.iter().try_for_each(|(_, repo)| repo.forget_origins())?;
         let place = Place::stored(&txn)?;
         txn.empty()?;
         home.data.remove()?;

@@ -36,20 +36,22 @@ pub fn dry_run(home: &mut Home, inputs: &[String]) -> Result<DryRun> {
     let nodes = scope(&mut txn, &home.repo, inputs)?;
     let (txn, fleet) = txn.with_fleet()?;
     let in_scope: HashSet<u64> = nodes.iter().map(|node| node.number).collect();
-    let (workers, mut refusals) = (config.limits.workers.get(), std::collections::HashMap::new());
+    let (workers, mut refusals) =
+        (config.limits.workers.get().min(config.limits.lanes()), std::collections::HashMap::new());
     let gates = |node: &Node| {
         let task = if in_scope.contains(&node.number) || txn.is_wanted(&node.id)? { txn.task(&node.id)? } else { None };
         let gates = task.map(|task| claimer.gates(&config, node, &task));
         Ok(gates.and_then(|gates| gates.map_err(|error| refusals.insert(node.id.clone(), error)).ok()))
     };
-    let Forecast { starts, finished } = forecast(txn, fleet, workers, txn.ready(None)?, gates)?;
+    let Forecast { starts, finished, held } = forecast(txn, fleet, workers, txn.ready(None)?, gates)?;
 
     let viewer = Viewer::new((txn, fleet), &home.data)?;
     let mut waits = Vec::new();
     for node in nodes.into_iter().filter(|node| !node.status.is_finished() && !finished.contains(&node.id)) {
         let view = viewer.task(node, false)?;
+        let foreseen = held.get(&view.id).filter(|_| view.standing.stage != "held").map(|why| Standing::foreseen(why));
         waits.push(TaskView {
-            standing: refusals.get(&view.id).map_or(view.standing.clone(), Standing::refused),
+            standing: refusals.get(&view.id).map(Standing::refused).or(foreseen).unwrap_or(view.standing.clone()),
             ..view
         });
     }

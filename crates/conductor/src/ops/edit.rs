@@ -26,6 +26,8 @@ pub struct Fields {
     pub role: Option<String>,
     pub workflow: Option<String>,
     pub ticket: Option<String>,
+    pub repo: Option<String>,
+    pub contracts: Option<Vec<String>>,
     pub qa: Option<bool>,
 }
 
@@ -119,6 +121,8 @@ impl Fields {
         set_one(&mut task.parent, "parent", &self.parent)?;
         set_one(&mut task.role, "role", &self.role)?;
         set_one(&mut task.workflow, "workflow", &self.workflow)?;
+        set_list(&mut task.contracts, "contract", &self.contracts)?;
+        set_one(&mut task.repo, "repo", &self.repo)?;
         set_one(&mut task.ticket, "ticket", &self.ticket)?;
         Ok(task)
     }

@@ -15,7 +15,7 @@ use crate::home::find;
 use crate::intake::text_of;
 use crate::view::{Group, KeptWorktree, Standing, TaskView, Viewer};
 use crate::workflows::Workflows;
-use crate::{Error, Home, Result};
+use crate::{Error, Home, Result, repos};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Shown {
@@ -34,6 +34,8 @@ pub struct Shown {
     pub children: Vec<TaskId>,
     pub qa: bool,
     pub ticket: Option<String>,
+    pub repo: Option<String>,
+    pub contracts: Vec<String>,
     /// Those that were not on its lane.
     pub decisions: Vec<Decision>,
     pub role: Option<String>,
@@ -106,6 +108,8 @@ pub fn show(home: &mut Home, id: &str) -> Result<Shown> {
         children,
         qa: text.qa,
         ticket: text.ticket,
+        repo: text.repo,
+        contracts: text.contracts,
         decisions,
         role: text.role,
         writes: text.writes,
@@ -123,7 +127,8 @@ pub fn diff(home: &mut Home, id: &str, stat: bool) -> Result<Diff> {
     let lane = txn.lane(&task)?.ok_or_else(|| Error::not_started(&task))?;
     let (base_sha, recorded) =
         lane.base_sha.clone().zip(lane.head_sha.clone()).ok_or_else(|| Error::not_started(&task))?;
-    let tip = if lane.state() == State::Merged { None } else { home.repo.tips(&[task.branch()])?.pop().flatten() };
+    let repo = repos::open(&home.repo, lane.repo())?;
+    let tip = if lane.state() == State::Merged { None } else { repo.tips(&[task.branch()])?.pop().flatten() };
     let head_sha = tip.unwrap_or(recorded);
-    Ok(Diff { git: home.repo.diff(&base_sha, &head_sha, stat)?, base_sha, head_sha })
+    Ok(Diff { git: repo.diff(&base_sha, &head_sha, stat)?, base_sha, head_sha })
 }

@@ -1,7 +1,10 @@
 //! The operations that every interface calls.
 
 mod add;
+mod campaign;
 mod clean;
+mod control;
+mod decisions;
 mod dispatch;
 mod dry_run;
 mod edit;
@@ -19,7 +22,10 @@ mod why;
 mod worker;
 
 pub use add::{Add, Added, add};
+pub use campaign::{CampaignView, campaign, end_campaign, start_campaign, widen_campaign};
 pub use clean::{Cleaned, Erased, clean, clean_all};
+pub use control::{HoldUntil, collide, hold, pause, resume};
+pub use decisions::{Asked, Inbox, decisions};
 pub use dispatch::{Dispatched, dispatch};
 pub use dry_run::{DryRun, Turn, dry_run};
 pub use edit::{Fields, Revision, edit, task_file};
@@ -29,7 +35,7 @@ pub use logs::{LogSink, logs};
 pub use look::{Diff, Shown, diff, ready, show};
 pub use plan::{Objective, Planned, PlannedTask, plan};
 pub use queue::{Queue, Queued, queue};
-pub use run::{Progress, Summary, run};
+pub use run::{Progress, Request, Summary, run};
 pub use status::{Filter, Overview, graph, status};
 pub use steer::{Cancelled, cancel, decide_on, retry, stop};
 pub use wait::{WaitFor, Waited, wait};

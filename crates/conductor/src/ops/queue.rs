@@ -34,8 +34,7 @@ impl Queued {
 /// Queues these tasks, and the drafts below them.
 pub fn queue(home: &mut Home, request: &Queue) -> Result<Queued> {
     let (repo, data) = (home.repo.clone(), home.data.clone());
-    let distinct =
-        request.distinct.then(|| intake::decision(&repo, Choice::Distinct, "queue --distinct")).transpose()?;
+    let distinct = request.distinct.then(|| intake::decision(&repo, Choice::Distinct, "queue --distinct"));
     let approval = Approval { as_is: request.as_is, distinct };
     home.change_graph(|txn| {
         let named = find_ids(txn, &request.ids)?;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use fleetlane_core::control::Control;
 use fleetlane_core::event::Event;
 use fleetlane_core::graph::{Entry, Node, Wanted};
 use fleetlane_core::id::TaskId;
@@ -11,6 +12,7 @@ use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
 use fleetlane_core::usage::Usage;
 use fleetlane_git::Repo;
+use fleetlane_jobs::Secrets;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -21,11 +23,11 @@ use crate::claim::Claimer;
 use crate::conduct::{Duty, has_work};
 use crate::home::{decide, find, find_with_open_parts, is_open};
 use crate::intake::admit;
-use crate::lock::is_conducted;
+use crate::lock::{ensure_conductor, is_conducted};
 use crate::prospects::any_will_move;
-use crate::view::{Group, KeptWorktree, TaskView, Viewer};
+use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
 use crate::watch::{Watch, Watched};
-use crate::{Error, Home, Result};
+use crate::{Error, Home, Result, billing, scope};
 
 /// How an interface follows a run.
 pub trait Progress {
@@ -40,6 +42,18 @@ pub trait Progress {
     fn warn(&mut self, error: &Error);
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Ids, or words for a new task. With none, the scope is every queued task.
+    pub inputs: Vec<String>,
+    /// Stay when nothing can move, for what is queued or decided later.
+    pub watch: bool,
+    /// Leave it to a conductor in the background.
+    pub detach: bool,
+    /// Why uncommitted instructions do not matter to these tasks.
+    pub excuse: Option<String>,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     /// Every task in scope.
@@ -48,6 +62,7 @@ pub struct Summary {
     pub drafts: usize,
     /// Of the jobs that ended during this run.
     pub usage: Usage,
+    pub notices: Vec<Notice>,
     pub kept_worktrees: Vec<KeptWorktree>,
     pub seconds: u64,
     pub interrupted: bool,
@@ -63,7 +78,11 @@ impl Summary {
 }
 
 struct Run<'a> {
+    request: &'a Request,
+    excuse: Option<String>,
     everything: bool,
+    /// Once `stop --all` has emptied the scope again, this run must not refill it.
+    times_emptied: u64,
     scope: BTreeSet<TaskId>,
     cursor: i64,
     claimer: Claimer,
@@ -71,23 +90,38 @@ struct Run<'a> {
     drawn: Option<std::time::Instant>,
 }
 
-/// `inputs` are ids, or words for a new task. With none, the scope is every queued task.
-pub fn run(home: &mut Home, inputs: &[String], progress: &mut dyn Progress) -> Result<Summary> {
+pub fn run(home: &mut Home, request: &Request, progress: &mut dyn Progress) -> Result<Summary> {
     let began = Timestamp::now();
     let watch = Watch { duty: Some(Duty::Everything), deadline: None, refresh: progress.refresh() };
-    let claimer = Claimer::new(&home.repo);
-    let mut run =
-        Run { everything: inputs.is_empty(), scope: BTreeSet::new(), cursor: 0, claimer, progress, drawn: None };
-    let config = run.claimer.config().map(drop);
-    let repo = home.repo.clone();
-    home.change(|txn| run.begin(txn, &repo, inputs, config))?;
+    let mut run = Run {
+        request,
+        excuse: request.excuse.as_deref().map(excuse).transpose()?,
+        everything: request.inputs.is_empty(),
+        times_emptied: 0,
+        scope: BTreeSet::new(),
+        cursor: 0,
+        claimer: Claimer::new(&home.repo),
+        progress,
+        drawn: None,
+    };
+    let (config, repo) = (run.claimer.config(), home.repo.clone());
+    home.change(|txn| run.begin(txn, &repo, config.clone().map(drop)))?;
     run.progress.begin(&run.scope);
-    let interrupted = matches!(watch.until(home, |home| run.look(home))?, Watched::Interrupted);
+    config
+        .iter()
+        .flat_map(billing::warnings)
+        .filter(|_| !run.scope.is_empty())
+        .for_each(|warning| run.progress.warn(&warning));
+    let interrupted = if request.detach {
+        ensure_conductor(home).map(|_| false)?
+    } else {
+        matches!(watch.until(home, |home| run.look(home))?, Watched::Interrupted)
+    };
 
     let mut txn = home.store.read()?;
     run.report_events(&txn)?;
     let viewer = Viewer::new(txn.with_fleet()?, &home.data)?;
-    let (mut tasks, kept_worktrees) = (viewer.tasks(&run.scope)?, viewer.kept_worktrees());
+    let (mut tasks, notices, kept_worktrees) = (viewer.tasks(&run.scope)?, viewer.notices()?, viewer.kept_worktrees());
     explain_refusals(&txn, &mut run.claimer, &mut tasks)?;
     let mut usage = Usage::default();
     for task in tasks.iter().filter(|task| task.lane.is_some()) {
@@ -97,12 +131,13 @@ pub fn run(home: &mut Home, inputs: &[String], progress: &mut dyn Progress) -> R
     let seconds = Timestamp::now().duration_since(began).unsigned_abs().as_secs();
     let conducted = is_conducted(&home.data)?;
     let drafts = if tasks.is_empty() { txn.drafts()?.len() } else { 0 };
-    Ok(Summary { tasks, drafts, usage, kept_worktrees, seconds, interrupted, conducted })
+    Ok(Summary { tasks, drafts, usage, notices, kept_worktrees, seconds, interrupted, conducted })
 }
 
 impl Run<'_> {
     /// Stores the scope. If nothing in it could start, that is an error and nothing is stored.
-    fn begin(&mut self, txn: &mut Txn, repo: &Repo, inputs: &[String], config: Result<()>) -> Result<()> {
+    fn begin(&mut self, txn: &mut Txn, repo: &Repo, config: Result<()>) -> Result<()> {
+        let inputs = &self.request.inputs;
         if words(inputs).is_some() {
             config.clone()?;
         }
@@ -118,25 +153,40 @@ impl Run<'_> {
             None => {}
         }
         // A draft would start the moment that it is queued.
-        txn.want(nodes.iter().filter(|node| node.status != Status::Draft).map(|node| &node.id))?;
+        txn.want(
+            nodes.iter().filter(|node| node.status != Status::Draft).map(|node| &node.id),
+            self.excuse.as_deref(),
+        )?;
         self.scope = nodes.into_iter().map(|node| node.id).collect();
-        decide(txn, self.claimer.limits().into_iter().chain([Observation::Recheck { asked: true }]).collect())
+        self.times_emptied = scope::times_emptied(txn)?;
+        if self.request.watch && self.request.detach {
+            scope::watch(txn, self.excuse.clone())?;
+        }
+        let mut orders = self.claimer.settings();
+        if let Some(why) = &self.excuse {
+            let lanes = txn.fleet()?.lanes.select(|lane| self.scope.contains(&lane.task) && lane.is_new());
+            orders.extend(lanes.into_iter().map(|task| Observation::Control(Control::Excuse(task, why.clone()))));
+        }
+        decide(txn, orders.into_iter().chain([Observation::Recheck { asked: true }]).collect())
     }
 
     fn look(&mut self, home: &mut Home) -> Result<ControlFlow<()>> {
         let mut txn = home.store.read()?;
         self.report_events(&txn)?;
-        if self.everything && !txn.unwanted()?.is_empty() {
+        let is_wanted = scope::times_emptied(&txn)? == self.times_emptied;
+        if self.everything && is_wanted && !txn.unwanted()?.is_empty() {
             drop(txn);
             home.change(|txn| {
-                let added = txn.unwanted()?;
-                txn.want(&added)?;
+                let added = if scope::times_emptied(txn)? == self.times_emptied { txn.unwanted()? } else { Vec::new() };
+                txn.want(&added, self.excuse.as_deref())?;
                 self.scope.extend(added);
                 Ok(())
             })?;
             return Ok(ControlFlow::Continue(()));
         }
-        let moving = if self.everything {
+        let moving = if self.request.watch && is_wanted {
+            true
+        } else if self.everything {
             has_work(&mut txn, &mut self.claimer)?
         } else {
             any_will_move(txn.with_fleet()?, &mut self.claimer, &self.scope)?
@@ -173,9 +223,26 @@ pub(super) fn scope(txn: &mut Txn, repo: &Repo, inputs: &[String]) -> Result<Vec
         return Ok(vec![find(txn, id.as_str())?]);
     }
     if inputs.is_empty() {
-        return Ok(txn.nodes()?.into_iter().filter(is_open).collect());
+        return in_campaign(txn, txn.nodes()?.into_iter().filter(is_open).collect());
     }
     find_with_open_parts(txn, inputs).map_err(with_words_hint)
+}
+
+/// Those that no campaign shuts out. A lane that is open is conducted in any case.
+pub(super) fn in_campaign(txn: &Txn, mut nodes: Vec<Node>) -> Result<Vec<Node>> {
+    if let Some((number, _)) = txn.campaign()? {
+        let members: BTreeSet<TaskId> = txn.members(number)?.into_iter().collect();
+        nodes.retain(|node| members.contains(&node.id));
+    }
+    Ok(nodes)
+}
+
+/// The reason for `--allow-uncommitted`, which goes into briefs.
+pub(super) fn excuse(why: &str) -> Result<String> {
+    if why.trim().is_empty() {
+        return Err(Error::usage("--allow-uncommitted needs its reason", "say why these tasks are unaffected"));
+    }
+    Ok(Secrets::of_this_process().redact_text(why))
 }
 
 fn with_words_hint(error: Error) -> Error {

@@ -11,7 +11,7 @@ use super::look::explain_refusals;
 use crate::claim::Claimer;
 use crate::home::find_families;
 use crate::lock::is_conducted;
-use crate::view::{Group, KeptWorktree, TaskView, Viewer};
+use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
 use crate::{Home, Result};
 
 /// A task must pass each part that is given.
@@ -28,6 +28,7 @@ pub struct Filter {
 #[derive(Clone, Debug, Serialize)]
 pub struct Overview {
     pub tasks: Vec<TaskView>,
+    pub notices: Vec<Notice>,
     pub kept_worktrees: Vec<KeptWorktree>,
     pub usage: Usage,
     /// There is work under way, and no conductor to move it.
@@ -53,7 +54,7 @@ pub fn status(home: &mut Home, filter: &Filter) -> Result<Overview> {
     let planning = Some(fleet.common.planning).filter(|_| *filter == Filter::default());
     let usage = tasks.iter().filter_map(|task| task.lane.as_ref()).map(|lane| lane.usage).chain(planning).sum();
     let halted = !conducted && !fleet.is_idle() && !is_conducted(&home.data)?;
-    Ok(Overview { tasks, kept_worktrees: viewer.kept_worktrees(), usage, halted })
+    Ok(Overview { tasks, notices: viewer.notices()?, kept_worktrees: viewer.kept_worktrees(), usage, halted })
 }
 
 /// Every task, or these with all below them and what those need. With `open`, only the unfinished ones.

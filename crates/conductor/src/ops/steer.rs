@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::ControlFlow;
 
+use fleetlane_core::control::Control;
 use fleetlane_core::decision::Choice;
+use fleetlane_core::effect::Owner;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
@@ -22,13 +24,13 @@ use crate::intake::{self, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
 use crate::view::{Group, TaskView, Viewer};
 use crate::watch::Watch;
-use crate::{Error, Home, Result};
+use crate::{Home, Result};
 
 /// Ends the jobs of these lanes, or of every moving one, and holds them. Returns once their work is saved.
 pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
     let tasks = wind_down(home, |txn| {
         let tasks: Vec<TaskId> = if ids.is_empty() {
-            txn.want_nothing()?;
+            crate::scope::empty(txn)?;
             let topics =
                 txn.fleet()?.inquiries.values().map(|inquiry| Observation::Dismiss(inquiry.topic.clone())).collect();
             decide(txn, topics)?;
@@ -50,14 +52,16 @@ pub struct Cancelled {
 }
 
 /// Cancels these tasks and all below them, and ends their lanes. Returns once their work is saved.
-pub fn cancel(home: &mut Home, ids: &[String]) -> Result<Cancelled> {
+pub fn cancel(home: &mut Home, ids: &[String], why: &str) -> Result<Cancelled> {
+    let decision = intake::decision(&home.repo, Choice::Skip, why);
     let tasks = wind_down(home, |txn| {
         let mut tasks = find_ids(txn, ids)?;
-        let unfinished = txn.edit(Timestamp::now(), |edit| edit.cancel(&tasks))?;
+        let unfinished = txn.edit(Timestamp::now(), |edit| edit.cancel(&tasks, &decision))?;
         let fleet = txn.fleet()?;
-        let lanes = unfinished.iter().filter(|task| fleet.lanes.get(task).is_some());
-        let orders = lanes.cloned().map(Observation::Skip).collect();
-        decide(txn, orders)?;
+        let (lanes, others): (Vec<_>, Vec<_>) =
+            unfinished.iter().cloned().partition(|task| fleet.lanes.get(task).is_some());
+        let skips = lanes.into_iter().map(|task| Observation::Skip(task, decision.clone()));
+        decide(txn, skips.chain([Observation::Control(Control::Withdraw(others))]).collect())?;
         let named: HashSet<_> = tasks.iter().cloned().collect();
         tasks.extend(unfinished.into_iter().filter(|task| !named.contains(task)));
         Ok(tasks)
@@ -74,7 +78,8 @@ pub fn cancel(home: &mut Home, ids: &[String]) -> Result<Cancelled> {
 }
 
 /// Sets held lanes going again, under the present configuration.
-pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskView>> {
+pub fn retry(home: &mut Home, ids: &[String], how: &Retry, why: &str) -> Result<Vec<TaskView>> {
+    let decision = intake::decision(&home.repo, Choice::Retry, why);
     let masked = |note: &Option<String>| note.as_ref().map(|note| Secrets::of_this_process().redact_text(note));
     let how = match how {
         Retry::Again { note } => Retry::Again { note: masked(note) },
@@ -84,16 +89,18 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskVie
     let mut claimer = Claimer::new(&home.repo);
     let config = claimer.config()?;
     let tasks = home.change(|txn| {
-        let (mut tasks, mut orders) = (Vec::new(), vec![Observation::Configured(config.limits)]);
+        let (mut tasks, mut orders) = (Vec::new(), claimer.settings());
         for id in lanes_of(txn, ids, |lane| lane.hold().is_some())? {
             let node = find(txn, id.as_str())?;
             // A draft child must not turn a change that is under way into a sign-off.
             let reports = txn.lane(&node.id)?.is_some_and(|lane| lane.gates.reports());
             let node = Node { children: if reports { node.children } else { 0 }, ..node };
             let gates = claimer.gates(&config, &node, &text_of(txn, &node.id)?)?;
-            orders.push(Observation::Retry(node.id.clone(), Box::new(gates), how.clone()));
+            orders.push(Observation::Retry(node.id.clone(), Box::new(gates), how.clone(), decision.clone()));
             tasks.push(node.id);
         }
+        // It may be held for something that has been put right since.
+        orders.push(Observation::Recheck { asked: false });
         decide(txn, orders).map(|()| tasks)
     })?;
     ensure_conductor(home)?;
@@ -102,24 +109,33 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry) -> Result<Vec<TaskVie
 
 /// Records the operator's decision on a task or its held lane, and sets going what it unblocks.
 pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result<Vec<TaskView>> {
-    if why.trim().is_empty() {
-        return Err(Error::usage("a decision needs its reason", "say it with --why"));
-    }
-    let decision = intake::decision(&home.repo, choice, why)?;
-    let (task, had_lane) = home.change_graph(|txn| {
+    let decision = intake::decision(&home.repo, choice, intake::reason(why)?);
+    let (tasks, moves_lanes) = home.change_graph(|txn| {
         let task = find(txn, id)?.id;
-        let has_lane = txn.fleet()?.lanes.get(&task).is_some();
-        if has_lane {
-            decide(txn, vec![Observation::Decide(task.clone(), decision)])?;
-        } else {
-            txn.edit(Timestamp::now(), |edit| edit.decide(&task, decision))?;
+        let mut tasks = vec![task.clone()];
+        if choice == Choice::Release {
+            let (txn, fleet) = txn.with_fleet()?;
+            let family = find_families(txn, &[id.to_owned()])?.into_iter().map(|node| node.id);
+            let held: Vec<_> = family.filter(|task| fleet.common.controls.orders.contains_key(task)).collect();
+            tasks = if held.is_empty() { tasks } else { held };
         }
-        Ok((task, has_lane))
+        let orders = match choice {
+            Choice::Choose | Choice::Release | Choice::Waive => {
+                tasks.iter().map(|task| Observation::Control(Control::Decide(task.clone(), decision.clone()))).collect()
+            }
+            _ if txn.fleet()?.lanes.get(&task).is_some() => vec![Observation::Decide(task, decision)],
+            _ => {
+                txn.edit(Timestamp::now(), |edit| edit.decide(&task, decision))?;
+                let ended = Vec::from_iter((choice == Choice::Done).then_some(task));
+                return decide(txn, vec![Observation::Control(Control::Withdraw(ended))]).map(|()| (tasks, false));
+            }
+        };
+        decide(txn, orders).map(|()| (tasks, true))
     })?;
-    if had_lane {
+    if moves_lanes {
         ensure_conductor(home)?;
     }
-    view(home, &[task])
+    view(home, &tasks)
 }
 
 /// The named tasks, each once. A parent stands for the lanes below it that `fits` picks, if there are any.
@@ -144,6 +160,7 @@ pub(super) fn wind_down(home: &mut Home, order: impl FnOnce(&mut Txn) -> Result<
         let mut lanes = tasks.iter().filter_map(|task| fleet.lanes.get(task));
         lanes.all(|lane| fleet.is_settled(lane) || (lane.is_moving() && lane.interrupt.is_none()))
             && !fleet.worktrees.values().any(Worktree::is_being_removed)
+            && !fleet.intents.values().any(|intent| matches!(intent.owner, Owner::Errand(_)))
     };
     let watch = Watch { duty: halted.then(|| Duty::Only(tasks.clone())), deadline: None, refresh: None };
     watch.until(home, |home| {
@@ -152,6 +169,6 @@ pub(super) fn wind_down(home: &mut Home, order: impl FnOnce(&mut Txn) -> Result<
     Ok(tasks)
 }
 
-fn view(home: &mut Home, tasks: &[TaskId]) -> Result<Vec<TaskView>> {
+pub(super) fn view(home: &mut Home, tasks: &[TaskId]) -> Result<Vec<TaskView>> {
     Viewer::new(home.store.read()?.with_fleet()?, &home.data)?.tasks(tasks)
 }

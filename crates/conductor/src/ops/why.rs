@@ -55,7 +55,7 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
     while let Some(Visit { node, from }) = visits.get(next) {
         let as_parent = from.is_some_and(|(_, link)| link == Link::Parent);
         let only_waits = match node.status {
-            Status::Queued => node.marks.twin.is_none(),
+            Status::Queued => node.marks.twin.is_none() && fleet.awaited_answer(&node.id).is_none(),
             status => status == Status::Draft && node.is_folder(),
         };
         let waits = if as_parent || only_waits { waits(txn, node, as_parent)? } else { Vec::new() };
@@ -76,7 +76,7 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
     for root in roots {
         let node = &visits[root].node;
         let mut view = viewer.task(node.clone(), false)?;
-        if node.is_ready()
+        if view.standing.group == Group::Ready
             && let Some(Err(error)) = claimer.claims(txn, std::slice::from_ref(node))?.pop()
         {
             view.standing = Standing::refused(&error);
@@ -107,6 +107,7 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
         }
         (_, Group::Ready) => Some("fleetlane run".to_owned()),
         (Some(action), Group::NeedsYou | Group::Draft) => Some(action.clone()),
+        (Some(action), Group::Waiting) if cause.standing.stage == "held" && !halted => Some(action.clone()),
         _ if halted || !is_asked_for => Some("fleetlane run".to_owned()),
         _ => Some(format!("fleetlane wait {}", subject.id)),
     };

@@ -20,6 +20,9 @@ use crate::place::Place;
 #[derive(Clone, Debug, Serialize)]
 pub struct LaneView {
     pub state: State,
+    /// Unless it is home.
+    pub repo: Option<String>,
+    pub ticket: Option<String>,
     pub branch: String,
     pub base: String,
     pub base_sha: Option<Sha>,
@@ -27,6 +30,8 @@ pub struct LaneView {
     pub worktree: Option<PathBuf>,
     /// The role that works on it.
     pub owner: String,
+    /// Why that is a fallback.
+    pub fallback: Option<String>,
     pub attempts: u32,
     pub attempts_allowed: u32,
     pub until: Until,
@@ -70,7 +75,7 @@ impl LaneView {
         let gates = &lane.gates;
         let holds = lane.holds.iter().map(|hold| HoldView {
             reason: hold.reason.clone(),
-            trigger: hold.trigger(&gates.base),
+            trigger: hold.cause.trigger(&gates.base),
             next_action: hold.next_action(lane),
             state: hold.state,
             since: hold.since,
@@ -79,6 +84,9 @@ impl LaneView {
         });
         Self {
             state: lane.state(),
+            repo: gates.scope.repo.clone(),
+            ticket: gates.ticket.clone(),
+            fallback: gates.fell_back.clone(),
             branch: lane.task.branch(),
             base: gates.base.clone(),
             base_sha: lane.base_sha.clone(),

@@ -1,5 +1,6 @@
 //! What interfaces show. These types are also the JSON that scripts rely on.
 
+mod fleet;
 mod lane;
 mod lookup;
 mod standing;
@@ -8,6 +9,7 @@ mod waiting;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
+pub use fleet::Notice;
 use fleetlane_core::event::gist;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::gate::scope::Scope;
@@ -19,7 +21,7 @@ use fleetlane_store::Txn;
 pub use lane::{Evidence, HoldView, LaneView};
 use lookup::Lookup;
 use serde::Serialize;
-pub use standing::{Group, Standing};
+pub use standing::{Group, Standing, local_time};
 
 use crate::Result;
 use crate::home::Data;

@@ -5,7 +5,7 @@ use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::event::gist;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::gate::trial::Trial;
-use fleetlane_core::lane::{Lane, NamedRole, Stage};
+use fleetlane_core::lane::{Lane, NamedRole, Stage, Way};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -21,6 +21,12 @@ pub struct Standing {
     /// The most telling line of a hold's evidence.
     pub excerpt: Option<String>,
     pub next_action: Option<String>,
+    /// The parts of `next_action`, where it is a question for the operator.
+    #[serde(skip)]
+    pub ways: Vec<Way>,
+    /// One answer would move it together with others.
+    #[serde(skip)]
+    pub is_shared: bool,
     pub since: Option<Timestamp>,
 }
 
@@ -40,11 +46,24 @@ pub enum Group {
 
 impl Standing {
     pub(super) fn new(group: Group, stage: &'static str, detail: impl Into<String>) -> Self {
-        Self { group, stage, detail: detail.into(), excerpt: None, next_action: None, since: None }
+        Self {
+            group,
+            stage,
+            detail: detail.into(),
+            excerpt: None,
+            next_action: None,
+            ways: Vec::new(),
+            is_shared: false,
+            since: None,
+        }
     }
 
     pub(super) fn then(self, action: impl Into<String>) -> Self {
         Self { next_action: Some(action.into()), ..self }
+    }
+
+    pub(super) fn or(self, ways: Vec<Way>) -> Self {
+        Self { next_action: Some(Way::line(&ways)), ways, ..self }
     }
 
     pub(super) fn decided(decision: &Decision) -> Self {
@@ -53,7 +72,13 @@ impl Standing {
 
     /// For a ready task that cannot be claimed.
     pub(crate) fn refused(error: &Error) -> Self {
-        Self::new(Group::NeedsYou, "blocked", gist(&error.message)).then(&error.hint)
+        let ways = vec![Way::new("run", "claims it again").after(&error.hint)];
+        Self { ways, ..Self::new(Group::NeedsYou, "blocked", gist(&error.message)).then(&error.hint) }
+    }
+
+    /// For a task that would be held as soon as it had a lane.
+    pub(crate) fn foreseen(why: &str) -> Self {
+        Self::new(Group::NeedsYou, "held", why).then("fleetlane decisions")
     }
 }
 
@@ -66,6 +91,9 @@ impl Viewer<'_> {
         match &lane.stage {
             _ if lane.interrupt.is_some() => running("stopping", String::new()),
             Stage::Queued => Standing::new(Group::Waiting, "queued", self.turn_of(lane)),
+            Stage::Preparing if let Some(ticket) = lane.gates.ticket.as_ref().filter(|_| !lane.has_its_ticket) => {
+                running("ticket", format!("asking the tracker about {ticket}"))
+            }
             Stage::Preparing => running("setup", "preparing its worktree".into()),
             Stage::Working => {
                 let activity = lane.jobs.last().and_then(|job| self.data.job(job.id).activity());
@@ -76,20 +104,27 @@ impl Viewer<'_> {
             Stage::Checking => running("checks", self.check_of(lane)),
             Stage::Comparing { .. } => running("checks", format!("on the base alone: {}", self.check_of(lane))),
             Stage::Reviewing { .. } => {
-                let marks: Vec<_> = lane.gates.reviewers.iter().map(|reviewer| review_mark(lane, reviewer)).collect();
+                let marks: Vec<_> =
+                    lane.gates.reviewers.iter().map(|reviewer| self.review_mark(lane, reviewer)).collect();
                 running("review", marks.join("  "))
             }
-            Stage::Ready if self.fleet.common.train.carries(&lane.task) => {
-                running("train", format!("checking with {}", lane.gates.base))
+            Stage::Ready if self.fleet.is_on_a_train(&lane.task) => {
+                running("train", format!("checking with {}", lane.gates.target()))
             }
             Stage::Ready => running("train", "waits for the next train".into()),
             Stage::Held => {
                 let hold = lane.hold();
+                let group = if hold.is_some_and(|hold| !hold.cause.needs_a_person()) {
+                    Group::Waiting
+                } else {
+                    Group::NeedsYou
+                };
                 Standing {
                     excerpt: hold.and_then(|hold| excerpt(&hold.evidence).filter(|line| !hold.reason.contains(line))),
                     next_action: hold.map(|hold| hold.next_action(lane)),
+                    is_shared: hold.is_some_and(|hold| hold.cause.shared_subject().is_some()),
                     since: hold.map(|hold| hold.since),
-                    ..Standing::new(Group::NeedsYou, "held", hold.map_or("", |hold| &hold.reason))
+                    ..Standing::new(group, "held", hold.map_or("", |hold| &hold.reason))
                 }
             }
             Stage::Merged { .. } => {
@@ -112,7 +147,25 @@ impl Viewer<'_> {
         }
     }
 
+    fn pause_of(&self, role: &NamedRole) -> Option<String> {
+        Some(format!("{} is paused until {}", role.role.agent, local_time(self.fleet.pause_of(&role.role)?.until?)))
+    }
+
+    fn review_mark(&self, lane: &Lane, reviewer: &NamedRole) -> String {
+        let mark = match lane.standing_reviews().find(|review| review.role == reviewer.name) {
+            Some(review) => if review.passes() { "✓" } else { "✗" }.to_owned(),
+            None => self.pause_of(reviewer).map_or("…".to_owned(), |pause| format!("({pause})")),
+        };
+        format!("{} {mark}", reviewer.name)
+    }
+
     fn turn_of(&self, lane: &Lane) -> String {
+        if let Some(pause) = self.pause_of(&lane.gates.builder) {
+            return pause;
+        }
+        if lane.is_new() && self.fleet.is_closing_a_ticket() {
+            return "waits for the tracker to close a merged task's ticket".to_owned();
+        }
         let holders = self.holders.get_or_init(|| self.fleet.holders().collect());
         let may_clash = lane.has_write_set() && !lane.is_under_way();
         match may_clash.then(|| clash(&lane.gates.scope, holders.iter().copied())).flatten() {
@@ -143,8 +196,8 @@ fn excerpt(output: &str) -> Option<String> {
     lines().find(speaks_of_failure).or(lines().next_back()).map(gist)
 }
 
-fn review_mark(lane: &Lane, reviewer: &NamedRole) -> String {
-    let review = lane.standing_reviews().find(|review| review.role == reviewer.name);
-    let mark = review.map_or("…", |review| if review.passes() { "✓" } else { "✗" });
-    format!("{} {mark}", reviewer.name)
+/// The date is left out for today.
+pub fn local_time(at: Timestamp) -> String {
+    let [at, now] = [at, Timestamp::now()].map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()));
+    at.strftime(if at.date() == now.date() { "%H:%M:%S" } else { "%b %d %H:%M" }).to_string()
 }

@@ -1,8 +1,10 @@
 //! Where a task stands that has no lane: a draft, one that waits for others, or one that ended without.
 
+use fleetlane_core::control::Trigger;
 use fleetlane_core::decision::Choice;
 use fleetlane_core::event::{gist, some_of};
 use fleetlane_core::graph::{Link, Node, Premise, waits};
+use fleetlane_core::lane::{WHY, Way};
 use fleetlane_core::task::Status;
 
 use super::{Group, Standing, Viewer};
@@ -13,8 +15,17 @@ impl Viewer<'_> {
         let id = &node.id;
         Ok(match (node.status, &node.marks.twin) {
             (Status::Queued, Some(twin)) => {
-                Standing::new(Group::NeedsYou, "twin", format!("it seems to repeat {twin}"))
-                    .then(format!("fleetlane cancel {id}; or, if they differ, fleetlane queue {id} --distinct"))
+                Standing::new(Group::NeedsYou, "twin", format!("it seems to repeat {twin}")).or(vec![
+                    Way::new(format!("cancel {id}"), "drops it"),
+                    Way::new(format!("queue {id} --distinct"), "lets both run").after("if they differ"),
+                ])
+            }
+            (Status::Queued, None) if let Some(why) = self.fleet.awaited_answer(id) => {
+                match self.fleet.common.controls.orders.get(id).map(|order| &order.trigger) {
+                    Some(Trigger::Decision) => Standing::new(Group::NeedsYou, "held", why).or(vec![Way::release(id)]),
+                    Some(_) => Standing::new(Group::Waiting, "held", why).or(vec![Way::release(id)]),
+                    None => Standing::foreseen(&why),
+                }
             }
             _ if node.is_ready() => Standing::new(Group::Ready, "ready", "").then(format!("fleetlane run {id}")),
             (Status::Queued, None) => wait(node, &waits(&self.graph, node, false)?),
@@ -41,19 +52,23 @@ impl Viewer<'_> {
 
 fn draft(node: &Node) -> Standing {
     let id = &node.id;
-    let (rework, queue) = (format!("fleetlane plan --rework {id}"), format!("fleetlane queue {id}"));
-    let overrule = format!("{rework}; or fleetlane edit {id}; or fleetlane decide {id} overrule --why \"<reason>\"");
-    let (detail, action) = match (&node.marks.premise, &node.marks.parked) {
-        (Some(Premise::Fail { why, .. }), _) => (format!("its premise fails: {}", gist(why)), overrule),
-        (Some(Premise::Unchecked { why }), _) => (gist(why), overrule),
-        _ if node.is_vague() => (
-            "it has no acceptance criteria".to_owned(),
-            format!("{rework}; or fleetlane edit {id}; or {queue} --as-is"),
-        ),
-        (_, Some(status)) => (format!("it was {} where it came from", gist(status)), queue),
-        _ => (String::new(), queue),
+    let rework = Way::new(format!("plan --rework {id}"), "has the shaper write it anew");
+    let (edit, queue) =
+        (Way::new(format!("edit {id}"), "lets you write it"), Way::new(format!("queue {id}"), "approves it"));
+    let overrule = Way::new(format!("decide {id} overrule {WHY}"), "queues it as it is");
+    let (detail, ways) = match (&node.marks.premise, &node.marks.parked) {
+        (Some(Premise::Fail { why, .. }), _) => {
+            (format!("its premise fails: {}", gist(why)), vec![rework, edit, overrule])
+        }
+        (Some(Premise::Unchecked { why }), _) => (gist(why), vec![rework, edit, overrule]),
+        _ if node.is_vague() => {
+            let as_is = Way::new(format!("queue {id} --as-is"), "lets its title stand in");
+            ("it has no acceptance criteria".to_owned(), vec![rework, edit, as_is])
+        }
+        (_, Some(status)) => (format!("it was {} where it came from", gist(status)), vec![queue]),
+        _ => (String::new(), vec![queue]),
     };
-    Standing::new(Group::Draft, "draft", detail).then(action)
+    Standing::new(Group::Draft, "draft", detail).or(ways)
 }
 
 fn wait(node: &Node, waits: &[(Link, Node)]) -> Standing {
@@ -64,14 +79,14 @@ fn wait(node: &Node, waits: &[(Link, Node)]) -> Standing {
         _ => Standing::new(Group::NeedsYou, "blocked", format!("its child {} is {what}", other.id)),
     };
     if let Some(wait @ (_, other)) = find(|other| other.status == Status::Cancelled) {
-        let action = format!(
-            "fleetlane decide {id} go-on --why \"<reason>\"; or fleetlane cancel {id}; or fleetlane queue {}",
-            other.id
-        );
-        return blocked(wait, "cancelled").then(action);
+        return blocked(wait, "cancelled").or(vec![
+            Way::new(format!("decide {id} go-on {WHY}"), format!("goes on without {}", other.id)),
+            Way::new(format!("cancel {id}"), "cancels it too"),
+            Way::new(format!("queue {}", other.id), "brings that one back"),
+        ]);
     }
     if let Some(wait @ (_, other)) = find(|other| other.status == Status::Draft && !other.is_folder()) {
-        return Standing { next_action: draft(other).next_action, ..blocked(wait, "a draft") };
+        return blocked(wait, "a draft").or(draft(other).ways);
     }
     let phrases = [(Link::Need, "needs"), (Link::Parent, "inherits the needs of"), (Link::Child, "is the parent of")];
     let parts = phrases.into_iter().filter_map(|(link, phrase)| {

@@ -1,14 +1,22 @@
 //! `fleetlane.toml`.
 
+mod budget;
+mod commands;
+mod limits;
+mod repos;
 mod role;
+mod values;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
-use std::time::Duration;
 
+pub use budget::Budget;
+pub use commands::{Notify, Tracker};
+pub use limits::Limits;
+pub use repos::Repository;
 pub use role::{Permissions, Role, Runner};
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
+pub use values::parse_duration;
+use values::{list, read_duration, some_list, write_duration};
 
 use crate::paths::Pattern;
 
@@ -47,6 +55,13 @@ pub struct Config {
     pub limits: Limits,
     #[serde(default)]
     pub roles: BTreeMap<String, Role>,
+    #[serde(default)]
+    repos: BTreeMap<String, repos::Entry>,
+    pub tracker: Option<Tracker>,
+    pub notify: Option<Notify>,
+    /// The one that it is for, unless that is home.
+    #[serde(skip)]
+    pub repository: Option<Repository>,
 }
 
 fn default_base() -> String {
@@ -78,44 +93,6 @@ pub enum MergeMethod {
     Merge,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Limits {
-    pub workers: NonZeroU32,
-    pub checks: NonZeroU32,
-    pub reviews: NonZeroU32,
-    lanes: Option<NonZeroU32>,
-    pub attempts: NonZeroU32,
-    pub review_rounds: NonZeroU32,
-    pub check_retries: u32,
-    #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
-    pub timeout: Duration,
-}
-
-impl Limits {
-    /// How many lanes may be started and still moving.
-    pub fn lanes(&self) -> u32 {
-        self.lanes.map_or(self.workers.get().saturating_mul(3), NonZeroU32::get)
-    }
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        let two = NonZeroU32::MIN.saturating_add(1);
-        let four = two.saturating_add(2);
-        Self {
-            workers: four,
-            checks: two,
-            reviews: four,
-            lanes: None,
-            attempts: two,
-            review_rounds: two,
-            check_retries: 0,
-            timeout: Duration::from_secs(3600),
-        }
-    }
-}
-
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{FILE_NAME}{}: {message}", .line.map(|line| format!(", line {line}")).unwrap_or_default())]
 pub struct ConfigError {
@@ -125,15 +102,21 @@ pub struct ConfigError {
 
 impl Config {
     pub fn parse(text: &str) -> Result<Self, ConfigError> {
-        let config: Self = toml::from_str(text).map_err(|error| ConfigError {
+        Self::read(text)?.validated()
+    }
+
+    fn read(text: &str) -> Result<Self, ConfigError> {
+        toml::from_str(text).map_err(|error| ConfigError {
             line: error.span().map(|span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1),
             message: error
                 .message()
                 .replace("unknown field", "unknown key")
                 .replace("unknown variant", "unknown value"),
-        })?;
-        config.validate().map_err(|message| ConfigError { line: None, message })?;
-        Ok(config)
+        })
+    }
+
+    fn validated(self) -> Result<Self, ConfigError> {
+        self.validate().map(|()| self).map_err(|message| ConfigError { line: None, message })
     }
 
     pub fn checks(&self) -> &[String] {
@@ -165,6 +148,19 @@ impl Config {
         if self.checks().iter().any(|check| check.trim().is_empty()) {
             return Err("`checks` has an empty command, which would always pass".into());
         }
+        if self.tracker.as_ref().is_some_and(|tracker| tracker.state.is_empty()) {
+            return Err("`state` in [tracker] names no command".into());
+        }
+        if self.notify.as_ref().is_some_and(|notify| notify.command.is_empty()) {
+            return Err("`command` in [notify] names no command".into());
+        }
+        for (name, fallback) in self.roles.iter().filter_map(|(name, role)| Some((name, role.fallback.as_ref()?))) {
+            if !self.roles.contains_key(fallback) || fallback == name {
+                return Err(format!(
+                    "the `fallback` of [roles.{name}] must name another role, and \"{fallback}\" is none"
+                ));
+            }
+        }
         for name in [SHAPER, PREMISE] {
             if self.roles.get(name).is_some_and(|role| role.permissions.is_some_and(|it| it != Permissions::ReadOnly)) {
                 return Err(format!("[roles.{name}] must have `permissions = \"read-only\"`, or none"));
@@ -188,64 +184,10 @@ impl Config {
     }
 }
 
-/// Reads a list, or one string where a list may stand.
-pub(crate) fn list<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de>,
-{
-    use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
-
-    struct Visitor<T>(std::marker::PhantomData<T>);
-
-    impl<'de, T: Deserialize<'de>> serde::de::Visitor<'de> for Visitor<T> {
-        type Value = Vec<T>;
-
-        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.write_str("a string or a list of strings")
-        }
-
-        fn visit_str<E: serde::de::Error>(self, text: &str) -> Result<Vec<T>, E> {
-            Ok(vec![T::deserialize(StrDeserializer::new(text))?])
-        }
-
-        fn visit_seq<A: serde::de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
-            Vec::deserialize(SeqAccessDeserializer::new(items))
-        }
-    }
-
-    deserializer.deserialize_any(Visitor(std::marker::PhantomData))
-}
-
-fn some_list<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
-    list(deserializer).map(Some)
-}
-
-/// Reads `90s`, `15m` or `1h 30m`.
-pub fn parse_duration(text: &str) -> Result<Duration, String> {
-    let signed = text.parse::<jiff::SignedDuration>().ok();
-    let duration = signed.and_then(|signed| Duration::try_from(signed).ok());
-    duration.ok_or_else(|| format!("{text:?} is not a duration such as \"90s\", \"15m\" or \"2h\""))
-}
-
-/// Writes what `parse_duration` reads.
-pub fn show_duration(duration: Duration) -> String {
-    format!("{:#}", jiff::SignedDuration::try_from(duration).unwrap_or(jiff::SignedDuration::MAX))
-}
-
-fn read_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    match parse_duration(&String::deserialize(deserializer)?).map_err(D::Error::custom)? {
-        Duration::ZERO => Err(D::Error::custom("the timeout must be longer than zero")),
-        duration => Ok(duration),
-    }
-}
-
-fn write_duration<S: serde::Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&show_duration(*duration))
-}
-
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use super::*;
 
     const LEAST: &str = "checks = []\nreviewers = []\n";

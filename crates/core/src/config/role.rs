@@ -17,6 +17,8 @@ pub struct Role {
     pub permissions: Option<Permissions>,
     /// Wraps the prompt, with `{brief}` and `{id}`.
     pub prompt: Option<String>,
+    /// The role that does its work when its agent is missing, cannot log in or has spent its quota.
+    pub fallback: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -32,7 +32,7 @@ const PROTECTED_AT_ROOT: &[&str] = &[
 ];
 
 /// Names that agents read as settings or instructions in any folder.
-const PROTECTED_ANYWHERE: &[&str] = &[
+pub const PROTECTED_ANYWHERE: &[&str] = &[
     "AGENTS.md",
     "AGENTS.override.md",
     "CLAUDE.md",
@@ -56,6 +56,9 @@ pub struct Scope {
     pub writes: Vec<Pattern>,
     pub shared: Vec<Pattern>,
     pub must_not_touch: Vec<Pattern>,
+    /// The repository that these paths are in, unless that is home.
+    #[serde(default)]
+    pub repo: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

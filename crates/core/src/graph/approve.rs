@@ -74,7 +74,7 @@ impl<S: Source> Edit<'_, S> {
     }
 
     /// Cancels these tasks and all below them, as far as they have no lane. Returns every one that was unfinished.
-    pub fn cancel(&mut self, ids: &[TaskId]) -> Result<Vec<TaskId>, Failure<S::Error>> {
+    pub fn cancel(&mut self, ids: &[TaskId], decision: &Decision) -> Result<Vec<TaskId>, Failure<S::Error>> {
         let roots = ids.iter().map(|id| self.require(id)).collect::<Result<Vec<_>, _>>()?;
         if let Some(done) = roots.iter().map(|at| &self[*at]).find(|node| node.status == Status::Done) {
             return Err(refuse(format!("{} is done", done.id), "to undo its work, add a task that does so"));
@@ -85,7 +85,7 @@ impl<S: Source> Edit<'_, S> {
         let mut freed = Vec::new();
         for at in unclaimed.iter().copied() {
             freed.extend(self.move_to(at, Status::Cancelled)?);
-            self.notice(at, EventKind::Cancelled, "by the operator");
+            self.notice(at, EventKind::Cancelled, format!("by {}{}", decision.by, decision.because()));
         }
         self.conclude(freed, true)?;
         self.find_twins(&unclaimed)?;

@@ -7,7 +7,7 @@ use crate::id::TaskId;
 use crate::task::Task;
 use crate::workflow::QA;
 
-pub(super) fn id_of_follow_up(task: &TaskId) -> Option<TaskId> {
+pub fn id_of_follow_up(task: &TaskId) -> Option<TaskId> {
     format!("{task}-qa").parse().ok()
 }
 
@@ -19,6 +19,7 @@ fn follow_up(task: &Task, id: TaskId) -> Task {
         needs: vec![task.id.clone()],
         parent: task.parent.clone(),
         priority: task.priority,
+        repo: task.repo.clone(),
         workflow: Some(QA.to_owned()),
         ..Task::titled(id, &format!("QA: {}", task.title))
     }

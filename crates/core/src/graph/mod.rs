@@ -16,6 +16,7 @@ mod wire;
 pub use admit::{Admission, Admitted, Entry, Intake, MAX_TASKS, Wanted};
 pub use approve::Approval;
 pub use edit::{Changes, Edit, Notice};
+pub use follow_up::id_of_follow_up;
 pub use node::{Marks, Node, Premise, Rank, title_key};
 pub use rejection::{Failure, Rejection};
 pub use waits::{Link, waits};

@@ -95,6 +95,10 @@ impl Premise {
         }
     }
 
+    pub fn doubt(&self) -> Option<&str> {
+        if let Self::Unchecked { why } | Self::Fail { why, .. } = self { Some(why) } else { None }
+    }
+
     pub fn passes(&self) -> bool {
         matches!(self, Self::Pass { .. } | Self::Overruled { .. })
     }
@@ -163,10 +167,7 @@ impl Node {
 
     /// Why its premise keeps it a draft.
     pub fn doubt(&self) -> Option<&str> {
-        match &self.marks.premise {
-            Some(Premise::Unchecked { why } | Premise::Fail { why, .. }) => Some(why),
-            _ => None,
-        }
+        self.marks.premise.as_ref()?.doubt()
     }
 
     /// What a twin would share with it: its parent, and its title or its ticket.

@@ -18,7 +18,7 @@ impl Step<'_> {
             }
             if lane.interrupt.is_some() {
                 // A landing cannot be called back, so its outcome decides first.
-                if self.fleet.common.train.is_landing(&lane.task) {
+                if self.fleet.is_landing(&lane.task) {
                     return;
                 }
                 self.obey(lane);
@@ -42,7 +42,7 @@ impl Step<'_> {
 
     pub(super) fn ask(&mut self, lane: &mut Lane, effect: Effect, job: Option<JobKind>) {
         let job = job.filter(|_| effect.has_job());
-        let intent = self.intend(Owner::Lane(lane.task.clone()), effect, lane.faults.delay());
+        let intent = self.intend_after(lane.faults.delay(), Owner::Lane(lane.task.clone()), lane.repo(), effect);
         if let Some(kind) = job {
             lane.job_began(intent, kind, self.now);
         }
@@ -127,11 +127,14 @@ impl Step<'_> {
 
     pub(crate) fn merged(&mut self, lane: &mut Lane, commit: Sha) {
         let unreviewed = if lane.gates.reviewers.is_empty() { ", unreviewed" } else { "" };
-        let text = format!("into {} as {}{unreviewed}", lane.gates.base, commit.short());
-        self.log(Some(&lane.task), EventKind::Merged, text);
+        let text = format!("into {} as {}{unreviewed}", lane.gates.target(), commit.short());
+        self.log(Some(&lane.task), EventKind::Merged, &text);
         lane.merge = Some(Merge { commit, merged_at: self.now, url: None });
         lane.stage = Stage::Merged { retired: false };
         lane.interrupt = None;
         lane.faults = Faults::default();
+        self.note_landing(lane);
+        self.close_ticket(lane);
+        self.task_ended(&lane.task, Some(&format!("merged {text}")));
     }
 }

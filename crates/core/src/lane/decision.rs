@@ -22,7 +22,7 @@ impl Step<'_> {
             Choice::Overrule => (HoldState::Released, "overruled the review"),
             Choice::Done => (HoldState::Cancelled, "marked it done, with nothing merged"),
             Choice::Rework => (HoldState::Cancelled, "ended its lane"),
-            Choice::GoOn | Choice::Distinct => {
+            _ => {
                 return refuse(format!("{task} has started, and waits for no other task"));
             }
         };
@@ -36,6 +36,7 @@ impl Step<'_> {
             } else {
                 lane.stage = Stage::Skipped;
                 lane.ended_by_decision = true;
+                step.task_ended(task, None);
             }
             lane.decisions.push(decision);
         });
@@ -46,6 +47,7 @@ impl Step<'_> {
 impl Lane {
     /// The decision that ended it without a merge.
     pub fn ended_by(&self) -> Option<&Decision> {
-        self.decisions.last().filter(|decision| decision.choice == Choice::Done || self.ended_by_decision)
+        let ends_it = |choice| choice == Choice::Done || (choice == Choice::Rework && self.ended_by_decision);
+        self.decisions.iter().rfind(|decision| ends_it(decision.choice))
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, DEFAULT_ROLE, MergeMethod, Role, Until};
+use crate::config::{Config, DEFAULT_ROLE, MergeMethod, Repository, Role, Tracker, Until};
 use crate::gate::scope::Scope;
 use crate::id::{Sha, TaskId};
 use crate::paths::Pattern;
@@ -25,7 +25,19 @@ pub struct Gates {
     #[serde(default)]
     pub criteria: usize,
     pub builder: NamedRole,
+    #[serde(default)]
+    pub fallback: Option<NamedRole>,
+    /// Why the builder is another role's fallback.
+    #[serde(default)]
+    pub fell_back: Option<String>,
     pub reviewers: Vec<NamedRole>,
+    #[serde(default)]
+    pub contracts: Vec<String>,
+    /// The task's own, or its nearest ancestor's.
+    #[serde(default)]
+    pub ticket: Option<String>,
+    #[serde(default)]
+    pub tracker: Option<Tracker>,
     pub scope: Scope,
     pub repository_checks: Vec<String>,
     pub task_checks: Vec<String>,
@@ -44,6 +56,8 @@ pub struct NamedRole {
 /// How a worktree is furnished, and the bounds of the jobs in it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Upkeep {
+    #[serde(default)]
+    pub repo: Option<Repository>,
     pub setup: Option<String>,
     pub teardown: Option<String>,
     pub keep: Vec<Pattern>,
@@ -75,16 +89,23 @@ impl Gates {
             until: if workflow.reports() { Until::Reported } else { config.until },
             workflow,
             criteria: task.criteria.len(),
+            fallback: builder.role.fallback.as_deref().map(named).transpose()?,
+            fell_back: None,
             builder,
+            contracts: task.contracts.clone(),
+            ticket: task.ticket.clone(),
+            tracker: config.tracker.clone(),
             reviewers: reviewers.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
             scope: Scope {
                 writes: task.writes.clone(),
                 shared: config.shared.clone(),
                 must_not_touch: task.must_not_touch.clone(),
+                repo: config.repository.as_ref().map(|repo| repo.name.clone()),
             },
             repository_checks: checks.to_vec(),
             task_checks: task.checks.iter().filter(|check| !checks.contains(check)).cloned().collect(),
             upkeep: Upkeep {
+                repo: config.repository.clone(),
                 setup: hook(&config.setup),
                 teardown: hook(&config.teardown),
                 keep: config.keep.clone(),
@@ -96,6 +117,19 @@ impl Gates {
             review_rounds: config.limits.review_rounds.get(),
             check_retries: config.limits.check_retries,
         })
+    }
+
+    /// Gives the work to the builder's fallback, if it has one.
+    pub fn fall_back(&mut self, why: &str) {
+        if let Some(fallback) = self.fallback.take() {
+            self.fell_back = Some(format!("{} stands in for {}: {why}", fallback.name, self.builder.name));
+            self.builder = fallback;
+        }
+    }
+
+    /// The base, with its repository's name unless that is home.
+    pub fn target(&self) -> String {
+        self.scope.repo.as_ref().map_or(self.base.clone(), |repo| format!("{repo}'s {}", self.base))
     }
 
     pub fn reports(&self) -> bool {

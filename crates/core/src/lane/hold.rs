@@ -3,11 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Gates, Lane, Stage};
+use super::{Cause, Lane, Stage};
+use crate::collision::{CollisionState, Kind};
 use crate::event::EventKind;
 use crate::faults::Faults;
-use crate::id::Sha;
-use crate::outcome::ReportKind;
 use crate::step::Step;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,36 +21,6 @@ pub struct Hold {
     pub resume: Resume,
     /// Its trigger is due to be checked at the source.
     pub(super) due: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Cause {
-    AttemptsSpent,
-    RoundsSpent,
-    ReturnsSpent,
-    Reported(ReportKind),
-    /// A lane that only reports has said `done` without the evidence.
-    Unproven,
-    NoVerdict,
-    Secret,
-    Stopped,
-    Provider,
-    Fault,
-    BranchTaken,
-    BranchInUse,
-    BusyBase,
-    NeedGone,
-    /// `red` is the commit of the base that was last checked.
-    RedBase {
-        red: Option<Sha>,
-    },
-    InTheWay,
-    /// Too many worktrees are kept for another to be made.
-    PoolFull,
-    /// The landing of this commit failed, and may have taken effect all the same.
-    Unconfirmed {
-        commit: Sha,
-    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,54 +40,18 @@ pub enum Resume {
 }
 
 impl Hold {
-    /// What releases it.
-    pub fn trigger(&self, base: &str) -> String {
-        match self.cause {
-            Cause::RedBase { .. } => format!("the checks pass on {base}"),
-            Cause::InTheWay => format!("the checkout of {base} is no longer in the way"),
-            Cause::PoolFull => "fewer worktrees are kept".to_owned(),
-            Cause::Unconfirmed { .. } => format!("git tells whether {base} has its commit"),
-            _ => "the operator's decision to retry or skip".to_owned(),
-        }
-    }
-
-    pub fn next_action(&self, lane: &Lane) -> String {
-        let Lane { task, gates: Gates { base, .. }, .. } = lane;
-        let (retry, branch) = (format!("fleetlane retry {task}"), task.branch());
-        let rework = format!("fleetlane plan --rework {task}");
-        match self.cause {
-            Cause::Reported(_) | Cause::Unproven if lane.gates.reports() => {
-                format!("{rework}, to plan the repair from its note; or {retry}")
-            }
-            Cause::Reported(ReportKind::Partial | ReportKind::Failed) => {
-                format!("{retry} --note \"<your answer>\"; or {rework}")
-            }
-            Cause::RoundsSpent => format!("{retry}; or fleetlane decide {task} overrule --why \"<reason>\""),
-            Cause::Reported(_) => format!("{retry} --note \"<your answer>\""),
-            Cause::NoVerdict | Cause::Fault => format!("fix the cause (fleetlane logs {task}), then {retry}"),
-            Cause::Secret => {
-                format!("{retry} --fresh; or take it out of every commit on {branch}, then {retry} --gates-only")
-            }
-            Cause::Provider => format!("check the agent's login and limits, then {retry}"),
-            Cause::BranchTaken => format!("git branch -m {branch} <another name>, then {retry}"),
-            Cause::NeedGone => format!("put that work back on {base}, or choose to go without it; then {retry}"),
-            Cause::BranchInUse => format!("switch that checkout to another branch, then {retry}"),
-            Cause::RedBase { .. } => format!("fix {base}, then fleetlane run; or, if this task is the fix, {retry}"),
-            Cause::PoolFull => "put right what keeps them, then fleetlane clean".to_owned(),
-            Cause::InTheWay => "commit, move or finish that, then fleetlane run".to_owned(),
-            Cause::Unconfirmed { .. } => format!("make sure that git can read {base}, then fleetlane run"),
-            _ => retry,
-        }
-    }
-
-    /// Whether the conductor can see for itself when it is over.
+    /// Whether the lane itself looks at the source for its end.
     pub fn is_watched(&self) -> bool {
-        self.resumes_itself() || self.is_unconfirmed()
+        matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay) || self.is_unconfirmed()
     }
 
     /// Whether its end sets the lane going again, so that a `stop` still has something to prevent.
     pub fn resumes_itself(&self) -> bool {
-        matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay | Cause::PoolFull)
+        matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay | Cause::Ticket) || self.cause.is_bar()
+    }
+
+    fn subject(&self, lane: &Lane) -> String {
+        self.cause.shared_subject().unwrap_or_else(|| lane.task.to_string())
     }
 
     pub(super) fn is_unconfirmed(&self) -> bool {
@@ -149,9 +82,22 @@ impl Step<'_> {
             ended_by: None,
             resume: if past_the_worker && !at_fault { Resume::Gates } else { Resume::Worker },
         });
+        if let Some(hold) = lane.hold().filter(|hold| hold.cause.needs_a_person() && !hold.cause.is_the_operators()) {
+            self.raise(&hold.subject(lane), &hold.reason);
+        }
         lane.stage = Stage::Held;
         lane.assignment.keeps_turn = false;
         lane.faults = Faults::default();
+    }
+
+    /// Ends a hold whose trigger has come. The lane waits its turn, and goes on where it was.
+    pub(crate) fn resume(&mut self, lane: &mut Lane, by: &str) {
+        lane.assignment.gates_only = lane.hold().is_some_and(|hold| hold.resume == Resume::Gates);
+        // A branch that no worker has had may be older than what the lane was waiting for.
+        lane.assignment.restart |= lane.counts.workers == 0 && lane.head_sha.is_some() && !lane.assignment.gates_only;
+        self.end_hold(lane, HoldState::Released, by);
+        self.log(Some(&lane.task), EventKind::Released, by);
+        lane.stage = Stage::Queued;
     }
 
     pub(super) fn end_hold(&mut self, lane: &mut Lane, state: HoldState, by: &str) {
@@ -161,6 +107,12 @@ impl Step<'_> {
             self.fleet.intents.remove(&probe);
             lane.pending = None;
         }
+        if let Some(hold) = lane.hold() {
+            self.take_back(&hold.subject(lane));
+        }
+        let owners =
+            lane.collisions.iter_mut().filter(|it| it.kind == Kind::BranchOwner && it.state == CollisionState::Open);
+        owners.for_each(|collision| collision.state = CollisionState::Approved);
         if let Some(hold) = lane.hold_mut() {
             hold.state = state;
             hold.ended_by = Some(by.to_owned());

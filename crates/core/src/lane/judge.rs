@@ -14,6 +14,7 @@ use crate::outcome::{Change, Commit};
 use crate::step::Step;
 
 pub(super) const BREACHES_KEPT: usize = 100;
+const PATHS_KEPT: usize = 200;
 const FOLDERS_KEPT: usize = 40;
 
 impl Step<'_> {
@@ -53,7 +54,11 @@ impl Step<'_> {
         } else {
             let above = change.paths.iter().flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));
             let folders = above.collect::<BTreeSet<_>>().into_iter().take(FOLDERS_KEPT).map(str::to_owned).collect();
-            lane.in_scope = Some(InScope { files: change.paths.len(), folders, base: change.base, head: change.head });
+            let (files, mut paths) = (change.paths.len(), change.paths);
+            paths.sort();
+            paths.truncate(PATHS_KEPT);
+            lane.in_scope = Some(InScope { files, folders, paths, base: change.base, head: change.head });
+            self.compare_diffs(lane);
             lane.stage = Stage::Checking;
         }
     }

@@ -1,6 +1,8 @@
 //! A lane's record. The modules below move it: `worker` to the end of a turn, `judge` through the gates.
 
 mod advance;
+mod assignment;
+mod cause;
 mod decision;
 mod gates;
 mod hold;
@@ -10,19 +12,24 @@ mod report;
 mod setback;
 mod steer;
 mod watch;
+mod ways;
 mod worker;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use assignment::Assignment;
+pub use cause::Cause;
 pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
-pub use hold::{Cause, Hold, HoldState, Resume};
+pub use hold::{Hold, HoldState, Resume};
 use jiff::Timestamp;
 pub use job::{Job, JobKind};
 use serde::{Deserialize, Serialize};
 pub use setback::Setback;
 pub use steer::{Claim, Retry};
+pub use ways::{WHY, Way};
 
 use crate::collision::Collision;
+use crate::config::Repository;
 use crate::decision::{Choice, Decision};
 use crate::effect::Site;
 use crate::faults::Faults;
@@ -64,6 +71,12 @@ pub struct Lane {
     /// The workers' evidence, by the number of the criterion.
     #[serde(default)]
     pub ticks: BTreeMap<usize, String>,
+    /// Why uncommitted instructions do not matter to it.
+    #[serde(default)]
+    pub excuse: Option<String>,
+    /// Its ticket is claimed, or is known not to stand in its way.
+    #[serde(default)]
+    pub has_its_ticket: bool,
     /// The last worker's own word.
     pub report: Option<Report>,
     pub merge: Option<Merge>,
@@ -148,34 +161,15 @@ pub struct Counts {
     pub rebuilds: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Assignment {
-    pub setback: Option<Setback>,
-    pub note: Option<String>,
-    pub(crate) spends_attempt: bool,
-    pub(crate) restart: bool,
-    pub(crate) merge_base: bool,
-    /// No worker is needed, unless merging the base in conflicts.
-    pub(crate) merge_only: bool,
-    /// Neither a worker nor a worktree is needed: when its turn comes, it goes to the gates.
-    #[serde(default)]
-    pub(crate) gates_only: bool,
-    /// It was sent back without being held, so it is still under way even if it has no worktree.
-    #[serde(default)]
-    pub(crate) keeps_turn: bool,
-    /// The last worker was seen to have changed nothing, so its evidence is about the base.
-    #[serde(default)]
-    pub(crate) keeps_ticks: bool,
-    /// Once the base has been merged into the lane's present worktree: what conflicted.
-    pub(crate) conflicts: Option<Vec<String>>,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InScope {
     pub base: Commit,
     pub head: Commit,
     pub files: usize,
     folders: Vec<String>,
+    /// The first of its files, in order.
+    #[serde(default)]
+    pub(crate) paths: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -273,6 +267,15 @@ impl Lane {
     pub fn is_under_way(&self) -> bool {
         let is_seated = self.worktree.as_ref().is_some_and(|seat| !seat.kept);
         self.is_moving() && (self.stage != Stage::Queued || is_seated || self.assignment.keeps_turn)
+    }
+
+    pub fn repo(&self) -> &Option<Repository> {
+        &self.gates.upkeep.repo
+    }
+
+    /// Whether its next worker starts from nothing.
+    pub fn is_new(&self) -> bool {
+        self.counts.workers == 0 || self.assignment.restart
     }
 
     pub(crate) fn sits_in(&self, id: WorktreeId) -> bool {

@@ -30,7 +30,13 @@ impl Step<'_> {
                 self.hold(lane, Cause::Unproven, reason, &report.note.clone().unwrap_or_default());
             }
             Some(_) => {
-                lane.in_scope = Some(InScope { base: change.base, head: change.head, files: 0, folders: Vec::new() });
+                lane.in_scope = Some(InScope {
+                    base: change.base,
+                    head: change.head,
+                    files: 0,
+                    folders: Vec::new(),
+                    paths: Vec::new(),
+                });
                 lane.stage = Stage::Checking;
             }
         }
@@ -40,6 +46,8 @@ impl Step<'_> {
         let text = format!("{0}: evidence for {1} of {1} criteria", lane.gates.workflow.name, lane.gates.criteria);
         self.log(Some(&lane.task), EventKind::Reported, text);
         lane.stage = Stage::Reported { retired: false };
+        self.close_ticket(lane);
+        self.task_ended(&lane.task, Some("has reported"));
     }
 }
 

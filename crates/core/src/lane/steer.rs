@@ -1,6 +1,7 @@
 //! The operator's commands on a lane: claim, stop, skip and retry.
 
 use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Setback, Stage};
+use crate::decision::{Choice, Decision};
 use crate::event::EventKind;
 use crate::faults::Faults;
 use crate::graph::Node;
@@ -27,10 +28,12 @@ pub struct Claim {
     pub gates: Gates,
     /// The lane that the task had before it was reworked, or cancelled and queued again.
     pub earlier: Option<Lane>,
+    /// Why uncommitted instructions do not matter to it.
+    pub excuse: Option<String>,
 }
 
 impl Step<'_> {
-    pub(crate) fn claim(&mut self, Claim { node, gates, earlier }: Claim) -> Result<(), Refusal> {
+    pub(crate) fn claim(&mut self, Claim { node, gates, earlier, excuse }: Claim) -> Result<(), Refusal> {
         let task = &node.id;
         if !node.is_ready() || self.fleet.lanes.get(task).is_some() {
             return Err(Refusal { message: format!("{task} is not ready"), hint: format!("fleetlane show {task}") });
@@ -56,6 +59,8 @@ impl Step<'_> {
             collisions: Vec::new(),
             jobs: Vec::new(),
             ticks: Default::default(),
+            excuse,
+            has_its_ticket: false,
             report: None,
             merge: None,
             conversation: None,
@@ -71,7 +76,9 @@ impl Step<'_> {
             lane.begin_again();
         }
         self.log(Some(task), EventKind::Claimed, &node.title);
+        lane.gates.fell_back.iter().for_each(|why| self.log(Some(task), EventKind::Fallback, why));
         self.fleet.lanes.insert(task.clone(), lane);
+        self.join_disputes(task);
         Ok(())
     }
 
@@ -82,8 +89,9 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(crate) fn skip(&mut self, task: &TaskId) -> Result<(), Refusal> {
+    pub(crate) fn skip(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
         self.open_lane(task)?;
+        self.fleet.lanes.get_mut(task).into_iter().for_each(|lane| lane.decisions.push(decision.clone()));
         self.order(task, Interrupt::Skip);
         Ok(())
     }
@@ -115,15 +123,20 @@ impl Step<'_> {
                 }
                 self.end_hold(lane, HoldState::Cancelled, "the operator skipped the lane");
                 let kept = lane.head_sha.as_ref().map(|_| format!("; its work stays on {}", lane.task.branch()));
-                self.log(Some(&lane.task), EventKind::Skipped, format!("by the operator{}", kept.unwrap_or_default()));
+                let decision = lane.decisions.iter().rfind(|decision| decision.choice == Choice::Skip);
+                let (by, because) = decision.map_or(("the operator", String::new()), |it| (&it.by, it.because()));
+                self.log(Some(&lane.task), EventKind::Skipped, format!("by {by}{because}{}", kept.unwrap_or_default()));
+                self.comment_on_ticket(lane, format!("The task {} was skipped by {by}{because}", lane.task));
                 lane.stage = Stage::Skipped;
+                self.task_ended(&lane.task, None);
             }
             _ => {}
         }
     }
 
-    pub(crate) fn retry(&mut self, task: &TaskId, gates: Gates, how: Retry) -> Result<(), Refusal> {
+    pub(crate) fn retry(&mut self, task: &TaskId, gates: Gates, how: Retry, decision: Decision) -> Result<(), Refusal> {
         let (lane, hold) = self.held_lane(task)?;
+        let cause = hold.cause.clone();
         if how == Retry::GatesOnly && lane.head_sha.is_none() {
             let message = format!("{task} has no work to judge: its worker never started");
             return Err(Refusal { message, hint: format!("fleetlane retry {task}") });
@@ -135,8 +148,13 @@ impl Step<'_> {
             Retry::Again { note: None } if hold.resume == Resume::Gates => Retry::GatesOnly,
             how => how,
         };
+        match cause {
+            Cause::Refused { agent } => drop(self.controls().limits.remove(&agent)),
+            Cause::Ordered(_) => drop(self.controls().orders.remove(task)),
+            _ => {}
+        }
         self.with_lane(task, |step, lane| {
-            step.end_hold(lane, HoldState::Released, "the operator's retry");
+            step.end_hold(lane, HoldState::Released, &decision.describe("retried it"));
             lane.adopt(gates);
             lane.counts.rebuilds = 0;
             let text = match how {
@@ -147,7 +165,9 @@ impl Step<'_> {
                     lane.grant(note)
                 }
             };
-            step.log(Some(task), EventKind::Retried, text);
+            step.log(Some(task), EventKind::Retried, format!("{text}, by {}{}", decision.by, decision.because()));
+            lane.gates.fell_back.iter().for_each(|why| step.log(Some(task), EventKind::Fallback, why));
+            lane.decisions.push(decision);
         });
         Ok(())
     }
@@ -174,13 +194,6 @@ impl Step<'_> {
     }
 }
 
-impl Assignment {
-    /// A kept worktree may still be in the middle of the merge, and its next worker must hear of the conflicts.
-    fn cleared(&self) -> Self {
-        Self { merge_base: self.merge_base, ..Self::default() }
-    }
-}
-
 impl Lane {
     /// Whether it moves, or will move again without being asked.
     pub fn can_be_stopped(&self) -> bool {
@@ -195,7 +208,7 @@ impl Lane {
             let as_it_was = self.gates.reviewers.iter().find(|reviewer| reviewer.name == review.role);
             review.void |= !as_it_was.is_some_and(|reviewer| gates.reviewers.contains(reviewer));
         }
-        self.gates = gates;
+        self.gates = Gates { ticket: self.gates.ticket.take(), ..gates };
         self.in_scope = None;
         // A lower limit cannot take back the attempts that were made.
         self.counts.granted += self.counts.attempts.saturating_sub(self.attempts_allowed());

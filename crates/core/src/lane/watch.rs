@@ -1,13 +1,9 @@
 //! Holds that end by themselves: their trigger is checked at the source.
 
-use super::{Assignment, Cause, Hold, HoldState, Lane, Stage};
+use super::{Assignment, Cause, Hold, HoldState, Lane};
 use crate::effect::Effect;
-use crate::event::EventKind;
 use crate::outcome::{Commit, Outcome};
 use crate::step::Step;
-
-/// A `teardown` that always fails would otherwise fill the disk overnight.
-const MOST_KEPT: usize = 24;
 
 impl Step<'_> {
     pub(crate) fn recheck_holds(&mut self, asked: bool) {
@@ -43,9 +39,7 @@ impl Step<'_> {
     pub(super) fn probed(&mut self, lane: &mut Lane, outcome: Outcome) {
         match (lane.hold_mut().map(|hold| &mut hold.cause), outcome) {
             (Some(Cause::InTheWay), Outcome::Checkout { obstacle: None }) => {
-                self.release_hold(lane, "the checkout is no longer in the way");
-                lane.assignment.gates_only = true;
-                lane.stage = Stage::Queued;
+                self.resume(lane, "the checkout is no longer in the way")
             }
             (Some(Cause::Unconfirmed { commit }), Outcome::Landed) => {
                 let commit = commit.clone();
@@ -66,36 +60,8 @@ impl Step<'_> {
     }
 
     pub(super) fn base_turned_green(&mut self, lane: &mut Lane, base: &Commit) {
-        self.release_hold(lane, &format!("the checks pass on {} ({})", lane.gates.base, base.sha.short()));
+        self.resume(lane, &format!("the checks pass on {} ({})", lane.gates.base, base.sha.short()));
         lane.assignment = Assignment { merge_base: true, merge_only: true, ..Assignment::default() };
-        lane.stage = Stage::Queued;
-    }
-
-    /// Holds the lanes that need a new worktree while too many are kept, and lets them go on once fewer are.
-    pub(crate) fn watch_pool(&mut self) {
-        let kept = self.fleet.worktrees.values().filter(|worktree| worktree.is_kept()).count();
-        if kept >= MOST_KEPT {
-            for task in self
-                .fleet
-                .lanes
-                .select(|lane| lane.stage == Stage::Queued && lane.worktree.is_none() && !lane.assignment.gates_only)
-            {
-                let reason = format!("{kept} worktrees could not be released, so no more are made");
-                self.with_lane(&task, |step, lane| step.hold(lane, Cause::PoolFull, reason, ""));
-            }
-            return;
-        }
-        for task in self.fleet.lanes.select(|lane| lane.hold().is_some_and(|hold| hold.cause == Cause::PoolFull)) {
-            self.with_lane(&task, |step, lane| {
-                step.release_hold(lane, "fewer worktrees are kept");
-                lane.stage = Stage::Queued;
-            });
-        }
-    }
-
-    fn release_hold(&mut self, lane: &mut Lane, by: &str) {
-        self.end_hold(lane, HoldState::Released, by);
-        self.log(Some(&lane.task), EventKind::Released, by);
     }
 }
 

@@ -13,6 +13,10 @@ const OTHER_LANES_SHOWN: usize = 100;
 
 impl Step<'_> {
     pub(super) fn prepare(&mut self, lane: &mut Lane) {
+        if !self.claim_ticket(lane) {
+            return;
+        }
+        let minds_instructions = lane.is_new() && lane.excuse.is_none();
         let (Some(site), Some(seat)) = (lane.site(), &mut lane.worktree) else { return };
         let branch = match &lane.head_sha {
             // Even a lane without a head may have a branch: `setup` runs after that is created.
@@ -27,6 +31,7 @@ impl Step<'_> {
             task: lane.task.clone(),
             base: lane.gates.base.clone(),
             needs: lane.gates.needs.clone(),
+            minds_instructions,
             recycle: !seat.prepared,
             branch,
             merge_base: lane.assignment.merge_base && lane.assignment.conflicts.is_none(),
@@ -38,8 +43,19 @@ impl Step<'_> {
     pub(super) fn prepared(&mut self, lane: &mut Lane, outcome: Outcome) {
         let branch = lane.task.branch();
         let (started_at, head, merged) = match outcome {
-            Outcome::Prepared { started_at, head, merged } => (started_at, head, merged),
+            Outcome::Prepared { started_at, head, merged, unverified } => {
+                if let Some(why) = unverified {
+                    let text = format!("it is unverified that the agents' instructions are committed: {}", gist(&why));
+                    self.log(Some(&lane.task), EventKind::Fault, text);
+                }
+                (started_at, head, merged)
+            }
+            Outcome::Uninstructed(paths) => {
+                lane.stage = Stage::Queued;
+                return self.instructions_read(&lane.repo().clone(), paths);
+            }
             Outcome::BranchTaken => {
+                self.collide_with_owner(lane);
                 let reason = format!("the branch {branch} exists, and Fleetlane did not create it");
                 return self.hold(lane, Cause::BranchTaken, reason, "");
             }
@@ -70,6 +86,13 @@ impl Step<'_> {
     }
 
     pub(super) fn work(&mut self, lane: &mut Lane) {
+        // Preparing takes time, in which a budget can be reached or a provider can turn others away.
+        lane.stage = Stage::Queued;
+        if !self.fleet.may_start(lane) {
+            return;
+        }
+        lane.stage = Stage::Working;
+        self.fall_back(lane);
         let (Some(site), Some(base)) = (lane.site(), lane.base_sha.clone()) else { return };
         lane.counts.workers += 1;
         // Work that went to the gates by hand may come back before any attempt was made.
@@ -80,7 +103,12 @@ impl Step<'_> {
         if lane.gates.reports() && !std::mem::take(&mut lane.assignment.keeps_ticks) {
             lane.ticks.clear();
         }
-        let others = self.fleet.lanes.values().filter(|other| other.is_under_way() && other.has_write_set());
+        let was_cut_off = std::mem::take(&mut lane.assignment.was_cut_off);
+        let others = self
+            .fleet
+            .lanes
+            .values()
+            .filter(|other| other.is_under_way() && other.has_write_set() && other.repo() == lane.repo());
         let work = Work {
             site,
             task: lane.task.clone(),
@@ -93,6 +121,8 @@ impl Step<'_> {
             failed_reviews: lane.objections().cloned().collect(),
             conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
             note: lane.assignment.note.clone(),
+            excuse: lane.excuse.clone(),
+            was_cut_off,
             owed: lane.owed(),
             others: others
                 .take(OTHER_LANES_SHOWN)
@@ -129,7 +159,10 @@ impl Step<'_> {
 
         match ending {
             _ if lane.gave_up().is_some() => lane.stage = Stage::Collecting(None),
-            Ending::Provider(_) => self.hold(lane, Cause::Provider, gist(&why), &output),
+            Ending::Provider(_) => {
+                lane.assignment.was_cut_off = true;
+                lane.stage = Stage::Queued;
+            }
             Ending::Lost | Ending::Stopped | Ending::NotLaunched(_) => {
                 lane.stage = Stage::Preparing;
                 self.stumble(lane, ending == Ending::Lost, &why);

@@ -50,6 +50,12 @@ pub struct Task {
     pub qa: bool,
     #[serde(default)]
     pub ticket: Option<String>,
+    /// One of `[repos.*]`. Without one, it is for the home repository.
+    #[serde(default)]
+    pub repo: Option<String>,
+    /// Interfaces that it defines or changes, by name.
+    #[serde(default)]
+    pub contracts: Vec<String>,
     /// What an import or a plan had to say beside its text.
     #[serde(default)]
     pub notes: Vec<String>,
@@ -75,6 +81,8 @@ impl Task {
             workflow: None,
             qa: false,
             ticket: None,
+            repo: None,
+            contracts: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -102,7 +110,7 @@ impl Task {
     /// All its text, wherever a secret could hide and whatever counts towards its size.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let single = [&self.instructions, &self.output, &self.role, &self.ticket].into_iter().flatten();
-        let lists = [&self.criteria, &self.checks, &self.notes].into_iter().flatten();
+        let lists = [&self.criteria, &self.checks, &self.contracts, &self.notes].into_iter().flatten();
         let patterns = self.writes.iter().chain(&self.must_not_touch).map(Pattern::as_str);
         [&self.title, &self.goal].into_iter().chain(single).chain(lists).map(String::as_str).chain(patterns)
     }

@@ -1,24 +1,28 @@
 //! Which car is checked next, and what its result means.
 
-use super::{Car, Signal};
+use super::{Car, Line, Signal};
 use crate::event::{EventKind, some_of};
 use crate::gate::evidence::Receipt;
 use crate::gate::trial::{Answer, Subject, Test, Trial};
 use crate::id::{TaskId, TrialId};
 use crate::lane::{Lane, Setback};
-use crate::step::Step;
 
 /// One train, and the next on top of it.
 const TRAINS_AT_ONCE: usize = 2;
+/// Three checks at once find one culprit among 32 in three rounds and seven runs. More would cost runs and save little.
+const MOST_PROBES: usize = 3;
 
-impl Step<'_> {
-    /// The car halfway to the red one, unless one before it is being checked.
-    pub(super) fn narrow_down(&mut self, red: usize) -> Option<usize> {
+impl Line<'_, '_> {
+    /// Cars spread evenly before the red one, unless some are being checked.
+    pub(super) fn narrow_down(&mut self, red: usize) -> Vec<usize> {
         if red + 1 < self.train().cars.len() {
             self.uncouple_from(red + 1);
         }
-        let waiting = self.train().cars.iter().any(|car| matches!(car.signal, Signal::Checking(_)));
-        (!waiting).then_some((red - 1) / 2)
+        if self.train().cars.iter().any(|car| matches!(car.signal, Signal::Checking(_))) {
+            return Vec::new();
+        }
+        let probes = MOST_PROBES.min(self.fleet.common.limits.checks.get() as usize).min(red);
+        (1..=probes).map(|probe| probe * (red + 1) / (probes + 1) - 1).collect()
     }
 
     pub(super) fn last_car_to_check(&mut self) -> Option<usize> {
@@ -41,7 +45,7 @@ impl Step<'_> {
     }
 
     pub(super) fn check_car(&mut self, index: usize) {
-        let train = &self.fleet.common.train;
+        let train = self.seen();
         let lanes: Vec<&Lane> = train.cars[..=index].iter().filter_map(|car| self.fleet.lanes.get(&car.task)).collect();
         let (Some(last), Some((_, base))) = (lanes.last(), &train.base) else { return };
         let mut commands: Vec<String> = Vec::new();
@@ -81,8 +85,7 @@ impl Step<'_> {
                 }
             }
             Answer::Unknown(why) => {
-                let stranded: Vec<_> =
-                    tasks.into_iter().filter(|task| !self.fleet.common.train.is_landing(task)).collect();
+                let stranded: Vec<_> = tasks.into_iter().filter(|task| !self.seen().is_landing(task)).collect();
                 self.strand(&stranded, &why);
                 Signal::Unknown
             }

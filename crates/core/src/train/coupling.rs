@@ -1,18 +1,18 @@
 //! Adding ready lanes to the train.
 
-use super::{Car, Pending, Signal, may_ride};
+use super::{Car, Line, Pending, Signal, may_ride};
 use crate::effect::{Boarding, Couple, Effect};
 use crate::id::TaskId;
 use crate::lane::{Lane, Setback, Stage};
 use crate::outcome::{Commit, Coupling};
-use crate::step::Step;
 
-impl Step<'_> {
+impl Line<'_, '_> {
     /// Asks for the waiting lanes to be added, and says whether there were any.
     pub(super) fn couple(&mut self) -> bool {
-        let train = &self.fleet.common.train;
+        let train = self.seen();
         let waits = |lane: &&Lane| {
             may_ride(lane, lane.head_sha.as_ref())
+                && *lane.repo() == train.repo
                 && !train.carries(&lane.task)
                 && !train.sidelined.contains(&lane.task)
         };

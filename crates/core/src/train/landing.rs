@@ -1,15 +1,14 @@
 //! Moving the base to a green car.
 
-use super::{Car, Pending, Signal};
+use super::{Car, Line, Pending, Signal};
 use crate::effect::Effect;
 use crate::event::{EventKind, count, gist, some_of};
 use crate::id::{Sha, TaskId};
 use crate::lane::Cause;
-use crate::step::Step;
 
 const MAX_REBUILDS: u32 = 5;
 
-impl Step<'_> {
+impl Line<'_, '_> {
     pub(super) fn land(&mut self, count: usize) {
         let Some((base, from)) = self.train().base.clone() else { return };
         let cars = self.train().cars[..count].iter().map(|car| (car.task.clone(), car.commit.sha.clone())).collect();

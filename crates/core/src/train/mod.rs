@@ -1,19 +1,22 @@
 //! The merge train: ready lanes, stacked on the base as one commit each.
 //!
 //! The checks run on the last car. Whatever is green lands with all before it. A red car is narrowed down by
-//! checking halfway to it, until it is the first car, and so the culprit.
+//! checking cars before it, until it is the first car, and so the culprit.
 
 mod checks;
 mod coupling;
 mod landing;
 
 use std::collections::BTreeSet;
+use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::Repository;
 use crate::effect::{Effect, Owner};
 use crate::event::{EventKind, gist};
 use crate::faults::Faults;
+use crate::fleet::Fleet;
 use crate::gate::evidence::Receipt;
 use crate::id::{Sha, TaskId, TrialId};
 use crate::lane::{Cause, Lane, Stage};
@@ -22,6 +25,8 @@ use crate::step::Step;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Train {
+    #[serde(default)]
+    repo: Option<Repository>,
     /// The branch and the commit that the first car stands on.
     base: Option<(String, Commit)>,
     cars: Vec<Car>,
@@ -58,11 +63,11 @@ enum Signal {
 }
 
 impl Train {
-    pub fn carries(&self, task: &TaskId) -> bool {
+    fn carries(&self, task: &TaskId) -> bool {
         self.cars.iter().any(|car| car.task == *task)
     }
 
-    pub(crate) fn is_landing(&self, task: &TaskId) -> bool {
+    fn is_landing(&self, task: &TaskId) -> bool {
         matches!(self.pending, Some(Pending::Landing(cars)) if self.cars.iter().take(cars).any(|car| car.task == *task))
     }
 
@@ -75,24 +80,77 @@ fn may_ride(lane: &Lane, head: Option<&Sha>) -> bool {
     lane.stage == Stage::Ready && lane.interrupt.is_none() && lane.head_sha.as_ref() == head && lane.is_proven()
 }
 
-impl Step<'_> {
+impl Fleet {
+    pub fn is_on_a_train(&self, task: &TaskId) -> bool {
+        self.common.trains.iter().any(|train| train.carries(task))
+    }
+
+    pub(crate) fn is_landing(&self, task: &TaskId) -> bool {
+        self.common.trains.iter().any(|train| train.is_landing(task))
+    }
+}
+
+/// A step, at work on one repository's train.
+pub(crate) struct Line<'s, 'a> {
+    step: &'s mut Step<'a>,
+    at: usize,
+}
+
+impl<'a> Deref for Line<'_, 'a> {
+    type Target = Step<'a>;
+
+    fn deref(&self) -> &Step<'a> {
+        self.step
+    }
+}
+
+impl DerefMut for Line<'_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.step
+    }
+}
+
+impl<'a> Step<'a> {
+    pub(crate) fn line(&mut self, repo: &Option<Repository>) -> Line<'_, 'a> {
+        let trains = &mut self.fleet.common.trains;
+        let at = trains.iter().position(|train| train.repo == *repo).unwrap_or(trains.len());
+        trains.extend((at == trains.len()).then(|| Train { repo: repo.clone(), ..Train::default() }));
+        Line { step: self, at }
+    }
+
+    pub(crate) fn advance_trains(&mut self) {
+        let ready = self.fleet.lanes.values().filter(|lane| lane.stage == Stage::Ready).map(Lane::repo);
+        let repos: BTreeSet<_> =
+            ready.chain(self.fleet.common.trains.iter().map(|train| &train.repo)).cloned().collect();
+        repos.iter().for_each(|repo| self.line(repo).advance());
+    }
+}
+
+impl Line<'_, '_> {
     fn train(&mut self) -> &mut Train {
-        &mut self.fleet.common.train
+        &mut self.step.fleet.common.trains[self.at]
+    }
+
+    fn seen(&self) -> &Train {
+        &self.fleet.common.trains[self.at]
     }
 
     /// The lane, if it may be on the present train with this head.
     fn rider(&self, task: &TaskId, head: &Sha) -> Option<&Lane> {
-        let (base, _) = self.fleet.common.train.base.as_ref()?;
-        self.fleet.lanes.get(task).filter(|lane| may_ride(lane, Some(head)) && lane.gates.base == *base)
+        let (base, _) = self.seen().base.as_ref()?;
+        self.fleet
+            .lanes
+            .get(task)
+            .filter(|lane| may_ride(lane, Some(head)) && lane.gates.base == *base && *lane.repo() == self.seen().repo)
     }
 
     fn rides(&self, car: &Car) -> bool {
         self.rider(&car.task, &car.head).is_some_and(|lane| lane.holds.len() == car.holds)
     }
 
-    pub(crate) fn advance_train(&mut self) {
+    fn advance(&mut self) {
         while self.train().pending.is_none() {
-            if let Some(gone) = self.fleet.common.train.cars.iter().position(|car| !self.rides(car)) {
+            if let Some(gone) = self.seen().cars.iter().position(|car| !self.rides(car)) {
                 self.uncouple_from(gone);
             }
             if let Some(green) = self.train().cars.iter().rposition(|car| matches!(car.signal, Signal::Green(_))) {
@@ -105,12 +163,12 @@ impl Step<'_> {
                 }
                 Some(red) => self.narrow_down(red),
                 None if self.couple() => return,
-                None => self.last_car_to_check(),
+                None => Vec::from_iter(self.last_car_to_check()),
             };
-            match next {
-                Some(car) => self.check_car(car),
-                None => return,
+            if next.is_empty() {
+                return;
             }
+            next.into_iter().for_each(|car| self.check_car(car));
         }
     }
 
@@ -129,8 +187,8 @@ impl Step<'_> {
     }
 
     fn ask_for_train(&mut self, pending: Pending, effect: Effect) {
-        let delay = self.train().faults.delay();
-        self.intend(Owner::Train, effect, delay);
+        let (delay, repo) = (self.seen().faults.delay(), self.seen().repo.clone());
+        self.intend_after(delay, Owner::Train, &repo, effect);
         self.train().pending = Some(pending);
     }
 

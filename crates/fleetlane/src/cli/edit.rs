@@ -25,6 +25,8 @@ pub fn edit(out: Output, home: &mut Home, arguments: EditArgs) -> Result<Exit> {
         role,
         workflow,
         ticket,
+        repo,
+        contracts,
         qa,
     } = arguments;
     let fields = Fields {
@@ -40,6 +42,8 @@ pub fn edit(out: Output, home: &mut Home, arguments: EditArgs) -> Result<Exit> {
         role,
         workflow,
         ticket,
+        repo,
+        contracts,
         qa,
     };
     let edited = match (file, fields == Fields::default()) {

@@ -2,6 +2,7 @@
 
 mod args;
 mod clean;
+mod control;
 mod edit;
 mod init;
 mod logs;
@@ -63,21 +64,26 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
         Command::Init { base, force } => init::init(out, &here()?, base.as_deref(), force),
         Command::Task(command) => tasks::perform(command, out, &mut home()?),
         Command::Lane(command) => steer(command, out, home()?),
+        Command::Control(command) => control::perform(command, out, &mut home()?),
         Command::Look(command) => look::perform(command, out, &mut home()?),
     }
 }
 
 fn steer(command: LaneCommand, out: Output, mut home: Home) -> Result<Exit> {
     match command {
-        LaneCommand::Run { inputs, dry_run: false } => run::run(out, &mut home, &inputs),
-        LaneCommand::Run { inputs, dry_run: true } => run::dry_run(out, &mut home, &inputs),
-        LaneCommand::Dispatch { ids } => run::dispatch(out, &mut home, &ids),
+        LaneCommand::Run { inputs, dry_run: true, .. } => run::dry_run(out, &mut home, &inputs),
+        LaneCommand::Run { inputs, dry_run: false, watch, detach, allow_uncommitted } => {
+            run::run(out, &mut home, &ops::Request { inputs, watch, detach, excuse: allow_uncommitted })
+        }
+        LaneCommand::Dispatch { ids, allow_uncommitted } => {
+            run::dispatch(out, &mut home, &ids, allow_uncommitted.as_deref())
+        }
         LaneCommand::Wait { ids, until, since, timeout } => run::wait(out, &mut home, &ids, until, since, timeout),
         LaneCommand::Stop { ids, all: _ } => steer::stop(out, &mut home, &ids),
-        LaneCommand::Retry { ids, note, fresh, gates_only } => {
-            steer::retry(out, &mut home, &ids, note, fresh, gates_only)
+        LaneCommand::Retry { ids, note, fresh, gates_only, why } => {
+            steer::retry(out, &mut home, &ids, note, fresh, gates_only, &why)
         }
-        LaneCommand::Skip { ids } => tasks::cancel(out, &mut home, &ids),
+        LaneCommand::Skip { ids, why } => tasks::cancel(out, &mut home, &ids, &why),
         LaneCommand::Decide { id, choice, why } => steer::decide(out, &mut home, &id, choice, &why),
         LaneCommand::Clean { all: false, .. } => clean::worktrees(out, &mut home),
         LaneCommand::Clean { all: true, yes } => clean::all(out, home, yes),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fleetlane_conductor::ops::{self, Dispatched, Summary, WaitFor};
+use fleetlane_conductor::ops::{self, Dispatched, Request, Summary, WaitFor};
 use fleetlane_conductor::{Error, Home, Result, demo};
 use serde_json::json;
 
@@ -17,8 +17,11 @@ fn exit_of(summary: &Summary) -> Exit {
     }
 }
 
-pub fn run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
-    let summary = ops::run(home, inputs, &mut Live::new(out))?;
+pub fn run(out: Output, home: &mut Home, request: &Request) -> Result<Exit> {
+    let summary = ops::run(home, request, &mut Live::new(out))?;
+    if request.detach {
+        return out.print(&summary, |page| page.detached(&summary, request.watch));
+    }
     out.print(&summary, |page| page.summary(&summary))?;
     Ok(exit_of(&summary))
 }
@@ -36,7 +39,7 @@ pub fn demo(out: Output) -> Result<Exit> {
         page.line("One task fails a check and one fails a review, and both go back to their workers.");
         page.gap();
     });
-    let summary = ops::run(&mut home, &[], &mut Live::new(out))?;
+    let summary = ops::run(&mut home, &Request::default(), &mut Live::new(out))?;
     ops::clean(&mut home)?;
     out.print(&json!({"repository": root, "scripted": true, "run": summary}), |page| {
         page.summary(&summary);
@@ -47,12 +50,13 @@ pub fn demo(out: Output) -> Result<Exit> {
     Ok(exit_of(&summary))
 }
 
-pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
-    let dispatched = ops::dispatch(home, ids)?;
+pub fn dispatch(out: Output, home: &mut Home, ids: &[String], excuse: Option<&str>) -> Result<Exit> {
+    let dispatched = ops::dispatch(home, ids, excuse)?;
     out.print(&Tasks { tasks: &dispatched }, |page| {
         let row = |Dispatched { claimed, task }: &Dispatched| {
             let standing = &task.standing;
             let (word, note) = match (claimed, &task.lane) {
+                (true, _) if standing.stage == "held" => ("held", standing.detail.clone()),
                 (true, _) => ("queued", task.title.clone()),
                 _ if task.status.is_finished() => ("refused", format!("its status is {}", task.status)),
                 (_, Some(_)) if !task.status.is_unclaimed() => {
@@ -61,7 +65,7 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
                 _ if standing.detail.is_empty() => ("refused", format!("its status is {}", task.status)),
                 _ => ("refused", standing.detail.clone()),
             };
-            let next = standing.next_action.as_ref().filter(|_| !claimed).map(|next| format!("→ {next}"));
+            let next = standing.next_action.as_ref().filter(|_| word != "queued").map(|next| format!("→ {next}"));
             vec![
                 cell(PLAIN, &task.id),
                 cell(style_of(standing.group), word),

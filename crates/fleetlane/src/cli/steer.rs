@@ -19,16 +19,19 @@ pub fn retry(
     note: Option<String>,
     fresh: bool,
     gates_only: bool,
+    why: &str,
 ) -> Result<Exit> {
     let how = match (gates_only, fresh) {
         (true, _) => Retry::GatesOnly,
         (_, true) => Retry::Fresh { note },
         _ => Retry::Again { note },
     };
-    let tasks = ops::retry(home, ids, &how)?;
+    let tasks = ops::retry(home, ids, &how, why)?;
     out.print(&Tasks { tasks: &tasks }, |page| {
         page.tasks(0, &tasks);
-        page.line("It goes on in the background. `fleetlane run` follows it.");
+        if tasks.iter().any(|task| task.standing.stage != "held") {
+            page.line("It goes on in the background. `fleetlane run` follows it.");
+        }
     })
 }
 
@@ -37,10 +40,13 @@ pub fn decide(out: Output, home: &mut Home, id: &str, choice: Decided, why: &str
         Decided::Overrule => Choice::Overrule,
         Decided::Done => Choice::Done,
         Decided::GoOn => Choice::GoOn,
+        Decided::Choose => Choice::Choose,
+        Decided::Release => Choice::Release,
+        Decided::Waive => Choice::Waive,
     };
     report(out, &ops::decide_on(home, id, choice, why)?, "")
 }
 
-fn report(out: Output, tasks: &[TaskView], if_none: &str) -> Result<Exit> {
+pub fn report(out: Output, tasks: &[TaskView], if_none: &str) -> Result<Exit> {
     out.print(&Tasks { tasks }, |page| if tasks.is_empty() { page.line(if_none) } else { page.tasks(0, tasks) })
 }

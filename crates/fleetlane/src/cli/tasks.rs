@@ -12,13 +12,13 @@ use crate::render::{self, DIM, Exit, Output, Tasks};
 
 pub fn perform(command: TaskCommand, out: Output, home: &mut Home) -> Result<Exit> {
     match command {
-        TaskCommand::Plan { objective, rework } => {
+        TaskCommand::Plan { objective, rework, repo } => {
             let mut say = |text: &str| out.aside(|page| page.styled(0, DIM, text));
-            let planned = ops::plan(home, &Objective { input: objective, rework }, &mut say)?;
+            let planned = ops::plan(home, &Objective { input: objective, rework, repo }, &mut say)?;
             out.print(&planned, |page| page.planned(&planned))
         }
-        TaskCommand::Add { inputs, draft, as_is, id, needs, parent, writes } => {
-            let added = ops::add(home, &Add { inputs, draft, as_is, id, needs, parent, writes })?;
+        TaskCommand::Add { inputs, draft, as_is, id, needs, parent, repo, writes } => {
+            let added = ops::add(home, &Add { inputs, draft, as_is, id, needs, parent, repo, writes })?;
             out.print(&Tasks { tasks: &added }, |page| page.added(&added))
         }
         TaskCommand::Queue { ids, all: _, as_is, distinct } => {
@@ -27,7 +27,7 @@ pub fn perform(command: TaskCommand, out: Output, home: &mut Home) -> Result<Exi
             Ok(if queued.is_refused() { Exit::NeedsAPerson } else { Exit::Done })
         }
         TaskCommand::Edit(arguments) => edit(out, home, *arguments),
-        TaskCommand::Cancel { ids } => cancel(out, home, &ids),
+        TaskCommand::Cancel { ids, why } => cancel(out, home, &ids, &why),
         TaskCommand::Import(command) => {
             let (format, from) = match command {
                 ImportCommand::Beads(from) => (Format::Beads, from),
@@ -40,8 +40,8 @@ pub fn perform(command: TaskCommand, out: Output, home: &mut Home) -> Result<Exi
     }
 }
 
-pub fn cancel(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
-    let cancelled = ops::cancel(home, ids)?;
+pub fn cancel(out: Output, home: &mut Home, ids: &[String], why: &str) -> Result<Exit> {
+    let cancelled = ops::cancel(home, ids, why)?;
     out.print(&cancelled, |page| {
         page.tasks(0, &cancelled.tasks);
         if !cancelled.left_waiting.is_empty() {

@@ -1,8 +1,10 @@
 //! Output: JSON for programs, pages for people.
 
+mod control;
 mod diagram;
 mod intake;
 mod live;
+mod overview;
 mod page;
 mod plan;
 mod show;
@@ -15,10 +17,11 @@ use std::process::ExitCode;
 pub use diagram::{dot, mermaid};
 use fleetlane_conductor::{Error, Kind, Result};
 pub use live::{Live, event_row};
+pub use overview::Listing;
 pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, visible};
 use serde::Serialize;
 pub use show::job_title;
-pub use tasks::{Listing, style_of};
+pub use tasks::style_of;
 
 #[derive(Clone, Copy)]
 pub enum Exit {

@@ -1,9 +1,11 @@
-//! Lists of tasks: `status`, and the end of a run.
+//! Lists of tasks.
+
+use std::collections::BTreeMap;
 
 use anstyle::Style;
-use fleetlane_conductor::ops::{Overview, Summary};
 use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, TaskView};
-use fleetlane_core::event::count;
+use fleetlane_core::event::{count, some_of};
+use fleetlane_core::id::TaskId;
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 
@@ -13,13 +15,6 @@ use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell};
 const ROWS_SHOWN: usize = 12;
 /// Rows of what needs a person, and of what is running.
 const PRESSING_ROWS_SHOWN: usize = 40;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Listing {
-    Brief,
-    All,
-    Filtered,
-}
 
 /// Each group's heading, and its word in the last line.
 const GROUPS: [(Group, &str, &str); 8] = [
@@ -71,6 +66,17 @@ pub(super) fn row(task: &TaskView) -> Vec<Cell> {
     ]
 }
 
+/// Of many lanes that one thing holds, leaves the first. Returns it with the others.
+fn take_repeats<'a>(tasks: &mut Vec<&'a TaskView>) -> Vec<(&'a TaskId, Vec<&'a TaskId>)> {
+    let mut by_reason: BTreeMap<&str, Vec<&TaskId>> = BTreeMap::new();
+    for task in tasks.iter().filter(|task| task.standing.is_shared) {
+        by_reason.entry(&task.standing.detail).or_default().push(&task.id);
+    }
+    by_reason.retain(|_, ids| ids.len() > 3);
+    tasks.retain(|task| by_reason.get(task.standing.detail.as_str()).is_none_or(|ids| *ids[0] == task.id));
+    by_reason.into_values().map(|ids| (ids[0], ids[1..].to_vec())).collect()
+}
+
 impl Page {
     /// A line a task, and under it the command that moves it.
     pub fn tasks<'a>(&mut self, indent: usize, tasks: impl IntoIterator<Item = &'a TaskView>) {
@@ -111,7 +117,13 @@ impl Page {
             .for_each(|line| self.styled(indent, DIM, format!("│ {line}")));
     }
 
-    fn group(&mut self, tasks: &[TaskView], group: Group, all: bool) {
+    pub(super) fn groups(&mut self, tasks: &[TaskView], all: bool) {
+        for (group, ..) in GROUPS.into_iter().filter(|(group, ..)| all || *group < Group::Merged) {
+            self.group(tasks, group, all);
+        }
+    }
+
+    pub(super) fn group(&mut self, tasks: &[TaskView], group: Group, all: bool) {
         let mut members: Vec<&TaskView> = tasks.iter().filter(|task| task.standing.group == group).collect();
         let Some((_, heading, _)) = GROUPS.iter().find(|(one, ..)| *one == group).filter(|_| !members.is_empty())
         else {
@@ -119,11 +131,19 @@ impl Page {
         };
         // A lane holds work that is paid for, and the rest of a long list may be an import's.
         members.sort_by_key(|task| (task.lane.is_none(), task.priority));
+        let alike = if all { Vec::new() } else { take_repeats(&mut members) };
         let most = if group <= Group::Running { PRESSING_ROWS_SHOWN } else { ROWS_SHOWN };
         let shown = if all { members.len() } else { members.len().min(most) };
         self.heading(heading);
         let with_actions = group == Group::NeedsYou || (group == Group::Draft && members.len() <= ROWS_SHOWN / 2);
         self.task_rows(2, members[..shown].iter().copied(), with_actions);
+        for (first, others) in alike {
+            self.styled(
+                2,
+                DIM,
+                format!("{} held like {first}: {}", count(others.len(), "more lane"), some_of(&others)),
+            );
+        }
         if shown < members.len() {
             let part = serde_json::json!(group);
             let part = part.as_str().unwrap_or_default();
@@ -144,7 +164,7 @@ impl Page {
         }
     }
 
-    fn totals(&mut self, tasks: &[TaskView], usage: Usage, more: Option<String>) {
+    pub(super) fn totals(&mut self, tasks: &[TaskView], usage: Usage, more: Option<String>) {
         let members = |group| tasks.iter().filter(move |task| task.standing.group == group);
         let is_unreviewed = |lane: &&LaneView| lane.merge.is_some() && lane.reviewers.is_empty();
         let merged = match members(Group::Merged).filter_map(|task| task.lane.as_ref()).filter(is_unreviewed).count() {
@@ -157,54 +177,5 @@ impl Page {
         let parts = [merged].into_iter().chain(others).chain([usage.to_string()]).chain(more);
         self.gap();
         self.line(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "));
-    }
-
-    pub fn overview(&mut self, overview: &Overview, listing: Listing) {
-        let all = listing != Listing::Brief;
-        if overview.tasks.is_empty() {
-            let none = "There are no tasks. Add one: fleetlane add \"<what you want done>\"";
-            return self.line(if listing == Listing::Filtered { "No task matches." } else { none });
-        }
-        if overview.halted {
-            self.labelled(
-                WARNING,
-                "warning",
-                "no conductor is running, so nothing moves: `fleetlane run` goes on from here",
-            );
-        }
-        for (group, ..) in GROUPS.into_iter().filter(|(group, ..)| all || *group < Group::Merged) {
-            self.group(&overview.tasks, group, all);
-        }
-        self.kept_worktrees(&overview.kept_worktrees);
-        self.totals(&overview.tasks, overview.usage, None);
-    }
-
-    pub fn summary(&mut self, summary: &Summary) {
-        if summary.drafts > 0 {
-            let drafts = count(summary.drafts, "draft");
-            return self
-                .line(format!("Nothing is queued, only {drafts}. Next: fleetlane queue ID, or fleetlane queue --all"));
-        }
-        if summary.tasks.is_empty() {
-            return self.line("No task is queued. Describe one: fleetlane run \"<what you want done>\"");
-        }
-        self.0.push('\n');
-        self.group(&summary.tasks, Group::Merged, false);
-        for group in [Group::Done, Group::Running, Group::Waiting, Group::Ready, Group::Draft, Group::NeedsYou] {
-            self.group(&summary.tasks, group, false);
-        }
-        // What it waits for is outside this run, so no other line says what to do.
-        let first = |group| summary.tasks.iter().find(|task| task.standing.group == group);
-        if let Some(task) = first(Group::Waiting).filter(|_| !summary.interrupted && first(Group::NeedsYou).is_none()) {
-            self.gap();
-            self.styled(0, WARNING, format!("→ fleetlane why {}", task.id));
-        }
-        self.kept_worktrees(&summary.kept_worktrees);
-        self.totals(&summary.tasks, summary.usage, Some(brief_duration(summary.seconds)));
-        match (summary.interrupted, summary.conducted) {
-            (true, false) => self.line("Interrupted. Jobs that had started go on. `fleetlane run` resumes; `fleetlane stop --all` ends them."),
-            (true, true) => self.line("Interrupted. Another conductor goes on. `fleetlane run` follows it; `fleetlane stop --all` ends its work."),
-            (false, _) => {}
-        }
     }
 }

@@ -34,23 +34,24 @@ pub(super) fn launch(folder: &Folder, spec: Spec) -> io::Result<(u32, Vec<Stream
     let agent = spec.agent.as_ref().and_then(|job| Some((fleetlane_agents::find(&job.agent)?, job)));
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
-        let passed = spec.pass_env.iter().any(|passed| *passed == text)
+        let passed = spec.is_errand
+            || spec.pass_env.iter().any(|passed| *passed == text)
             || agent.is_some_and(|(agent, _)| agent.owns_variable(&text));
         if (is_secret(&text) && !passed) || spec.unset_env.iter().any(|unset| *unset == text) {
             command.env_remove(&name);
         }
     }
-    if !spec.pass_env.iter().any(|passed| passed == "GH_CONFIG_DIR") {
+    if !spec.is_errand && !spec.pass_env.iter().any(|passed| passed == "GH_CONFIG_DIR") {
         command.env("GH_CONFIG_DIR", folder.mail().join("gh"));
     }
     command.envs(spec.set_env.iter().cloned()).env("PWD", &spec.worktree);
-    command.env(JOB_VARIABLE, folder.path().file_name().unwrap_or_default()).env(FOLDER_VARIABLE, folder.path());
+    command.env(FOLDER_VARIABLE, folder.path());
+    command.envs(folder.path().file_name().filter(|_| !spec.is_errand).map(|number| (JOB_VARIABLE, number)));
 
     let (output, output_end) = io::pipe()?;
-    let mut streams = vec![Stream::new(
-        output,
-        agent.filter(|(agent, job)| agent.has_protocol(&job.duty)).map(|(agent, job)| agent.protocol(&job.duty)),
-    )?];
+    let protocol =
+        agent.filter(|(agent, job)| agent.has_protocol(&job.duty)).map(|(agent, job)| agent.protocol(&job.duty));
+    let mut streams = vec![Stream::new(output, protocol.or_else(|| spec.is_errand.then(fleetlane_agents::last_line)))?];
     if streams[0].protocol.is_some() {
         let (errors, errors_end) = io::pipe()?;
         streams.push(Stream::new(errors, None)?);

@@ -10,34 +10,43 @@ use fleetlane_core::lane::NamedRole;
 use fleetlane_core::outcome::{Commit, JobEnd};
 use fleetlane_core::step::Observation;
 use fleetlane_core::usage::Usage;
+use fleetlane_git::Repo;
 
-use crate::claim::verify_role;
+use crate::claim::{Claimer, settings};
 use crate::conduct::Duty;
 use crate::home::decide;
 use crate::lock::is_conducted;
+use crate::verify::verify_role;
 use crate::watch::{Watch, Watched};
-use crate::{Error, Home, Kind, Result};
+use crate::{Error, Home, Kind, Result, repos};
 
 /// An inquiry's number, and its job's end or why there is none.
 pub(super) type Reply = (TrialId, Result<Box<JobEnd>, String>);
 
 pub(super) struct Asker {
     pub config: Config,
+    pub repo: Repo,
     pub base: Commit,
     pub usage: Usage,
     topics: Vec<String>,
 }
 
 impl Asker {
-    pub fn new(home: &Home, config: Config) -> Result<Self> {
-        Ok(Self { base: home.repo.tip(&config.base)?, config, usage: Usage::default(), topics: Vec::new() })
+    /// `name` is that of the repository to read, unless it is home.
+    pub fn new(home: &Home, name: Option<&str>) -> Result<Self> {
+        let mut claimer = Claimer::new(&home.repo);
+        let config = claimer.config()?;
+        let config =
+            name.map_or(Ok(config.clone()), |name| claimer.config_of(&config, name).map(|own| (*own).clone()))?;
+        let repo = repos::open(&home.repo, &config.repository)?;
+        Ok(Self { base: repo.tip(&config.base)?, repo, config, usage: Usage::default(), topics: Vec::new() })
     }
 
     pub fn role(&self, home: &Home, name: &str) -> Result<NamedRole> {
         let hint = format!("add a [roles.{name}] table to fleetlane.toml");
         let role = self.config.reader(name).ok_or_else(|| Error::usage(format!("there is no {name} role"), hint))?;
         let role = NamedRole { name: name.to_owned(), role };
-        verify_role(home.root(), &role, true).map(|()| role)
+        verify_role(home.root(), &role, true)?.map(|()| role)
     }
 
     pub fn question(
@@ -50,7 +59,17 @@ impl Asker {
     ) -> Question {
         let (pass_env, timeout): (_, Duration) = (self.config.pass_env.clone(), self.config.limits.timeout);
         let prompt = role.role.wrap(task.as_ref().map_or("", TaskId::as_str), prompt);
-        Question { topic, task, role: role.clone(), prompt, wants, commit: self.base.clone(), pass_env, timeout }
+        Question {
+            topic,
+            task,
+            role: role.clone(),
+            prompt,
+            wants,
+            repo: self.config.repository.clone(),
+            commit: self.base.clone(),
+            pass_env,
+            timeout,
+        }
     }
 
     /// Returns once each has its reply.
@@ -61,8 +80,7 @@ impl Asker {
         let halted = home.change(|txn| {
             let halted = !conducted && !txn.fleet()?.is_idle();
             let asks = questions.into_iter().map(|question| Observation::Ask(question.into()));
-            decide(txn, [Observation::Configured(self.config.limits)].into_iter().chain(asks).collect())
-                .map(|()| halted)
+            decide(txn, settings(&self.config).into_iter().chain(asks).collect()).map(|()| halted)
         })?;
         let stopped = |hint| Error::new(Kind::Refused, "planning was stopped", hint);
         let watch = Watch { duty: halted.then(|| Duty::Only(Vec::new())), deadline: None, refresh: None };

@@ -21,7 +21,6 @@ use serde::Serialize;
 pub use subject::Objective;
 use subject::Subject;
 
-use crate::claim::Claimer;
 use crate::intake::{GraphFailure, text_of};
 use crate::prompts::{self, PremisePrompt, ShapePrompt};
 use crate::view::{TaskView, Viewer};
@@ -64,9 +63,9 @@ struct Stored {
 /// `say` hears what is being waited for.
 pub fn plan(home: &mut Home, objective: &Objective, say: &mut dyn FnMut(&str)) -> Result<Planned> {
     let subject = Subject::read(home, objective)?;
-    let mut asker = Asker::new(home, Claimer::new(&home.repo).config()?)?;
+    let mut asker = Asker::new(home, subject.repo.as_deref())?;
     let (shaper, premise) = (asker.role(home, SHAPER)?, asker.role(home, PREMISE)?);
-    let instructions = prompts::instructions(&home.repo, &asker.base.sha, &[])?;
+    let instructions = prompts::instructions(&asker.repo, &asker.base.sha, &[])?;
     say(&format!(
         "The shaper reads {}. If this is interrupted, the same command takes it up again.",
         asker.config.base
@@ -106,7 +105,7 @@ fn shape(
                 return Ok(Err(Error::new(Kind::Fault, format!("the shaper gave no answer: {why}"), hint)));
             }
         };
-        let faults = match Plan::read(end.plan.as_deref()) {
+        let faults = match Plan::read(end.answer.as_deref()) {
             Ok(plan) => match store(home, plan, subject, number.0)? {
                 Ok(stored) => return Ok(Ok(stored)),
                 Err(fault) => vec![fault],
@@ -122,7 +121,7 @@ fn shape(
             )));
         }
         say(&format!("Its plan has {}, and goes back to it once.", count(faults.len(), "error")));
-        rejected = Some((end.plan.unwrap_or_default(), faults));
+        rejected = Some((end.answer.unwrap_or_default(), faults));
     }
 }
 
@@ -133,7 +132,10 @@ fn store(home: &mut Home, plan: Plan, subject: &Subject, number: u64) -> Result<
         return Ok(Ok(Stored { answer, ..Stored::default() }));
     }
     home.change(|txn| {
-        let Fitted { entries, parent, roots, under_way } = plan.fit(txn, &subject.purpose, number)?;
+        let Fitted { mut entries, parent, roots, under_way } = plan.fit(txn, &subject.purpose, number)?;
+        for entry in entries.iter_mut().filter(|entry| entry.marks.plan.is_some()) {
+            entry.task.repo.clone_from(&subject.repo);
+        }
         match txn.edit(Timestamp::now(), |edit| edit.admit(entries, Intake::Plan)) {
             Ok(admission) => Ok(Ok(Stored { answer, results: admission.results, parent, roots, under_way })),
             Err(Failure::Rejected(rejection)) => Ok(Err(rejection.to_string())),

@@ -18,12 +18,15 @@ pub struct Objective {
     /// Words, or a file. With `rework`, what the operator has to add.
     pub input: Option<String>,
     pub rework: Option<String>,
+    /// One of `[repos.*]`. A task that is reworked stays in its own.
+    pub repo: Option<String>,
 }
 
 pub(super) struct Subject {
     pub purpose: Purpose,
     pub objective: Option<String>,
     pub rework: Option<Rework>,
+    pub repo: Option<String>,
 }
 
 impl Subject {
@@ -35,7 +38,8 @@ impl Subject {
             (None, Some(objective)) => Purpose::Objective(objective.clone()),
             (None, None) => return Err(Error::usage("there is nothing to plan", HINT)),
         };
-        Ok(Self { purpose, objective, rework })
+        let repo = rework.as_ref().map_or(request.repo.clone(), |rework| rework.task.repo.clone());
+        Ok(Self { purpose, objective, rework, repo })
     }
 
     pub fn topic(&self) -> String {

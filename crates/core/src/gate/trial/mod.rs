@@ -6,6 +6,7 @@ mod weigh;
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Receipt, Review};
+use crate::config::Role;
 use crate::effect::{Assessment, Effect, Site};
 use crate::faults::Faults;
 use crate::id::{IntentId, Sha, TaskId, WorktreeId};
@@ -89,6 +90,11 @@ impl Trial {
             Test::Ask(question) => Some(&question.role.name),
             Test::Checks { .. } => None,
         }
+    }
+
+    /// The role that a lane waits for.
+    pub fn role(&self) -> Option<&Role> {
+        if let Test::Review { reviewer, .. } = &self.test { Some(&reviewer.role) } else { None }
     }
 
     /// The check that runs now, or next.

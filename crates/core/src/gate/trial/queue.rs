@@ -31,11 +31,12 @@ impl Step<'_> {
             let trials = || self.fleet.trials.iter().filter(move |(_, trial)| trial.purpose() == purpose);
             let running = trials().filter(|(_, trial)| trial.worktree.is_some()).count();
             let free = purpose.limit(&self.fleet.common.limits).saturating_sub(running);
-            let waiting = trials().filter(|(_, trial)| trial.worktree.is_none());
+            let waiting = trials().filter(|(_, trial)| trial.worktree.is_none() && self.may_try(trial));
             let mut waiting: Vec<_> = waiting.map(|(id, trial)| (trial.lane().is_some(), *id)).collect();
             waiting.sort_unstable();
             for (_, id) in waiting.into_iter().take(free) {
-                let Some(worktree) = self.lease(purpose) else { break };
+                let repo = self.fleet.trials.get(&id).and_then(|trial| trial.upkeep.repo.clone());
+                let Some(worktree) = self.lease(purpose, &repo) else { continue };
                 if let Some(trial) = self.fleet.trials.remove(&id) {
                     self.continue_trial(id, Trial { worktree: Some(worktree), ..trial });
                 }
@@ -43,10 +44,19 @@ impl Step<'_> {
         }
     }
 
+    fn may_try(&self, trial: &Trial) -> bool {
+        trial.role().is_none_or(|role| self.fleet.may_run(role))
+    }
+
     fn continue_trial(&mut self, id: TrialId, mut trial: Trial) {
+        if let Some(worktree) = trial.worktree.filter(|_| !self.may_try(&trial)) {
+            // Its slot is of more use to another agent meanwhile.
+            self.release(trial.site(worktree), Save::Nothing);
+            return self.fleet.trials.insert(id, Trial { worktree: None, checked_out: false, pending: None, ..trial });
+        }
         let Some((effect, kind)) = trial.worktree.and_then(|worktree| trial.next(worktree)) else { return };
         let has_job = effect.has_job();
-        let intent = self.intend(Owner::Trial(id), effect, trial.faults.delay());
+        let intent = self.intend_after(trial.faults.delay(), Owner::Trial(id), &trial.upkeep.repo, effect);
         for task in trial.lanes().iter().filter(|_| has_job) {
             if let Some(lane) = self.fleet.lanes.get_mut(task) {
                 lane.job_began(intent, kind.clone(), self.now);
@@ -79,7 +89,7 @@ impl Step<'_> {
                     step.lane_tried(lane, &trial, answer);
                 }
             }),
-            (Subject::Train(_), Some(answer)) => self.train_tried(id, answer),
+            (Subject::Train(_), Some(answer)) => self.line(&trial.upkeep.repo).train_tried(id, answer),
             (Subject::Inquiry, Some(answer)) => self.inquiry_answered(id, answer),
             (_, None) => {}
         }

@@ -22,6 +22,8 @@ impl Step<'_> {
                 (Ending::Exited(_) | Ending::TimedOut | Ending::AgentFailed(_), Some(_)) if trial.checked_out => {
                     return self.weigh_review(trial, job, *end);
                 }
+                // It waits for its agent, and is then made afresh.
+                (Ending::Provider(_), _) if trial.role().is_some() => return None,
                 (Ending::Provider(_), _) => return Some(Answer::Unknown(format!("it {}", end.ending))),
                 _ if trial.checked_out => format!("it {}", end.ending),
                 _ => Outcome::Ended(end).complaint(),

@@ -8,7 +8,8 @@ use super::TaskFileError;
 use super::front_matter::FrontMatter;
 use crate::task::{DEFAULT_PRIORITY, LAST_PRIORITY, Task};
 
-const KEYS: &str = "id, needs, parent, writes, must_not_touch, checks, priority, role, workflow, qa and ticket";
+const KEYS: &str =
+    "id, needs, parent, writes, must_not_touch, checks, priority, role, workflow, qa, ticket, repo and contracts";
 
 pub fn read(front_matter: &FrontMatter, task: &mut Task) -> Result<(), TaskFileError> {
     front_matter.read(KEYS, |key, value| {
@@ -24,6 +25,8 @@ pub fn read(front_matter: &FrontMatter, task: &mut Task) -> Result<(), TaskFileE
             "workflow" => task.workflow = value.one()?,
             "qa" => task.qa = value.one()?.is_some_and(|Flag(flag)| flag),
             "ticket" => task.ticket = value.one_or_comment()?,
+            "repo" => task.repo = value.one()?,
+            "contracts" => task.contracts = value.list()?,
             _ => return Ok(false),
         }
         Ok(true)
@@ -44,6 +47,8 @@ pub fn write(task: &Task) -> String {
         ("workflow", json!(task.workflow)),
         ("qa", json!(task.qa.then_some(true))),
         ("ticket", json!(task.ticket)),
+        ("repo", json!(task.repo)),
+        ("contracts", json!(task.contracts)),
     ];
     let is_set = |value: &Json| !value.is_null() && *value != json!([]);
     let lines = keys.iter().filter(|(_, value)| is_set(value)).map(|(key, value)| format!("{key}: {value}\n"));

@@ -9,21 +9,33 @@ use fleetlane_core::config::parse_duration;
 pub enum LaneCommand {
     /// Conduct the queued tasks, or these, until nothing can move without a person
     #[command(
-        after_help = "Examples:\n  fleetlane run\n  fleetlane run --dry-run\n  fleetlane run \"fix the failing date test\""
+        after_help = "Examples:\n  fleetlane run\n  fleetlane run --dry-run\n  fleetlane run --watch --detach\n  fleetlane run \"fix the failing date test\""
     )]
     Run {
         /// Ids, or one quoted sentence for a new task
         #[arg(value_name = "ID|WORDS")]
         inputs: Vec<String>,
         /// Start nothing: show the order, the waits and the collisions
-        #[arg(long)]
+        #[arg(long, conflicts_with_all = ["watch", "detach"])]
         dry_run: bool,
+        /// Stay for what is queued or decided later, until Ctrl-C or `stop --all`
+        #[arg(long)]
+        watch: bool,
+        /// Return at once, and go on in the background
+        #[arg(long)]
+        detach: bool,
+        /// Send the briefs although agents' instructions are uncommitted; the workers get your reason
+        #[arg(long, value_name = "WHY", allow_hyphen_values = true)]
+        allow_uncommitted: Option<String>,
     },
     /// Claim these tasks, a parent's ready children, or all that are ready, and conduct them in the background
     #[command(after_help = "Example:\n  fleetlane dispatch dates && fleetlane wait dates")]
     Dispatch {
         #[arg(value_name = "ID")]
         ids: Vec<String>,
+        /// Send the briefs although agents' instructions are uncommitted; the workers get your reason
+        #[arg(long, value_name = "WHY", allow_hyphen_values = true)]
+        allow_uncommitted: Option<String>,
     },
     /// Block until these tasks and all below them, or all that are under way, are finished or need a person
     #[command(after_help = "Example:\n  fleetlane wait dates --timeout 10m")]
@@ -65,12 +77,18 @@ pub enum LaneCommand {
         /// Start no worker: judge the branch as it is, after a fix by hand
         #[arg(long, conflicts_with_all = ["note", "fresh"])]
         gates_only: bool,
+        /// Your reason, for the record
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+        why: String,
     },
     /// End a lane and cancel its task; its work is kept
     #[command(after_help = "Example:\n  fleetlane skip dates")]
     Skip {
         #[arg(value_name = "ID", required = true)]
         ids: Vec<String>,
+        /// Your reason, for the record and for its ticket
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+        why: String,
     },
     /// Settle what only you can, on record
     #[command(after_help = "Example:\n  fleetlane decide dates overrule --why \"Year 0 is out of scope\"")]
@@ -107,4 +125,10 @@ pub enum Decided {
     Done,
     /// Let the task go on without its cancelled needs and children
     GoOn,
+    /// In a collision, land this task first; the others follow it, and get your reason
+    Choose,
+    /// End a hold of yours
+    Release,
+    /// Go on whatever the tracker says of the ticket
+    Waive,
 }

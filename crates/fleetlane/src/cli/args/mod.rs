@@ -1,10 +1,12 @@
 //! The command line's grammar and help.
 
+mod control;
 mod lanes;
 mod looks;
 mod tasks;
 
 use clap::{Parser, Subcommand, ValueEnum};
+pub use control::{CampaignCommand, ControlCommand};
 pub use lanes::{Decided, LaneCommand, Until};
 pub use looks::{Diagram, LookCommand, Part};
 pub use tasks::{EditArgs, ImportCommand, TaskCommand};
@@ -52,6 +54,8 @@ pub enum Command {
     Task(TaskCommand),
     #[command(flatten)]
     Lane(LaneCommand),
+    #[command(flatten)]
+    Control(ControlCommand),
     #[command(flatten)]
     Look(LookCommand),
     /// For a worker: print its brief

@@ -19,6 +19,9 @@ pub enum TaskCommand {
         /// Plan from a vague, imported, partial or failed task, with its notes and logs
         #[arg(long, value_name = "ID")]
         rework: Option<String>,
+        /// Plan for this one of [repos.*]
+        #[arg(long, value_name = "NAME", conflicts_with = "rework")]
+        repo: Option<String>,
     },
     /// Add and queue tasks from words, Markdown files or folders
     #[command(
@@ -43,6 +46,9 @@ pub enum TaskCommand {
         /// With words: the task that it is a part of
         #[arg(long, value_name = "ID")]
         parent: Option<TaskId>,
+        /// With words: the one of [repos.*] that it is for
+        #[arg(long, value_name = "NAME")]
+        repo: Option<String>,
         /// With words: a path that the task may change; repeat it for more
         #[arg(long, value_name = "GLOB")]
         writes: Vec<Pattern>,
@@ -72,6 +78,9 @@ pub enum TaskCommand {
     Cancel {
         #[arg(value_name = "ID", required = true)]
         ids: Vec<String>,
+        /// Your reason, for the record
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+        why: String,
     },
     /// Bring a backlog in, as drafts unless --queue
     #[command(subcommand, after_help = "Example:\n  fleetlane import beads .beads/issues.jsonl --queue")]
@@ -145,6 +154,12 @@ pub struct EditArgs {
     /// Its ticket in a tracker
     #[arg(long, value_name = "ID")]
     pub ticket: Option<String>,
+    /// The one of [repos.*] that it is for
+    #[arg(long, value_name = "NAME")]
+    pub repo: Option<String>,
+    /// A contract that it defines or changes; repeat it for more
+    #[arg(long = "contract", value_name = "NAME")]
+    pub contracts: Option<Vec<String>>,
     /// Whether a QA task follows it
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     pub qa: Option<bool>,

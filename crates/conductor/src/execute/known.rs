@@ -1,0 +1,53 @@
+//! What an effect needs from the store. It is read with the effect's intent, since executors never open the store.
+
+use fleetlane_core::effect::Effect;
+use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::task::Task;
+use fleetlane_store::Txn;
+
+use crate::intake::text_of;
+use crate::{Error, Result};
+
+const CHILDREN_SHOWN: usize = 100;
+
+pub(crate) enum Known {
+    Nothing,
+    Text(Box<Text>),
+    OpenTasks(u32),
+}
+
+/// What a worker or a reviewer is told of its task.
+pub(crate) struct Text {
+    pub task: Task,
+    pub parent: Option<Task>,
+    pub children: Vec<Node>,
+}
+
+impl Known {
+    pub fn of(txn: &Txn, effect: &Effect) -> Result<Self> {
+        Ok(match effect {
+            Effect::Work(work) => Self::Text(Text::of(txn, &work.task)?.into()),
+            Effect::Review(review) => Self::Text(Text::of(txn, &review.task)?.into()),
+            Effect::CountTasks { ticket } => Self::OpenTasks(txn.open_with_ticket(ticket)?),
+            _ => Self::Nothing,
+        })
+    }
+
+    pub(super) fn text(&self) -> Result<&Text> {
+        if let Self::Text(text) = self { Ok(text) } else { Err(Error::fault("the task's text is missing")) }
+    }
+
+    pub(super) fn open_tasks(&self) -> Result<u32> {
+        if let Self::OpenTasks(open) = self { Ok(*open) } else { Err(Error::fault("the tasks were not counted")) }
+    }
+}
+
+impl Text {
+    fn of(txn: &Txn, id: &TaskId) -> Result<Self> {
+        let task = text_of(txn, id)?;
+        let children = txn.children(id)?.into_iter().take(CHILDREN_SHOWN);
+        let children = children.filter_map(|child| txn.node(&child).transpose()).collect::<Result<_, _>>()?;
+        Ok(Self { parent: task.parent.as_ref().map(|parent| text_of(txn, parent)).transpose()?, task, children })
+    }
+}

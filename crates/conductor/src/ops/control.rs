@@ -1,0 +1,124 @@
+//! `hold`, `collide`, `pause` and `resume`.
+
+use fleetlane_core::control::{Control, Order, Pause, Trigger};
+use fleetlane_core::decision::Choice;
+use fleetlane_core::graph::Node;
+use fleetlane_core::id::TaskId;
+use fleetlane_core::step::Observation;
+use fleetlane_store::Txn;
+use jiff::Timestamp;
+
+use super::steer::view;
+use crate::claim::{Claimer, settings};
+use crate::home::{decide, find, find_families, find_ids};
+use crate::intake::{decision, reason, text_of, vet};
+use crate::view::TaskView;
+use crate::{Error, Home, Kind, Result, repos};
+
+/// What is to end a hold.
+#[derive(Clone, Debug)]
+pub enum HoldUntil {
+    Decision,
+    Time(Timestamp),
+    Merged(String),
+    BaseMoves,
+    Passes(String),
+}
+
+/// Keeps these tasks, and all below them, from starting or landing.
+pub fn hold(home: &mut Home, ids: &[String], until: &HoldUntil, why: &str) -> Result<Vec<TaskView>> {
+    let (repo, decision) = (home.repo.clone(), decision(&home.repo, Choice::Hold, reason(why)?));
+    let mut claimer = Claimer::new(&repo);
+    let tasks = home.change_graph(|txn| {
+        let mut nodes = find_families(txn, ids)?;
+        refuse_finished(txn, ids)?;
+        nodes.retain(|node| !node.status.is_finished() && !node.is_folder());
+        let mut orders = Vec::new();
+        for node in &nodes {
+            let trigger = match until {
+                HoldUntil::Decision => Trigger::Decision,
+                HoldUntil::Time(at) => Trigger::Time(*at),
+                HoldUntil::Merged(other) => Trigger::Merged(awaited(txn, node, other)?),
+                HoldUntil::Passes(command) => {
+                    vet(&"the command", [command.as_str()]).map(|()| Trigger::Passes(command.clone()))?
+                }
+                HoldUntil::BaseMoves => {
+                    let config = claimer.config()?;
+                    let own = text_of(txn, &node.id)?.repo.map(|name| claimer.config_of(&config, &name)).transpose()?;
+                    let config = own.as_deref().unwrap_or(&config);
+                    let from = repos::open(&repo, &config.repository)?.tip(&config.base)?.sha;
+                    Trigger::BaseMoves { repo: config.repository.clone(), base: config.base.clone(), from }
+                }
+            };
+            orders.push(Observation::Control(Control::Hold(node.id.clone(), Order::new(trigger, decision.clone()))));
+        }
+        decide(txn, orders)?;
+        Ok(nodes.into_iter().map(|node| node.id).collect::<Vec<_>>())
+    })?;
+    view(home, &tasks)
+}
+
+/// The task whose merge `held` is to wait for, if that can ever come.
+fn awaited(txn: &Txn, held: &Node, other: &str) -> Result<TaskId> {
+    let other = find(txn, other)?;
+    let waits_for_held = txn.edit(Timestamp::now(), |edit| edit.waits_for(&other.id, &held.id))?;
+    let why = match other.status {
+        status if status.is_finished() => format!("{} is {status} already", other.id),
+        _ if other.is_folder() => format!("{} has no lane of its own", other.id),
+        _ if other.id == held.id || waits_for_held => format!("{} cannot merge before {}", other.id, held.id),
+        _ => return Ok(other.id),
+    };
+    Err(Error::new(Kind::Refused, why, "name another task, or another trigger"))
+}
+
+fn refuse_finished(txn: &Txn, ids: &[String]) -> Result<()> {
+    for id in ids {
+        let Node { id, status, .. } = find(txn, id)?;
+        if status.is_finished() {
+            return Err(Error::new(Kind::Refused, format!("{id} is {status}"), "name a task that is still open"));
+        }
+    }
+    Ok(())
+}
+
+/// Records that these tasks go different ways about one thing. All are held until one is chosen.
+pub fn collide(home: &mut Home, ids: &[String], why: &str) -> Result<Vec<TaskView>> {
+    let decision = decision(&home.repo, Choice::Collide, reason(why)?);
+    let tasks = home.change_graph(|txn| {
+        refuse_finished(txn, ids)?;
+        let mut tasks = find_ids(txn, ids)?;
+        let mut seen = std::collections::HashSet::new();
+        tasks.retain(|task| seen.insert(task.clone()));
+        if tasks.len() < 2 {
+            return Err(Error::usage("a collision takes two tasks", "name another"));
+        }
+        if let Some(folder) = ids.iter().map(|id| find(txn, id)).find(|node| node.as_ref().is_ok_and(Node::is_folder)) {
+            return Err(Error::usage(format!("{} has no lane of its own", folder?.id), "name its children"));
+        }
+        decide(txn, vec![Observation::Control(Control::Collide(tasks.clone(), decision))]).map(|()| tasks)
+    })?;
+    view(home, &tasks)
+}
+
+/// No worker starts from now on. What is running goes through its gates and lands.
+pub fn pause(home: &mut Home, until: Option<Timestamp>, why: &str) -> Result<Pause> {
+    let pause = Pause { until, decision: decision(&home.repo, Choice::Pause, why) };
+    home.change_graph(|txn| decide(txn, vec![Observation::Control(Control::Pause(pause.clone()))])).map(|()| pause)
+}
+
+/// Ends a pause, and lets every agent try its provider again. Returns the lanes that this sets going.
+pub fn resume(home: &mut Home, new_budget: bool, why: &str) -> Result<Vec<TaskView>> {
+    let decision = decision(&home.repo, Choice::Resume, why);
+    let controls = [Some(Control::Resume(decision.clone())), new_budget.then_some(Control::Renew(decision))];
+    let controls = controls.into_iter().flatten().map(Observation::Control);
+    let orders = home.config().as_ref().map(settings).unwrap_or_default().into_iter().chain(controls).collect();
+    let tasks = home.change(|txn| {
+        let mut held = txn.fleet()?.lanes.select(|lane| lane.hold().is_some());
+        decide(txn, orders)?;
+        let fleet = txn.fleet()?;
+        held.retain(|task| fleet.lanes.get(task).is_some_and(|lane| lane.is_moving()));
+        Ok(held)
+    })?;
+    crate::lock::ensure_conductor(home)?;
+    view(home, &tasks)
+}

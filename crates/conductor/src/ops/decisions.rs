@@ -1,0 +1,199 @@
+//! `decisions`: the operator's inbox. It is derived from the records, so it cannot go stale.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fleetlane_core::control::Dispute;
+use fleetlane_core::event::{Event, count, gist, some_of};
+use fleetlane_core::fleet::Fleet;
+use fleetlane_core::graph::{Node, waits};
+use fleetlane_core::id::TaskId;
+use fleetlane_core::lane::{Cause, Hold, Lane, WHY, Way};
+use fleetlane_core::task::Status;
+use fleetlane_store::Txn;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::look::explain_refusals;
+use crate::claim::Claimer;
+use crate::view::{Group, TaskView, Viewer};
+use crate::{Home, Result};
+
+const CHOICES_OFFERED: usize = 5;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Inbox {
+    /// What holds up the most comes first.
+    pub decisions: Vec<Asked>,
+    /// The answers so far, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<Vec<Event>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Asked {
+    /// A task's id, or a word for what holds several.
+    pub subject: String,
+    pub question: String,
+    /// Those that the answer moves.
+    pub tasks: Vec<TaskId>,
+    pub evidence: String,
+    pub options: Vec<Way>,
+    /// The first option.
+    pub recommendation: String,
+    pub since: Option<Timestamp>,
+}
+
+impl Asked {
+    fn new(
+        subject: impl ToString,
+        question: impl Into<String>,
+        evidence: impl Into<String>,
+        options: Vec<Way>,
+    ) -> Self {
+        let recommendation = options.first().map(Way::to_string).unwrap_or_default();
+        let (subject, question, evidence) = (subject.to_string(), question.into(), evidence.into());
+        Self { subject, question, tasks: Vec::new(), evidence, options, recommendation, since: None }
+    }
+}
+
+pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
+    let mut txn = home.store.read()?;
+    let (txn, fleet) = txn.with_fleet()?;
+    let mut viewer = Viewer::new((txn, fleet), &home.data)?;
+    let mut nodes = viewer.load_all()?;
+    nodes.retain(|node| node.status.is_unclaimed());
+    let mut decisions = of_controls(txn, fleet)?;
+    decisions.extend(of_lanes(fleet));
+    decisions.extend(of_campaign(txn, &nodes)?);
+    let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
+    explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
+    decisions.extend(of_tasks(tasks));
+    for kept in viewer.kept_worktrees() {
+        let way = Way::new("clean", "tries again to release it").after("put that right");
+        let question = format!("{} could not be released: {}", kept.path.display(), kept.reason);
+        decisions.push(Asked {
+            tasks: Vec::from_iter(kept.task),
+            ..Asked::new("worktree", question, kept.evidence, vec![way])
+        });
+    }
+    decisions.sort_by_key(|asked| std::cmp::Reverse(asked.tasks.len().max(1)));
+    Ok(Inbox { decisions, record: with_record.then(|| txn.decisions(0, None)).transpose()? })
+}
+
+fn held_by(fleet: &Fleet, cause: &Cause) -> Vec<TaskId> {
+    fleet.lanes.select(|lane| lane.hold().is_some_and(|hold| hold.cause == *cause))
+}
+
+/// These need an answer whether or not a lane is held for them yet.
+fn of_controls(txn: &Txn, fleet: &Fleet) -> Result<Vec<Asked>> {
+    let controls = &fleet.common.controls;
+    let mut found = Vec::new();
+    for (agent, limit) in controls.limits.iter().filter(|(_, limit)| limit.needs_a_person()) {
+        let asked = Asked::new(agent, format!("{agent} {}", limit.kind), &limit.why, vec![Way::after_a_refusal(agent)]);
+        found.push(Asked {
+            tasks: held_by(fleet, &Cause::Refused { agent: agent.clone() }),
+            since: Some(limit.since),
+            ..asked
+        });
+    }
+    for (id, ticket) in &controls.tickets {
+        let Some(why) = ticket.left_open() else { continue };
+        let question = format!("{} has merged, and no new brief goes until its ticket is closed", ticket.task);
+        let asked = Asked::new(format!("ticket {id}"), question, why, Way::around_an_open_ticket(&ticket.task));
+        found.push(Asked {
+            tasks: held_by(fleet, &Cause::TicketOpen),
+            since: ticket.finding.as_ref().map(|it| it.1),
+            ..asked
+        });
+    }
+    for dispute in controls.disputes.iter().filter(|dispute| dispute.chosen.is_none()) {
+        found.push(of_dispute(txn, fleet, dispute)?);
+    }
+    Ok(found)
+}
+
+fn of_dispute(txn: &Txn, fleet: &Fleet, dispute: &Dispute) -> Result<Asked> {
+    let has_work = |task: &TaskId| fleet.lanes.get(task).is_some_and(|lane| !lane.is_new());
+    let mut tasks = dispute.tasks.clone();
+    // Choosing the one that has done its work wastes the least.
+    tasks.sort_by_key(|task| !has_work(task));
+    let (mut evidence, mut options) = (String::new(), Vec::new());
+    for task in tasks.iter().take(CHOICES_OFFERED) {
+        let work = if has_work(task) { format!(" (has work: fleetlane diff {task})") } else { String::new() };
+        let text = crate::intake::text_of(txn, task)?;
+        evidence += &format!("{task}: {}{work}\n  {}\n", text.title, gist(&text.goal));
+        options.push(Way::choose(task));
+    }
+    options.extend(tasks.last().map(|task| Way::new(format!("cancel {task} {WHY}"), "drops that task")));
+    let question = format!("{} collide over {}", some_of(&dispute.tasks), dispute.subject());
+    Ok(Asked { tasks, since: Some(dispute.since), ..Asked::new("collision", question, evidence, options) })
+}
+
+fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
+    let is_asked_above = |cause: &Cause| matches!(cause, Cause::Refused { .. } | Cause::TicketOpen | Cause::Disputed);
+    let held = fleet.lanes.values().filter_map(|lane| Some((lane, lane.hold()?)));
+    let mut found: BTreeMap<_, Asked> = BTreeMap::new();
+    for (lane, hold) in held.filter(|(_, hold)| hold.cause.needs_a_person() && !is_asked_above(&hold.cause)) {
+        let shared = hold.cause.shared_subject();
+        let is_local = matches!(hold.cause, Cause::RedBase { .. } | Cause::Instructions);
+        let key =
+            (shared.is_some(), shared.unwrap_or_else(|| lane.task.to_string()), is_local.then(|| lane.gates.target()));
+        let options = || [hold.ways(lane), hold.other_ways(lane)].concat();
+        let new =
+            Asked { since: Some(hold.since), ..Asked::new(&key.1, &hold.reason, evidence_of(lane, hold), options()) };
+        found.entry(key).or_insert(new).tasks.push(lane.task.clone());
+    }
+    found.into_values().collect()
+}
+
+fn evidence_of(lane: &Lane, hold: &Hold) -> String {
+    let findings =
+        lane.objections().flat_map(|review| review.verdict.findings.iter().map(|it| format!("{}: {it}", review.role)));
+    let lines: Vec<_> = findings.chain([hold.evidence.trim_end().to_owned()]).filter(|line| !line.is_empty()).collect();
+    if lines.is_empty() {
+        format!("It is held until: {}.", hold.cause.trigger(&lane.gates.base))
+    } else {
+        lines.join("\n")
+    }
+}
+
+/// One entry for all that wait for the same answer.
+fn of_tasks(tasks: Vec<TaskView>) -> Vec<Asked> {
+    let is_doubted =
+        |task: &TaskView| task.status == Status::Draft && task.premise.as_ref().is_some_and(|it| !it.passes());
+    let mut found: BTreeMap<Option<String>, Asked> = BTreeMap::new();
+    for task in tasks.into_iter().filter(|task| task.standing.group == Group::NeedsYou || is_doubted(task)) {
+        let standing = task.standing;
+        if !standing.ways.is_empty() {
+            let evidence = task.premise.as_ref().and_then(|premise| premise.doubt()).unwrap_or(&task.title);
+            let new = Asked::new(&task.id, standing.detail, evidence, standing.ways);
+            found.entry(standing.next_action).or_insert(new).tasks.push(task.id);
+        }
+    }
+    found.into_values().collect()
+}
+
+/// Queued tasks outside the campaign that are new, or that it waits for.
+fn of_campaign(txn: &Txn, unclaimed: &[Node]) -> Result<Option<Asked>> {
+    let Some((number, campaign)) = txn.campaign()? else { return Ok(None) };
+    let members: BTreeSet<TaskId> = txn.members(number)?.into_iter().collect();
+    let mut outside: BTreeMap<TaskId, String> = BTreeMap::new();
+    for node in unclaimed.iter().filter(|node| node.status == Status::Queued) {
+        if members.contains(&node.id) {
+            let awaited = waits(txn, node, false)?.into_iter().map(|(_, other)| other);
+            let awaited = awaited.filter(|other| other.status == Status::Queued && !members.contains(&other.id));
+            outside.extend(awaited.map(|other| (other.id, format!("{} ({} waits for it)", other.title, node.id))));
+        } else if node.number > campaign.last_task {
+            outside.entry(node.id.clone()).or_insert_with(|| format!("{} (new)", node.title));
+        }
+    }
+    let tasks: Vec<TaskId> = outside.keys().cloned().collect();
+    let ids = tasks.iter().take(20).map(TaskId::as_str).collect::<Vec<_>>().join(" ");
+    let options = vec![
+        Way::new(format!("campaign add {ids} {WHY}"), "widens the campaign"),
+        Way::new("campaign end", "lets the next run take every queued task"),
+    ];
+    let evidence: String = outside.iter().take(20).map(|(id, why)| format!("{id}: {why}\n")).collect();
+    let question = format!("{} would be new scope for the campaign", count(tasks.len(), "queued task"));
+    Ok((!tasks.is_empty()).then(|| Asked { tasks, ..Asked::new("campaign", question, evidence, options) }))
+}

@@ -1,0 +1,68 @@
+//! What must be true of a repository and of a role before anything is launched.
+
+use std::path::Path;
+
+use fleetlane_agents::{Duty, Launch};
+use fleetlane_core::config::Config;
+use fleetlane_core::lane::NamedRole;
+use fleetlane_git::Repo;
+
+use crate::place::state_folder;
+use crate::{Error, Result};
+
+/// The first with `merge-tree --write-tree`.
+const OLDEST_GIT: (u32, u32) = (2, 38);
+
+pub(crate) fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
+    let (version, has_base, identity) = std::thread::scope(|scope| {
+        let (version, identity) = (scope.spawn(|| repo.git_version()), scope.spawn(|| repo.committer()));
+        let has_base = repo.has_branch(&config.base);
+        (version.join(), has_base, identity.join())
+    });
+    if let Ok(Ok((major, minor))) = version
+        && (major, minor) < OLDEST_GIT
+    {
+        let hint = format!("install git {}.{} or later", OLDEST_GIT.0, OLDEST_GIT.1);
+        return Err(Error::usage(format!("git {major}.{minor} is too old"), hint));
+    }
+    let state = state_folder()?;
+    if state.starts_with(repo.root()) {
+        let message = format!("the worktrees would be inside this checkout, in {}", state.display());
+        return Err(Error::usage(message, "set XDG_STATE_HOME to a folder outside it"));
+    }
+    if !has_base? {
+        let message = format!("the base branch {} does not exist, or has no commits", config.base);
+        return Err(Error::usage(message, "commit to it, or correct `base` in fleetlane.toml"));
+    }
+    if !matches!(identity, Ok(Ok(_))) {
+        let hint = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`";
+        return Err(Error::usage("git does not know who you are, so nothing could be committed", hint));
+    }
+    Ok(())
+}
+
+/// The outer error is a role that is wrong, and the inner one a program that is missing.
+pub(crate) fn verify_role(root: &Path, NamedRole { name, role }: &NamedRole, reviews: bool) -> Result<Result<()>> {
+    let edit = format!("change [roles.{name}] in fleetlane.toml");
+    let Some(agent) = fleetlane_agents::find(&role.agent) else {
+        let known = fleetlane_agents::names().collect::<Vec<_>>().join(", ");
+        return Err(Error::usage(
+            format!("the role {name} has the agent \"{}\", which is none of {known}", role.agent),
+            edit,
+        ));
+    };
+    let duty = if reviews { Duty::Review } else { Duty::Work { resume: None } };
+    let nowhere = root.join(".git/fleetlane");
+    let launch = Launch { role, duty: &duty, root, worktree: &nowhere, folder: &nowhere, writable: &[] };
+    let invocation = agent.invocation(&launch).map_err(|why| Error::usage(format!("the role {name}: {why}"), &edit))?;
+    let program = invocation.argv.first().map_or("", String::as_str);
+    // A relative path is looked up in the worktree, which does not exist yet.
+    let is_relative = program.contains('/') && !program.starts_with('/');
+    if !is_relative && which::which(program).is_err() {
+        let hint =
+            agent.install().map_or(format!("install it, or {edit}"), |install| format!("run `{install}`, or {edit}"));
+        let message = format!("the role {name} needs {program}, which is not installed or cannot be run");
+        return Ok(Err(Error::usage(message, hint)));
+    }
+    Ok(Ok(()))
+}

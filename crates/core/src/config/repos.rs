@@ -1,0 +1,55 @@
+//! `[repos.*]`: the other repositories that tasks may name.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Config, ConfigError};
+
+/// A repository other than home. Where one is optional, none means home.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Repository {
+    pub name: String,
+    /// From the root of the home checkout.
+    pub path: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Entry {
+    path: String,
+}
+
+impl Config {
+    pub fn repository(&self, name: &str) -> Option<Repository> {
+        self.repos.get(name).map(|entry| Repository { name: name.to_owned(), path: entry.path.clone() })
+    }
+
+    pub fn repositories(&self) -> impl Iterator<Item = Repository> {
+        self.repos.keys().filter_map(|name| self.repository(name))
+    }
+
+    /// The configuration of another repository, whose file is `text` and whose checkout is at `root`.
+    /// Limits are the fleet's, and so home's. Roles, reviewers and the tracker are home's unless it has its own.
+    pub fn of_repository(&self, repository: Repository, root: &str, text: &str) -> Result<Self, ConfigError> {
+        let mut own = Self::read(text)?;
+        let commands = own.roles.values_mut().flat_map(|role| &mut role.command);
+        commands.for_each(|argument| *argument = argument.replace("{root}", root));
+        if let Some(tracker) = &mut own.tracker {
+            // Every tracker command runs in the home checkout.
+            for command in [&mut tracker.state, &mut tracker.claim, &mut tracker.close, &mut tracker.comment] {
+                command.iter_mut().for_each(|argument| *argument = argument.replace("{root}", root));
+                let relative = command.first_mut().filter(|program| program.contains('/') && !program.starts_with('/'));
+                relative.into_iter().for_each(|program| *program = format!("{root}/{program}"));
+            }
+        }
+        let merged = Self {
+            reviewers: own.reviewers.or_else(|| self.reviewers.clone()),
+            roles: self.roles.clone().into_iter().chain(own.roles).collect(),
+            tracker: own.tracker.or_else(|| self.tracker.clone()),
+            limits: self.limits,
+            notify: self.notify.clone(),
+            repository: Some(repository),
+            ..own
+        };
+        merged.validated()
+    }
+}

@@ -1,0 +1,206 @@
+//! Collisions that only the operator can settle: over a contract, or over an approach.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::bar::Bar;
+use crate::collision::{Collision, CollisionState, Kind, SafeAction};
+use crate::decision::Decision;
+use crate::event::{EventKind, gist, some_of};
+use crate::fleet::Fleet;
+use crate::id::TaskId;
+use crate::lane::{Cause, Lane, Stage};
+use crate::step::{Refusal, Step};
+
+const LANES_NAMED: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dispute {
+    pub kind: Kind,
+    pub over: String,
+    /// The unfinished ones, in the order in which they joined.
+    pub tasks: Vec<TaskId>,
+    pub since: Timestamp,
+    /// The task whose way the others follow, once it has landed.
+    pub chosen: Option<(TaskId, Decision)>,
+    /// Those whose brief has the choice.
+    told: BTreeSet<TaskId>,
+}
+
+impl Dispute {
+    fn new(kind: Kind, over: &str, tasks: Vec<TaskId>, since: Timestamp) -> Self {
+        Self { kind, over: over.to_owned(), tasks, since, chosen: None, told: BTreeSet::new() }
+    }
+
+    /// Such as "the contract user-schema".
+    pub fn subject(&self) -> String {
+        if self.kind == Kind::Semantic {
+            format!("the contract {}", self.over)
+        } else {
+            format!("the approach ({})", gist(&self.over))
+        }
+    }
+
+    fn reason(&self, task: &TaskId) -> String {
+        let others: Vec<_> = self.tasks.iter().filter(|other| *other != task).collect();
+        format!("it collides with {} over {}", some_of(&others), self.subject())
+    }
+
+    fn is(&self, collision: &Collision) -> bool {
+        (collision.kind, &collision.over, collision.since) == (self.kind, &self.over, self.since)
+    }
+
+    fn collision(&self, task: &TaskId) -> Collision {
+        let named = self.tasks.iter().enumerate().filter(|(place, other)| *place < LANES_NAMED || *other == task);
+        Collision {
+            lanes: named.map(|(_, task)| task.clone()).collect(),
+            kind: self.kind,
+            safe_action: SafeAction::Hold,
+            state: if self.chosen.is_some() { CollisionState::Approved } else { CollisionState::Open },
+            over: self.over.clone(),
+            since: self.since,
+        }
+    }
+}
+
+fn same_contract(one: &str, other: &str) -> bool {
+    one.trim().eq_ignore_ascii_case(other.trim())
+}
+
+impl Fleet {
+    pub fn disputes_of<'a>(&'a self, task: &'a TaskId) -> impl Iterator<Item = &'a Dispute> {
+        self.common.controls.disputes.iter().filter(move |dispute| dispute.tasks.contains(task))
+    }
+
+    pub(crate) fn is_chosen(&self, contract: &str) -> bool {
+        let mut disputes = self.common.controls.disputes.iter();
+        disputes.any(|it| it.kind == Kind::Semantic && it.chosen.is_some() && same_contract(&it.over, contract))
+    }
+
+    /// Why a task that has no lane yet would be held as soon as it had one.
+    pub fn awaited_answer(&self, task: &TaskId) -> Option<String> {
+        let order = self.common.controls.orders.get(task).map(|order| format!("held {}", order.reason()));
+        order.or_else(|| self.disputes_of(task).find(|it| it.chosen.is_none()).map(|it| it.reason(task)))
+    }
+
+    pub(super) fn dispute_bars<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = Bar> + 'a {
+        self.disputes_of(&lane.task).filter_map(|dispute| match &dispute.chosen {
+            None => Some(Bar::new(Cause::Disputed, dispute.reason(&lane.task))),
+            Some((chosen, _)) => self.leads(chosen, &lane.task).then(|| {
+                Bar::new(Cause::Follows(chosen.clone()), format!("it follows {chosen} on {}", dispute.subject()))
+            }),
+        })
+    }
+
+    /// Whether `follower` has to wait for `chosen`.
+    fn leads(&self, chosen: &TaskId, follower: &TaskId) -> bool {
+        chosen != follower && self.lanes.get(chosen).is_some_and(|lane| !lane.is_finished())
+    }
+
+    /// Whether `task` waits for `leader` because of earlier choices, however indirectly.
+    fn follows(&self, task: &TaskId, leader: &TaskId) -> bool {
+        let (mut open, mut seen) = (vec![task], BTreeSet::new());
+        while let Some(task) = open.pop() {
+            let leaders = self.disputes_of(task).filter_map(|dispute| Some(&dispute.chosen.as_ref()?.0));
+            open.extend(leaders.filter(|chosen| *chosen != task && seen.insert(*chosen)));
+        }
+        seen.contains(leader)
+    }
+}
+
+impl Step<'_> {
+    /// For a new lane. One that needs another is claimed only after that has ended, so the two never meet here.
+    pub(crate) fn join_disputes(&mut self, task: &TaskId) {
+        for contract in self.fleet.lanes.get(task).map(|lane| lane.gates.contracts.clone()).unwrap_or_default() {
+            let is_it = |it: &&mut Dispute| it.kind == Kind::Semantic && same_contract(&it.over, &contract);
+            if let Some(dispute) = self.controls().disputes.iter_mut().find(is_it) {
+                if !dispute.tasks.contains(task) {
+                    dispute.tasks.push(task.clone());
+                }
+                continue;
+            }
+            let names_it = |lane: &Lane| lane.gates.contracts.iter().any(|other| same_contract(other, &contract));
+            let mut tasks = self.fleet.lanes.select(|lane| lane.task != *task && !lane.is_finished() && names_it(lane));
+            if !tasks.is_empty() {
+                tasks.push(task.clone());
+                self.open_dispute(Dispute::new(Kind::Semantic, &contract, tasks, self.now));
+            }
+        }
+        for dispute in self.fleet.disputes_of(task).cloned().collect::<Vec<_>>() {
+            self.mirror(&dispute, task);
+        }
+    }
+
+    pub(super) fn collide(&mut self, tasks: Vec<TaskId>, decision: &Decision) {
+        tasks.iter().for_each(|task| self.record(task, decision.clone(), "recorded a collision"));
+        self.open_dispute(Dispute::new(Kind::Approach, &decision.why, tasks, self.now));
+    }
+
+    fn open_dispute(&mut self, dispute: Dispute) {
+        self.log(None, EventKind::Collision, format!("{} collide over {}", some_of(&dispute.tasks), dispute.subject()));
+        dispute.tasks.iter().for_each(|task| self.mirror(&dispute, task));
+        self.controls().disputes.push(dispute);
+    }
+
+    /// Brings a lane's own record of a dispute up to date.
+    fn mirror(&mut self, dispute: &Dispute, task: &TaskId) {
+        let Some(lane) = self.fleet.lanes.get_mut(task) else { return };
+        lane.collisions.retain(|collision| !dispute.is(collision));
+        lane.collisions.push(dispute.collision(task));
+    }
+
+    pub(super) fn choose(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
+        let open: Vec<Dispute> = self.fleet.disputes_of(task).filter(|it| it.chosen.is_none()).cloned().collect();
+        let hint = "`fleetlane decisions` lists the options".to_owned();
+        if open.is_empty() {
+            return Err(Refusal { message: format!("{task} is in no collision that waits for a choice"), hint });
+        }
+        if let Some(leader) = open.iter().flat_map(|it| &it.tasks).find(|other| self.fleet.follows(task, other)) {
+            let message = format!("{task} follows {leader} already, so each would wait for the other");
+            return Err(Refusal { message, hint: format!("fleetlane decide {leader} choose --why \"<reason>\"") });
+        }
+        for dispute in open {
+            self.record(task, decision.clone(), &format!("chose it for {}", dispute.subject()));
+            let decided = Dispute { chosen: Some((task.clone(), decision.clone())), ..dispute.clone() };
+            decided.tasks.iter().for_each(|task| self.mirror(&decided, task));
+            self.controls().disputes.iter_mut().filter(|it| **it == dispute).for_each(|it| *it = decided.clone());
+        }
+        Ok(())
+    }
+
+    /// Puts each choice into the briefs of its lanes. One that has worked to another goes back to its worker.
+    pub(super) fn pass_choices_on(&mut self) {
+        for place in 0..self.controls().disputes.len() {
+            let dispute = &self.fleet.common.controls.disputes[place];
+            let Some((chosen, decision)) = dispute.chosen.clone() else { continue };
+            let is_due = |task: &&TaskId| {
+                let rests = |lane: &Lane| {
+                    lane.stage == Stage::Queued || (lane.stage == Stage::Ready && !self.fleet.is_landing(task))
+                };
+                !dispute.told.contains(task)
+                    && !self.fleet.leads(&chosen, task)
+                    && self.fleet.lanes.get(task).is_some_and(rests)
+            };
+            let note = format!("For {}, the way of the task {chosen} holds: {}", dispute.subject(), decision.why);
+            for task in dispute.tasks.iter().filter(is_due).cloned().collect::<Vec<_>>() {
+                self.with_lane(&task, |_, lane| lane.advise(&note, task != chosen));
+                self.controls().disputes[place].told.insert(task);
+            }
+        }
+    }
+
+    pub(super) fn leave_disputes(&mut self, task: &TaskId) {
+        for mut dispute in std::mem::take(&mut self.controls().disputes) {
+            dispute.tasks.retain(|other| other != task);
+            dispute.told.remove(task);
+            if dispute.tasks.len() > usize::from(dispute.chosen.is_none()) {
+                self.controls().disputes.push(dispute);
+            } else if let Some(lane) = dispute.tasks.first().and_then(|last| self.fleet.lanes.get_mut(last)) {
+                let own = lane.collisions.iter_mut().filter(|collision| dispute.is(collision));
+                own.for_each(|collision| collision.state = CollisionState::Resolved);
+            }
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The records that control the fleet as a whole, and that hold or pause many lanes at once.
+
+mod bar;
+mod campaign;
+mod dispute;
+mod instructions;
+mod notify;
+mod order;
+mod provider;
+mod reading;
+mod ticket;
+
+use std::collections::BTreeMap;
+
+pub use campaign::Campaign;
+pub use dispute::Dispute;
+pub use instructions::{Uninstructed, is_instruction};
+use jiff::Timestamp;
+pub use order::{Order, Trigger};
+pub use provider::{Limit, Refusal as Refused, RefusalKind};
+use serde::{Deserialize, Serialize};
+pub use ticket::{Finding, Ticket};
+
+use crate::config::Notify;
+use crate::decision::{Choice, Decision};
+use crate::effect::Owner;
+use crate::event::EventKind;
+use crate::fleet::Fleet;
+use crate::id::TaskId;
+use crate::lane::{Cause, Hold, Lane};
+use crate::step::{Refusal, Step};
+use crate::usage::Usage;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Controls {
+    pub pause: Option<Pause>,
+    /// What counts against the budget.
+    pub spent: Usage,
+    /// By agent.
+    pub limits: BTreeMap<String, Limit>,
+    pub uninstructed: Vec<Uninstructed>,
+    /// Those that are being claimed or closed, or that could not be.
+    pub tickets: BTreeMap<String, Ticket>,
+    pub disputes: Vec<Dispute>,
+    pub orders: BTreeMap<TaskId, Order>,
+    notices: notify::Notices,
+}
+
+/// The operator's word that no worker starts.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    pub until: Option<Timestamp>,
+    pub decision: Decision,
+}
+
+/// An operator's command on the control records. The tasks that it names need not have lanes yet.
+#[derive(Clone, Debug)]
+pub enum Control {
+    Notify(Option<Notify>),
+    Pause(Pause),
+    /// Ends a pause, and lets every agent try its provider again.
+    Resume(Decision),
+    /// Counts against the budget from nothing again.
+    Renew(Decision),
+    Hold(TaskId, Order),
+    Collide(Vec<TaskId>, Decision),
+    /// `Choose`, `Release` or `Waive`.
+    Decide(TaskId, Decision),
+    /// The lane's brief may go although instructions are uncommitted, for this reason.
+    Excuse(TaskId, String),
+    /// These tasks have ended without a lane.
+    Withdraw(Vec<TaskId>),
+}
+
+impl Step<'_> {
+    pub(crate) fn controls(&mut self) -> &mut Controls {
+        &mut self.fleet.common.controls
+    }
+
+    pub(crate) fn control(&mut self, control: Control) -> Result<(), Refusal> {
+        match control {
+            Control::Notify(notify) => self.controls().notices.configure(notify),
+            Control::Pause(pause) => {
+                self.log(None, EventKind::Decided, pause.decision.describe("paused the fleet"));
+                self.controls().pause = Some(pause);
+            }
+            Control::Resume(decision) => {
+                self.log(None, EventKind::Decided, decision.describe("resumed the fleet"));
+                self.controls().pause = None;
+                self.controls().limits.clear();
+            }
+            Control::Renew(decision) => {
+                self.log(None, EventKind::Decided, decision.describe("renewed the budget"));
+                self.controls().spent = Usage::default();
+            }
+            Control::Hold(task, order) => self.place_order(&task, order)?,
+            Control::Collide(tasks, decision) => self.collide(tasks, &decision),
+            Control::Decide(task, decision) => match decision.choice {
+                Choice::Choose => self.choose(&task, decision)?,
+                Choice::Waive => self.waive(&task, decision)?,
+                _ => self.release_order(&task, decision)?,
+            },
+            Control::Excuse(task, why) => self.fleet.lanes.get_mut(&task).into_iter().for_each(|lane| {
+                lane.excuse = Some(why.clone());
+            }),
+            Control::Withdraw(tasks) => tasks.iter().for_each(|task| self.task_ended(task, None)),
+        }
+        Ok(())
+    }
+
+    /// Keeps a decision with the task's lane, if it has one, and in the log.
+    fn record(&mut self, task: &TaskId, decision: Decision, what: &str) {
+        self.log(Some(task), EventKind::Decided, decision.describe(what));
+        self.fleet.lanes.get_mut(task).into_iter().for_each(|lane| lane.decisions.push(decision.clone()));
+    }
+
+    /// `proof` tells how it merged, if it did.
+    pub(crate) fn task_ended(&mut self, task: &TaskId, proof: Option<&str>) {
+        self.end_orders(task, proof);
+        self.leave_disputes(task);
+    }
+
+    /// Looks again, at the source, at all that the controls wait for.
+    pub(crate) fn recheck_controls(&mut self, asked: bool) {
+        if asked {
+            self.controls().limits.retain(|_, limit| !limit.needs_a_person());
+        }
+        self.recheck_instructions();
+        self.recheck_tickets(asked);
+        self.recheck_orders();
+    }
+
+    /// What the passing of time alone brings about.
+    pub(crate) fn keep_time(&mut self) {
+        let now = self.now;
+        self.controls().pause.take_if(|pause| pause.until.is_some_and(|until| until <= now));
+        self.expire_limits();
+        self.expire_orders();
+    }
+}
+
+impl Fleet {
+    /// When a lane can next go on, just because the time has come.
+    pub fn alarm(&self) -> Option<Timestamp> {
+        let controls = &self.common.controls;
+        let limits = controls.limits.iter().filter(|(agent, _)| self.waits_for_agent(agent));
+        let limits = limits.filter_map(|(_, limit)| limit.until);
+        let has_times = controls.pause.is_some() || !controls.orders.is_empty();
+        let holds = self.lanes.values().take_while(|_| has_times).filter_map(|lane| self.wakes_at(lane));
+        limits.chain(holds).min()
+    }
+
+    /// Whether a lane will go on without a person.
+    pub fn will_move(&self, lane: &Lane) -> bool {
+        let leader = |lane: &&Lane| match &lane.hold()?.cause {
+            Cause::Follows(task) | Cause::Ordered(Trigger::Merged(task)) => self.lanes.get(task),
+            _ => None,
+        };
+        let is_looked_at = |lane: &Lane| {
+            lane.hold().is_some_and(|hold| {
+                self.intents.values().any(|intent| match (&hold.cause, &intent.owner) {
+                    (Cause::Ordered(_), Owner::Order(task)) => *task == lane.task,
+                    (Cause::Instructions, Owner::Instructions)
+                    | (Cause::Ticket | Cause::TicketOpen, Owner::Ticket(_)) => true,
+                    _ => false,
+                })
+            })
+        };
+        // Two lanes may have been told to wait for each other.
+        let controls = &self.common.controls;
+        let mut chain =
+            std::iter::successors(Some(lane), leader).take(1 + controls.orders.len() + controls.disputes.len());
+        chain.any(|lane| !self.is_settled(lane) || self.wakes_at(lane).is_some() || is_looked_at(lane))
+    }
+
+    /// When the operator is next to be told of a decision. No run waits for that.
+    pub fn reminder(&self) -> Option<Timestamp> {
+        self.common.controls.notices.due()
+    }
+
+    /// Whether a hold or a control waits for something that only a fresh look can tell.
+    pub fn is_watching(&self) -> bool {
+        let Controls { uninstructed, tickets, orders, .. } = &self.common.controls;
+        !uninstructed.is_empty()
+            || !tickets.is_empty()
+            || orders.values().any(|order| order.trigger.needs_a_look())
+            || self.lanes.values().any(|lane| lane.hold().is_some_and(Hold::is_watched))
+    }
+}

@@ -1,0 +1,251 @@
+//! Tickets: claimed before a brief and closed after the last merge, each read back. No answer holds nothing.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::reading::{Reading, failure};
+use crate::config::Tracker;
+use crate::decision::Decision;
+use crate::effect::{Effect, Errand, Owner};
+use crate::event::{EventKind, some_of};
+use crate::fleet::Fleet;
+use crate::id::{IntentId, TaskId};
+use crate::lane::{Cause, Lane, Stage};
+use crate::outcome::Outcome;
+use crate::step::{Refusal, Step};
+
+/// A tracker that is down is not asked about every ticket at every look.
+const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(1);
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ticket {
+    pub task: TaskId,
+    tracker: Tracker,
+    closing: bool,
+    call: Option<(IntentId, Call)>,
+    /// The last one, and when it was made.
+    pub finding: Option<(Finding, Timestamp)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Finding {
+    /// The tracker says no.
+    Against(String),
+    Unverified(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+enum Call {
+    /// Whether another task has the ticket. If none has, it is closed, or with `only_read` just read.
+    Count {
+        only_read: bool,
+    },
+    Read,
+    Act,
+    /// With why the act failed, if it did.
+    ReadBack(Option<String>),
+}
+
+impl Ticket {
+    /// What the tracker says of a ticket that should be closed.
+    pub fn left_open(&self) -> Option<&str> {
+        match &self.finding {
+            Some((Finding::Against(why), _)) if self.closing => Some(why),
+            _ => None,
+        }
+    }
+}
+
+impl Fleet {
+    /// A new brief waits for the first answer about a merged task's ticket.
+    pub fn is_closing_a_ticket(&self) -> bool {
+        self.common.controls.tickets.values().any(|ticket| ticket.closing && ticket.finding.is_none())
+    }
+}
+
+impl Step<'_> {
+    /// Whether the lane's brief may go. If not, it hears when its ticket has been looked at.
+    pub(crate) fn claim_ticket(&mut self, lane: &mut Lane) -> bool {
+        let Some(id) = lane.gates.ticket.clone().filter(|_| !lane.has_its_ticket) else { return true };
+        let Some(tracker) = lane.gates.tracker.clone() else {
+            self.log(Some(&lane.task), EventKind::Ticket, format!("{id} is unverified: no tracker is configured"));
+            lane.has_its_ticket = true;
+            return true;
+        };
+        if !self.controls().tickets.get(&id).is_some_and(|ticket| !ticket.closing && ticket.call.is_some()) {
+            self.call(
+                id,
+                Ticket { task: lane.task.clone(), tracker, closing: false, call: None, finding: None },
+                Call::Read,
+            );
+        }
+        false
+    }
+
+    /// For a lane that has merged or reported.
+    pub(crate) fn close_ticket(&mut self, lane: &Lane) {
+        // A claim that is under way is another lane's, so this was not the ticket's last task.
+        let is_wanted = |id: &String| {
+            self.fleet.lanes.values().any(|other| !other.is_finished() && other.gates.ticket.as_ref() == Some(id))
+        };
+        if let (Some(id), Some(tracker)) =
+            (lane.gates.ticket.clone().filter(|id| !is_wanted(id)), lane.gates.tracker.clone())
+        {
+            let ticket = Ticket { task: lane.task.clone(), tracker, closing: true, call: None, finding: None };
+            self.call(id, ticket, Call::Count { only_read: false });
+        }
+    }
+
+    pub(crate) fn comment_on_ticket(&mut self, lane: &Lane, text: String) {
+        let Some((id, tracker)) = lane.gates.ticket.clone().zip(lane.gates.tracker.as_ref()) else { return };
+        if tracker.comment.is_empty() {
+            return self.log(
+                Some(&lane.task),
+                EventKind::Ticket,
+                format!("{id} got no comment: the tracker has no `comment`"),
+            );
+        }
+        let argv = [tracker.comment.clone(), vec![text, id]].concat();
+        let errand = Errand { argv, task: Some(lane.task.clone()), timeout: tracker.timeout };
+        self.intend(Owner::Errand("the tracker's `comment`".to_owned()), &None, Effect::Errand(errand));
+    }
+
+    fn call(&mut self, id: String, mut ticket: Ticket, call: Call) {
+        let Tracker { state, claim, close, timeout, .. } = &ticket.tracker;
+        let errand = |command: &[String]| {
+            Effect::Errand(Errand {
+                argv: [command, std::slice::from_ref(&id)].concat(),
+                task: Some(ticket.task.clone()),
+                timeout: *timeout,
+            })
+        };
+        let effect = match call {
+            Call::Count { .. } => Effect::CountTasks { ticket: id.clone() },
+            Call::Read | Call::ReadBack(_) => errand(state),
+            Call::Act => errand(if ticket.closing { close } else { claim }),
+        };
+        ticket.call = Some((self.intend(Owner::Ticket(id.clone()), &None, effect), call));
+        self.controls().tickets.insert(id, ticket);
+    }
+
+    pub(crate) fn ticket_heard(&mut self, id: String, intent: IntentId, outcome: Outcome) {
+        let Some(ticket) = self.controls().tickets.get(&id).cloned() else { return };
+        let Some((_, call)) = ticket.call.clone().filter(|(awaited, _)| *awaited == intent) else { return };
+        let (tracker, closing) = (&ticket.tracker, ticket.closing);
+        let failed = match call {
+            Call::Count { only_read } => {
+                return match outcome {
+                    Outcome::Counted { open: 1.. } => drop(self.controls().tickets.remove(&id)),
+                    Outcome::Counted { .. } if only_read || tracker.close.is_empty() => {
+                        self.call(id, ticket, Call::ReadBack(None))
+                    }
+                    Outcome::Counted { .. } => self.call(id, ticket, Call::Act),
+                    other => self.conclude(id, ticket, Err(Finding::Unverified(other.complaint()))),
+                };
+            }
+            Call::Act => return self.call(id, ticket, Call::ReadBack(failure(&outcome))),
+            Call::Read => None,
+            Call::ReadBack(ref failed) => {
+                failed.as_ref().map(|why| format!(", and `{}` {why}", if closing { "close" } else { "claim" }))
+            }
+        };
+        let is_ours = |who: &String| tracker.assignee.as_ref().map(|us| us.eq_ignore_ascii_case(who));
+        let may_claim = call == Call::Read && !tracker.claim.is_empty();
+        let against = |what: String| {
+            Err(Finding::Against(format!("the ticket {id} {what}{}", failed.clone().unwrap_or_default())))
+        };
+        let finding = match Reading::of(tracker, &outcome) {
+            Reading::Unknown(why) => Err(Finding::Unverified(format!("{id} is unverified: {why}"))),
+            Reading::Closed(state) if closing => Ok(format!("{id} is {state}")),
+            Reading::Unclaimed(state) | Reading::Claimed(state, _) if closing => against(format!("is still {state}")),
+            Reading::Closed(state) => against(format!("is {state}")),
+            Reading::Claimed(_, who) if is_ours(&who) == Some(false) => against(format!("is assigned to {who}")),
+            Reading::Claimed(_, who) if is_ours(&who).is_some() || !may_claim => {
+                Ok(format!("{id} is claimed by {who}"))
+            }
+            _ if may_claim => return self.call(id, ticket, Call::Act),
+            _ => against("is unclaimed".to_owned()),
+        };
+        self.conclude(id, ticket, finding);
+    }
+
+    fn conclude(&mut self, id: String, ticket: Ticket, finding: Result<String, Finding>) {
+        let (Ok(text) | Err(Finding::Against(text) | Finding::Unverified(text))) = &finding;
+        let is_news = ticket.finding.as_ref().map(|(old, _)| old) != finding.as_ref().err() || finding.is_ok();
+        let is_against = matches!(finding, Err(Finding::Against(_)));
+        if is_news && (ticket.closing || !is_against) {
+            self.log(Some(&ticket.task), EventKind::Ticket, text);
+        }
+        if is_news && ticket.closing && is_against {
+            self.raise("tickets", text);
+        }
+        let waits = |lane: &Lane| {
+            let is_waiting =
+                lane.stage == Stage::Preparing || lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
+            !ticket.closing && lane.gates.ticket.as_ref() == Some(&id) && !lane.has_its_ticket && is_waiting
+        };
+        for task in self.fleet.lanes.select(waits) {
+            self.with_lane(&task, |step, lane| {
+                lane.has_its_ticket = !is_against;
+                match (lane.stage == Stage::Held, is_against) {
+                    (false, true) => step.hold(lane, Cause::Ticket, text.clone(), ""),
+                    (true, false) if lane.interrupt.is_none() => step.resume(lane, text),
+                    _ => {}
+                }
+            });
+        }
+        let finding = finding.err().map(|finding| (finding, self.now));
+        match finding {
+            Some(_) => drop(self.controls().tickets.insert(id, Ticket { call: None, finding, ..ticket })),
+            None => drop(self.controls().tickets.remove(&id)),
+        }
+    }
+
+    pub(super) fn recheck_tickets(&mut self, asked: bool) {
+        for (id, ticket) in self.controls().tickets.clone().into_iter().filter(|(_, ticket)| ticket.call.is_none()) {
+            let is_unverified = matches!(ticket.finding, Some((Finding::Unverified(_), _)));
+            let is_recent = ticket.finding.as_ref().is_some_and(|(_, at)| self.now.duration_since(*at) < RETRY_AFTER);
+            let cares = |lane: &Lane| {
+                let is_held = lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
+                lane.gates.ticket.as_ref() == Some(&id) && (is_held || (is_unverified && !lane.is_finished()))
+            };
+            match ticket.closing {
+                false if !self.fleet.lanes.values().any(cares) => drop(self.controls().tickets.remove(&id)),
+                _ if is_unverified && is_recent && !asked => {}
+                false => self.call(id, ticket, Call::Read),
+                // A person may have reopened it, and a timer must not close it behind their back.
+                true => self.call(id, ticket, Call::Count { only_read: !asked && !is_unverified }),
+            }
+        }
+    }
+
+    /// Lets work go on whatever the tracker says: of the task's own ticket, or of those that hold its lane.
+    pub(super) fn waive(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
+        let cause = self
+            .fleet
+            .lanes
+            .get(task)
+            .filter(|lane| lane.interrupt.is_none())
+            .and_then(Lane::hold)
+            .map(|hold| hold.cause.clone());
+        let is_meant = |ticket: &Ticket| {
+            (ticket.closing && ticket.task == *task)
+                || (cause == Some(Cause::TicketOpen) && ticket.left_open().is_some())
+        };
+        let tickets = self.controls().tickets.extract_if(.., |_, ticket| is_meant(ticket));
+        let mut ids: Vec<String> = tickets.map(|(id, _)| id).collect();
+        if cause == Some(Cause::Ticket) {
+            self.with_lane(task, |step, lane| {
+                ids.extend(lane.gates.ticket.clone());
+                lane.has_its_ticket = true;
+                step.resume(lane, &decision.describe("waived its ticket"));
+            });
+        }
+        if ids.is_empty() {
+            let hint = "`fleetlane decisions` lists the options".to_owned();
+            return Err(Refusal { message: format!("no ticket stands in the way of {task}"), hint });
+        }
+        self.record(task, decision, &format!("waived the ticket {}", some_of(&ids)));
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! What a lane's next worker is told and given.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Lane, Setback, Stage};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assignment {
+    pub setback: Option<Setback>,
+    pub note: Option<String>,
+    pub(crate) spends_attempt: bool,
+    pub(crate) restart: bool,
+    pub(crate) merge_base: bool,
+    /// No worker is needed, unless merging the base in conflicts.
+    pub(crate) merge_only: bool,
+    /// Neither a worker nor a worktree is needed: when its turn comes, it goes to the gates.
+    #[serde(default)]
+    pub(crate) gates_only: bool,
+    /// It was sent back without being held, so it is still under way even if it has no worktree.
+    #[serde(default)]
+    pub(crate) keeps_turn: bool,
+    /// The last worker was seen to have changed nothing, so its evidence is about the base.
+    #[serde(default)]
+    pub(crate) keeps_ticks: bool,
+    /// Its provider cut the last turn off.
+    #[serde(default)]
+    pub(crate) was_cut_off: bool,
+    /// Once the base has been merged into the lane's present worktree: what conflicted.
+    pub(crate) conflicts: Option<Vec<String>>,
+}
+
+impl Assignment {
+    /// A kept worktree may still be in the middle of the merge, and its next worker must hear of the conflicts.
+    pub(super) fn cleared(&self) -> Self {
+        Self { merge_base: self.merge_base, ..Self::default() }
+    }
+}
+
+impl Lane {
+    /// Adds to the operator's note. With `must_hear`, work that is done already goes back to a worker, on the new base.
+    pub(crate) fn advise(&mut self, note: &str, must_hear: bool) {
+        let notes = self.assignment.note.iter().map(String::as_str).chain([note]);
+        self.assignment.note = Some(notes.collect::<Vec<_>>().join("\n\n"));
+        if must_hear && !self.is_new() {
+            let keeps_turn = self.is_under_way();
+            let assignment = std::mem::take(&mut self.assignment);
+            self.assignment =
+                Assignment { merge_base: true, merge_only: false, gates_only: false, keeps_turn, ..assignment };
+            self.stage = Stage::Queued;
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! `status`, and the end of a run.
+
+use fleetlane_conductor::ops::{Overview, Summary};
+use fleetlane_conductor::view::Group;
+use fleetlane_core::event::count;
+
+use super::page::{Page, WARNING};
+use super::tasks::brief_duration;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Brief,
+    All,
+    Filtered,
+}
+
+impl Page {
+    pub fn overview(&mut self, overview: &Overview, listing: Listing) {
+        let all = listing != Listing::Brief;
+        if overview.tasks.is_empty() {
+            let none = "There are no tasks. Add one: fleetlane add \"<what you want done>\"";
+            return self.line(if listing == Listing::Filtered { "No task matches." } else { none });
+        }
+        if overview.halted {
+            self.labelled(
+                WARNING,
+                "warning",
+                "no conductor is running, so nothing moves: `fleetlane run` goes on from here",
+            );
+        }
+        self.notices(&overview.notices);
+        self.groups(&overview.tasks, all);
+        self.kept_worktrees(&overview.kept_worktrees);
+        self.totals(&overview.tasks, overview.usage, None);
+    }
+
+    pub fn summary(&mut self, summary: &Summary) {
+        if summary.drafts > 0 {
+            let drafts = count(summary.drafts, "draft");
+            return self
+                .line(format!("Nothing is queued, only {drafts}. Next: fleetlane queue ID, or fleetlane queue --all"));
+        }
+        if summary.tasks.is_empty() {
+            return self.line("No task is queued. Describe one: fleetlane run \"<what you want done>\"");
+        }
+        self.0.push('\n');
+        self.group(&summary.tasks, Group::Merged, false);
+        for group in [Group::Done, Group::Running, Group::Waiting, Group::Ready, Group::Draft, Group::NeedsYou] {
+            self.group(&summary.tasks, group, false);
+        }
+        // What it waits for is outside this run, so no other line says what to do.
+        let first = |group| summary.tasks.iter().find(|task| task.standing.group == group);
+        if let Some(task) = first(Group::Waiting).filter(|_| !summary.interrupted && first(Group::NeedsYou).is_none()) {
+            self.gap();
+            self.styled(0, WARNING, format!("→ fleetlane why {}", task.id));
+        }
+        self.kept_worktrees(&summary.kept_worktrees);
+        self.gap();
+        self.notices(&summary.notices);
+        self.totals(&summary.tasks, summary.usage, Some(brief_duration(summary.seconds)));
+        match (summary.interrupted, summary.conducted) {
+            (true, false) => self.line("Interrupted. Jobs that had started go on. `fleetlane run` resumes; `fleetlane stop --all` ends them."),
+            (true, true) => self.line("Interrupted. Another conductor goes on. `fleetlane run` follows it; `fleetlane stop --all` ends its work."),
+            (false, _) if first(Group::NeedsYou).is_some() => self.line("For the evidence and all your options: fleetlane decisions"),
+            (false, _) => {}
+        }
+    }
+
+    pub fn detached(&mut self, summary: &Summary, watches: bool) {
+        let open = count(summary.tasks.iter().filter(|task| !task.status.is_finished()).count(), "task");
+        let later = if watches { ", and whatever is queued later" } else { "" };
+        self.notices(&summary.notices);
+        self.line(format!("A conductor in the background has {open}{later}."));
+        self.line("`fleetlane status` looks, `fleetlane run` follows, and `fleetlane stop --all` ends it.");
+    }
+}
