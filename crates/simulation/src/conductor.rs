@@ -100,7 +100,7 @@ impl Run {
             if earlier.is_some() {
                 self.world.dice.count(Case::SecondLane);
             }
-            claims.push(Observation::Claim(Claim { node, gates: *gates, earlier }.into()));
+            claims.push(Observation::Claim(Claim { node, gates: *gates, earlier, excuse: None }.into()));
         }
         if claims.is_empty() {
             return Ok(());

@@ -113,7 +113,6 @@ fn case_of(cause: &Cause) -> Case {
         Cause::NoVerdict => Case::HeldNoVerdict,
         Cause::Secret => Case::HeldSecret,
         Cause::Stopped => Case::HeldStopped,
-        Cause::Provider => Case::HeldProvider,
         Cause::Fault | Cause::NeedGone => Case::HeldFault,
         Cause::BranchTaken => Case::HeldBranchTaken,
         Cause::BranchInUse => Case::HeldBranchInUse,
@@ -122,5 +121,6 @@ fn case_of(cause: &Cause) -> Case {
         Cause::PoolFull => Case::HeldPoolFull,
         Cause::InTheWay => Case::HeldInTheWay,
         Cause::Unconfirmed { .. } => Case::HeldUnconfirmed,
+        _ => Case::HeldProvider,
     }
 }

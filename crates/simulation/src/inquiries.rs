@@ -26,6 +26,7 @@ impl Run {
             task: None,
             role: NamedRole { name: DEFAULT_ROLE.into(), role: self.config.roles[DEFAULT_ROLE].clone() },
             wants: Wants::Plan,
+            repo: None,
             commit,
             pass_env: Vec::new(),
             timeout: self.config.limits.timeout,
@@ -46,7 +47,7 @@ impl Run {
         for inquiry in inquiries.values() {
             let prompt = &self.asked[&inquiry.topic];
             match &inquiry.reply {
-                Some(Ok(end)) => ensure!(end.plan.as_ref() == Some(prompt), "{prompt} is answered by {end:?}"),
+                Some(Ok(end)) => ensure!(end.answer.as_ref() == Some(prompt), "{prompt} is answered by {end:?}"),
                 Some(Err(_)) => self.world.dice.count(Case::Unanswered),
                 None => anyhow::bail!("{prompt} waits for an answer that nobody will give"),
             }

@@ -74,7 +74,8 @@ impl Run {
         let is_landing = self.records.fleet().intents.values().any(
             |intent| matches!(&intent.effect, Effect::Land { cars, .. } if cars.iter().any(|(car, _)| car == task)),
         );
-        let order = if how == Case::Skip { Observation::Skip } else { Observation::Stop };
+        let order =
+            if how == Case::Skip { |task| Observation::Skip(task, decision(Choice::Skip)) } else { Observation::Stop };
         if !self.command(&format!("{how:?} {task}").to_lowercase(), vec![order(task.clone())])? {
             return Ok(());
         }
@@ -134,7 +135,10 @@ impl Run {
             Retry::GatesOnly => (Case::RetryGates, " --gates-only"),
         };
         let (terms, gates) = self.terms(task)?;
-        let seen = vec![Observation::Configured(self.config.limits), Observation::Retry(task.clone(), gates, how)];
+        let seen = vec![
+            Observation::Configured(self.config.limits),
+            Observation::Retry(task.clone(), gates, how, decision(Choice::Retry)),
+        ];
         if self.command(&format!("retry {task}{flag}"), seen)? {
             self.world.dice.count(case);
             self.world.truth.retried(terms)?;
@@ -155,7 +159,7 @@ impl Run {
 
     pub fn clean(&mut self) -> Result<()> {
         self.world.dice.count(Case::Clean);
-        self.command("clean", vec![Observation::Clean { teardown: self.config.teardown.clone() }])?;
+        self.command("clean", vec![Observation::Clean { teardowns: vec![(None, self.config.teardown.clone())] }])?;
         self.audit_step()
     }
 

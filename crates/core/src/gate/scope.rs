@@ -152,6 +152,7 @@ mod tests {
             writes: patterns(writes),
             shared: patterns(&["Cargo.lock", "CLAUDE.md"]),
             must_not_touch: patterns(&["src/frozen"]),
+            repo: None,
         };
         scope.stray_paths(&[path.to_owned()]).unwrap().is_empty()
     }

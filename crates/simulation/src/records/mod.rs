@@ -40,7 +40,7 @@ impl Order {
     fn apply<S: Source>(self, edit: &mut Edit<S>) -> Result<Vec<TaskId>, Failure<S::Error>> {
         match self {
             Self::Add(batch) => Ok(edit.admit(batch, Intake::Operator)?.results.into_iter().map(|it| it.0).collect()),
-            Self::Cancel(task) => edit.cancel(&[task]),
+            Self::Cancel(task) => edit.cancel(&[task], &crate::operator::decision(Choice::Skip)),
             Self::Queue(task) => edit.queue(&[task], &[], &Approval::default()),
             Self::GoOn(task) => edit.decide(&task, crate::operator::decision(Choice::GoOn)).map(|()| vec![task]),
         }

@@ -108,7 +108,7 @@ impl World {
             }
             (Program::Asked(prompt), None) => {
                 self.dice.count(Case::Answered);
-                JobEnd { plan: Some(prompt), ..exit(true) }
+                JobEnd { answer: Some(prompt), ..exit(true) }
             }
             (Program::Check(command), None) => exit(self.check(command, files)),
             (Program::Commit(_), None) if self.dice.strikes(Case::HookRejects, 40) => exit(false),

@@ -82,6 +82,7 @@ impl World {
             Effect::Check { site, command } => ended(self.run(id, site, || Program::Check(command.clone()))?),
             Effect::Review(review) => ended(self.run(id, &review.site, || Program::Reviewer(review.clone()))?),
             Effect::Ask { site, question } => ended(self.run(id, site, || Program::Asked(question.prompt.clone()))?),
+            Effect::Errand(_) | Effect::ReadInstructions | Effect::CountTasks { .. } => Some(Outcome::Done),
             Effect::Stop(job) => Some(self.stop(*job)),
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => Some(self.couple(couple)?),

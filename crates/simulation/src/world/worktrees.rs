@@ -70,7 +70,7 @@ impl World {
         }
         self.worktree(site.worktree)?.furnished_by = Some(id);
         let merged = prepare.merge_base.then(|| self.merge_base(site.worktree, task)).transpose()?;
-        Ok(Some(Outcome::Prepared { started_at: started_at.map(sha), head: sha(head), merged }))
+        Ok(Some(Outcome::Prepared { started_at: started_at.map(sha), head: sha(head), merged, unverified: None }))
     }
 
     fn start_branch(&mut self, task: &TaskId, restart: bool) -> CommitId {

@@ -6,12 +6,12 @@ use fastrand::Rng;
 use fleetlane_core::config::Limits;
 use fleetlane_core::forecast::forecast;
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Lane, Retry};
+use fleetlane_core::lane::Lane;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::{Status, Task};
 use fleetlane_store::Txn;
 
-use crate::support::{NOW, Place, admit, claim, folder, gates, id, task};
+use crate::support::{NOW, Place, admit, claim, folder, gates, id, retry, task};
 use crate::world::answers;
 
 /// A task, its round, and the lane that it first had to wait for.
@@ -37,8 +37,7 @@ fn add_random_tasks(txn: &Txn, rng: &mut Rng) {
 /// Starts all that can start, and holds the rest back until those have finished.
 fn play_round(txn: &mut Txn, round: u32) -> Vec<Start> {
     let (reader, fleet) = txn.with_fleet().unwrap();
-    let retry = |task: TaskId| Observation::Retry(task.clone(), gates(reader, &task), Retry::Again { note: None });
-    let mut seen: Vec<_> = fleet.lanes.select(|_| true).into_iter().map(retry).collect();
+    let mut seen: Vec<_> = fleet.lanes.select(|_| true).into_iter().map(|task| retry(reader, &task)).collect();
     seen.extend(reader.ready(None).unwrap().iter().map(|node| claim(reader, node.id.as_str())));
     txn.step(seen, NOW).unwrap().unwrap();
 

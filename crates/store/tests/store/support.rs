@@ -6,7 +6,7 @@ use fleetlane_core::config::Config;
 use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::graph::{Admission, Admitted, Entry, Failure, Intake, Rejection, Source, Wanted};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Claim, Gates};
+use fleetlane_core::lane::{Claim, Gates, Retry};
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::{Status, Task};
 use fleetlane_core::workflow::Workflow;
@@ -75,7 +75,11 @@ pub fn gates(txn: &Txn, task: &TaskId) -> Box<Gates> {
 pub fn claim(txn: &Txn, name: &str) -> Observation {
     let node = txn.node(&id(name)).unwrap().unwrap();
     let (gates, earlier) = (*gates(txn, &node.id), txn.lane(&node.id).unwrap());
-    Observation::Claim(Box::new(Claim { node, gates, earlier }))
+    Observation::Claim(Box::new(Claim { node, gates, earlier, excuse: None }))
+}
+
+pub fn retry(txn: &Txn, task: &TaskId) -> Observation {
+    Observation::Retry(task.clone(), gates(txn, task), Retry::Again { note: None }, decision(Choice::Retry))
 }
 
 /// A parent without criteria.

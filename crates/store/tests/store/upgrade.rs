@@ -5,14 +5,12 @@
 use std::collections::BTreeSet;
 
 use fleetlane_core::graph::{Entry, Intake, Source, Wanted};
-use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Retry, Stage};
-use fleetlane_core::step::Observation;
+use fleetlane_core::lane::Stage;
 use fleetlane_core::task::Status;
 use fleetlane_store::{Store, VERSION};
 use serde_json::{Value, json};
 
-use crate::support::{NOW, Place, admit_from, claim, gates, set_status};
+use crate::support::{NOW, Place, admit_from, claim, retry, set_status};
 use crate::world::answers;
 
 const FIXTURES: [&str; VERSION as usize] = [include_str!("fixtures/1.sql"), include_str!("fixtures/2.sql")];
@@ -71,7 +69,7 @@ fn every_record_of_an_older_store_is_read_whole() {
         }
         let states: BTreeSet<_> = fleet.lanes.values().map(|lane| format!("{:?}", lane.state())).collect();
         assert_eq!(Vec::from_iter(states), ["Held", "Merged", "PrDraft", "Queued", "Ready", "Running"]);
-        assert!(fleet.lanes.values().any(|lane| fleet.common.train.carries(&lane.task)));
+        assert!(fleet.lanes.values().any(|lane| fleet.is_on_a_train(&lane.task)));
     }
 }
 
@@ -85,9 +83,9 @@ fn the_lanes_of_an_older_store_go_on_and_land() {
             let mut seen = answers(fleet);
             seen.extend(reader.ready(None).unwrap().iter().map(|node| claim(reader, node.id.as_str())));
             if seen.is_empty() {
-                let retry =
-                    |task: TaskId| Observation::Retry(task.clone(), gates(reader, &task), Retry::Again { note: None });
-                seen.extend(fleet.lanes.select(|lane| lane.stage == Stage::Held).into_iter().map(retry));
+                seen.extend(
+                    fleet.lanes.select(|lane| lane.stage == Stage::Held).iter().map(|task| retry(reader, task)),
+                );
             }
             txn.step(seen, NOW).unwrap().unwrap();
         }

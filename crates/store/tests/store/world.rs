@@ -20,6 +20,7 @@ fn success(fleet: &Fleet, effect: &Effect) -> Outcome {
             started_at: Some(base.sha.clone()),
             head: base.sha.clone(),
             merged: prepare.merge_base.then(|| Merged { base: base.sha, conflicts: Vec::new() }),
+            unverified: None,
         },
         Effect::Work(work) => Outcome::Ended(Box::new(JobEnd {
             report: Some(Report { result: ReportKind::Done, note: None }),

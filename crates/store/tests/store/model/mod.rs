@@ -63,7 +63,7 @@ fn compare(play: &mut Play) {
     assert!(ready.is_sorted_by_key(Node::rank));
     assert_eq!(ready.iter().map(|node| node.id.clone()).collect::<Vec<_>>(), play.graph.ready());
     assert_eq!(txn.ready(Some(2)).unwrap(), ready[..ready.len().min(2)]);
-    txn.want(play.graph.0.keys()).unwrap();
+    txn.want(play.graph.0.keys(), None).unwrap();
     assert_eq!(txn.due().unwrap(), ready);
 }
 

@@ -73,7 +73,7 @@ impl Play<'_> {
 
     fn cancel(&mut self) -> Option<()> {
         let root = self.pick(|_, item| item.is_open())?;
-        self.txn.edit(NOW, |edit| edit.cancel(std::slice::from_ref(&root))).unwrap();
+        self.txn.edit(NOW, |edit| edit.cancel(std::slice::from_ref(&root), &decision(Choice::Skip))).unwrap();
         for task in self.family(&root) {
             if self.item(&task).status.is_unclaimed() {
                 self.item(&task).status = Status::Cancelled;
