@@ -6,14 +6,15 @@ mod command;
 mod launch;
 mod meter;
 mod text;
+mod trouble;
 
 use std::path::{Path, PathBuf};
 
 use fleetlane_core::config::Role;
-use fleetlane_core::control::{RefusalKind, Refused};
 use fleetlane_core::usage::{Conversation, Usage};
 use fleetlane_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
+pub use trouble::{Reset, Trouble};
 
 const AGENTS: &[&dyn Agent] = &[&claude::Claude, &codex::Codex, &command::Command];
 
@@ -122,19 +123,4 @@ pub struct Account {
     pub answer: Option<String>,
     /// Final: once it is set, the supervisor need not wait for the agent to give up by itself.
     pub trouble: Option<Trouble>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Trouble {
-    /// Its provider has turned it away.
-    Refused(Refused, String),
-    /// The agent ended its turn with an error of its own.
-    Failed(String),
-}
-
-impl Trouble {
-    pub fn refused(kind: RefusalKind, why: String) -> Self {
-        Self::Refused(Refused { kind, resets_at: None }, why)
-    }
 }

@@ -2,6 +2,8 @@
 //! Run with `cargo xtask real agents`.
 #![allow(clippy::unwrap_used)]
 
+#[path = "real_agents/limits.rs"]
+mod limits;
 #[path = "real_agents/plan.rs"]
 mod plan;
 
@@ -14,7 +16,6 @@ for_both!(
     a_second_attempt_continues_the_conversation_and_is_counted_once,
     a_lost_conversation_starts_anew_and_spends_no_attempt,
     a_blocking_finding_goes_back_to_the_worker,
-    a_refused_key_holds_the_lane_and_spends_no_attempt,
 );
 
 /// What each of the scripted model's replies counts.
@@ -164,22 +165,6 @@ fn a_blocking_finding_goes_back_to_the_worker(agent: &str) {
         assert!(!model.saw(reviewer).contains("THE-SUMMARY"));
         assert!(model.requests(reviewer).iter().all(|request| request.prompts().len() == 1), "each review is fresh");
     }
-}
-
-fn a_refused_key_holds_the_lane_and_spends_no_attempt(agent: &str) {
-    let (w, model) = fleet(agent);
-    model.script("builder", [Step::Fail(401)]);
-    w.run(3);
-    let lane = w.lane("a");
-    assert_eq!((&lane["state"], &lane["attempts"]), (&json!("held"), &json!(0)));
-    assert!(lane["holds"][0]["reason"].as_str().unwrap().contains("401"), "{lane:#}");
-    assert_eq!(jobs(&lane, "worker").len(), 1);
-
-    model.script("builder", [Step::run("echo a >a.txt")]);
-    w.fleetlane(&["retry", "a"], 0);
-    w.fleetlane(&["wait"], 0);
-    assert_eq!(w.lane("a")["attempts"], 1);
-    assert!(conversation(&model).concat().contains("GOAL-a"));
 }
 
 #[test]

@@ -5,8 +5,10 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fleetlane_agents::{Account, Trouble};
+use fleetlane_agents::Account;
 use fleetlane_core::outcome::{Ending, JobEnd, Report};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -130,7 +132,7 @@ impl Folder {
     ) -> io::Result<JobEnd> {
         let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
         let Account { usage, conversation, model, verdict, answer, trouble, .. } = account;
-        let refusal = if let Some(Trouble::Refused(refusal, _)) = trouble { Some(refusal) } else { None };
+        let refusal = trouble.and_then(|trouble| trouble.refusal(Timestamp::now(), TimeZone::system));
         let (report, ticks) = (self.read(REPORT), self.ticks());
         let end =
             JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, answer, refusal, report, ticks };

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use fleetlane_core::control::RefusalKind;
 use fleetlane_core::usage::Usage;
@@ -10,7 +11,10 @@ use serde_json::Value;
 use super::log;
 use crate::meter::Meter;
 use crate::text::{self, count, items, string};
-use crate::{Account, Duty, Protocol, Trouble};
+use crate::{Account, Duty, Protocol, Reset, Trouble};
+
+/// Shorter waits are left to Claude, since ending a job ends what it has running too.
+const LONGEST_RETRY: Duration = Duration::from_secs(3);
 
 pub(super) struct Stream {
     duty: Duty,
@@ -22,6 +26,8 @@ pub(super) struct Stream {
     running_commands: HashSet<String>,
     /// Claude's name for the API error that ends the turn. The result event does not repeat it.
     api_error: String,
+    /// A subscription's limit that is reached, and its end. Extra usage may let the turn go on all the same.
+    spent: Option<Option<Reset>>,
 }
 
 impl Protocol for Stream {
@@ -30,6 +36,7 @@ impl Protocol for Stream {
         match (string(&event["type"]), string(&event["subtype"])) {
             ("system", "init") => self.init(&event),
             ("system", "api_retry") => self.retry(&event),
+            ("rate_limit_event", _) => self.limit(&event["rate_limit_info"]),
             ("assistant", _) => self.reply(&event),
             ("user", _) => self.answers(&event),
             ("result", _) => self.result(&event),
@@ -52,6 +59,7 @@ impl Stream {
             counted_replies: HashSet::new(),
             running_commands: HashSet::new(),
             api_error: String::new(),
+            spent: None,
         }
     }
 
@@ -67,11 +75,35 @@ impl Stream {
     fn retry(&mut self, event: &Value) -> Option<String> {
         let (status, error) = (count(&event["error_status"]), string(&event["error"]));
         let cause = text::line(&if status == 0 { error.to_owned() } else { format!("{status} {error}") });
-        // Claude would go on retrying for three minutes.
-        if is_authentication(status, error) {
-            self.account.trouble.get_or_insert(Trouble::refused(RefusalKind::Login, cause.clone()));
+        let wait = Duration::from_millis(count(&event["retry_delay_ms"]));
+        // Claude would go on retrying for three minutes, while the rest of the fleet ran into the same wall.
+        let is_final = is_authentication(status, error) || (matches!(status, 429 | 529) && wait >= LONGEST_RETRY);
+        if let Some(trouble) = self.refusal(status, error, &cause, Some(wait)).filter(|_| is_final) {
+            self.account.trouble.get_or_insert(trouble);
         }
         Some(format!("retrying after an API error: {cause}"))
+    }
+
+    fn limit(&mut self, info: &Value) -> Option<String> {
+        let end = info["resetsAt"].as_i64().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
+        self.spent = (info["status"] == "rejected").then_some(end.map(Reset::At));
+        None
+    }
+
+    fn refusal(&self, status: u64, error: &str, why: &str, wait: Option<Duration>) -> Option<Trouble> {
+        let says_quota =
+            ["quota", "usage limit", "credit balance"].iter().any(|words| why.to_lowercase().contains(words));
+        let (kind, reset) = match (status, error, self.spent) {
+            _ if is_authentication(status, error) => (RefusalKind::Login, None),
+            (402, ..) | (_, "billing_error", _) => (RefusalKind::Quota, None),
+            (429, _, Some(reset)) | (_, "rate_limit", Some(reset)) => (RefusalKind::Quota, reset),
+            (429, ..) if says_quota => (RefusalKind::Quota, None),
+            (408 | 429 | 500.., ..) | (_, "overloaded" | "rate_limit" | "server_error", _) => {
+                (RefusalKind::Busy, wait.map(Reset::After))
+            }
+            _ => return None,
+        };
+        Some(Trouble::Refused { kind, why: why.to_owned(), reset })
     }
 
     fn reply(&mut self, event: &Value) -> Option<String> {
@@ -115,18 +147,9 @@ impl Stream {
             .into_iter()
             .find_map(|field| text::words(string(field)))
             .unwrap_or_else(|| "the turn ended with an error".to_owned());
-        let refusal = match (count(&event["api_error_status"]), self.api_error.as_str()) {
-            (status, error) if is_authentication(status, error) => Some(RefusalKind::Login),
-            (402, _) | (_, "billing_error") => Some(RefusalKind::Quota),
-            (408 | 429 | 500.., _) | (_, "overloaded" | "rate_limit" | "server_error") => Some(RefusalKind::Busy),
-            _ => None,
-        };
-        let trouble = |why| match refusal {
-            Some(kind) => Trouble::refused(kind, why),
-            None => Trouble::Failed(why),
-        };
+        let refusal = self.refusal(count(&event["api_error_status"]), &self.api_error, &message, None);
         self.account.take_answer(&self.duty, None);
-        self.account.trouble.get_or_insert(trouble(message.clone()));
+        self.account.trouble.get_or_insert(refusal.unwrap_or_else(|| Trouble::Failed(message.clone())));
         Some(format!("error: {message}"))
     }
 }

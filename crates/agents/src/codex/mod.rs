@@ -1,6 +1,7 @@
 //! Codex, headless: its command line.
 
 mod deaf;
+mod errors;
 mod protocol;
 
 use fleetlane_core::config::Permissions;

@@ -1,30 +1,13 @@
 //! The events of `codex exec --json`.
 
-use fleetlane_core::control::{RefusalKind, Refused};
+use fleetlane_core::control::RefusalKind;
 use fleetlane_core::usage::Usage;
 use serde_json::Value;
 
+use super::errors::trouble;
 use crate::meter::Meter;
 use crate::text::{self, count, items, string};
 use crate::{Account, Duty, Protocol, Trouble};
-
-// Codex states an error's kind in words only.
-const AUTHENTICATION: &[&str] =
-    &["status 401", "status: 401", "token could not be refreshed", "missing environment variable"];
-const QUOTA: &[&str] = &["out of credits", "quota exceeded", "status 402", "usage limit"];
-const PROVIDER: &[&str] = &[
-    "at capacity",
-    "connection failed",
-    "error sending request",
-    "exceeded retry limit",
-    "high demand",
-    "rate limit",
-    "request timed out",
-    "status 408",
-    "status 429",
-    "status 5",
-    "stream disconnected",
-];
 
 pub(super) struct Stream {
     duty: Duty,
@@ -59,9 +42,7 @@ impl Protocol for Stream {
             // Codex may yet recover, but not from a refused key.
             "error" => {
                 let message = text::words(string(&event["message"]))?;
-                if let refusal @ Trouble::Refused(Refused { kind: RefusalKind::Login, .. }, _) =
-                    trouble(message.clone())
-                {
+                if let refusal @ Trouble::Refused { kind: RefusalKind::Login, .. } = trouble(message.clone()) {
                     self.account.trouble.get_or_insert(refusal);
                 }
                 Some(format!("warning: {}", text::line(&message)))
@@ -136,18 +117,4 @@ fn total_usage(usage: &Value) -> Usage {
     let usage =
         Usage { input_tokens, cached_tokens, output_tokens: count(&usage["output_tokens"]), ..Usage::default() };
     Usage { unpriced_tokens: usage.tokens(), ..usage }
-}
-
-fn trouble(message: String) -> Trouble {
-    let lowercase = message.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
-    if says(AUTHENTICATION) {
-        Trouble::refused(RefusalKind::Login, message)
-    } else if says(QUOTA) {
-        Trouble::refused(RefusalKind::Quota, message)
-    } else if says(PROVIDER) {
-        Trouble::refused(RefusalKind::Busy, message)
-    } else {
-        Trouble::Failed(message)
-    }
 }

@@ -4,6 +4,7 @@
 mod invocation;
 mod noise;
 mod protocol;
+mod trouble;
 
 use fleetlane_agents::{Account, Duty};
 

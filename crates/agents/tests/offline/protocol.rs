@@ -2,7 +2,6 @@
 
 use fleetlane_agents::{Duty, Trouble};
 use fleetlane_core::usage::{Conversation, Usage};
-use serde_json::json;
 
 use crate::{CLAUDE, CODEX, NEW, play};
 
@@ -72,52 +71,6 @@ fn claude_names_no_conversation_after_a_failed_resume() {
     let (account, _) = play("claude", &resume("gone", usage(1, 0.25, 0)), [result]);
     assert_eq!((account.conversation, account.usage), (None, Usage::default()));
     assert_eq!(account.trouble, Some(Trouble::Failed("No conversation found".to_owned())));
-}
-
-#[test]
-fn claude_errors_are_told_apart() {
-    type Kind = fn(String) -> Trouble;
-    for (status, error, kind) in [
-        (Some(401), "authentication_failed", Trouble::Authentication as Kind),
-        (None, "authentication_failed", Trouble::Authentication),
-        (Some(429), "rate_limit", Trouble::Provider),
-        (Some(400), "billing_error", Trouble::Provider),
-        (None, "server_error", Trouble::Provider),
-        (Some(404), "model_not_found", Trouble::Failed),
-    ] {
-        let reply = json!({ "type": "assistant", "error": error, "message": { "content": [{ "text": "Why" }] } });
-        let result = json!({ "type": "result", "subtype": "success", "is_error": true, "api_error_status": status, "result": "Why" });
-        let (account, log) = play("claude", &NEW, [&*reply.to_string(), &result.to_string()]);
-        assert_eq!((account.trouble, account.last_words), (Some(kind("Why".to_owned())), None), "{error}");
-        assert_eq!(log, ["error: Why"]);
-    }
-}
-
-#[test]
-fn codex_errors_are_told_apart() {
-    type Kind = fn(String) -> Trouble;
-    for (message, kind) in [
-        ("unexpected status 401 Unauthorized", Trouble::Authentication as Kind),
-        ("Your access token could not be refreshed. Please log out and sign in again.", Trouble::Authentication),
-        ("exceeded retry limit, last status: 429 Too Many Requests", Trouble::Provider),
-        ("Quota exceeded. Check your plan and billing details.", Trouble::Provider),
-        ("Selected model is at capacity. Please try a different model.", Trouble::Provider),
-        ("You've hit your usage limit.", Trouble::Provider),
-        ("unexpected status 404 Not Found, url: http://localhost:4010/v1/responses", Trouble::Failed),
-    ] {
-        let event = json!({ "type": "turn.failed", "error": { "message": message } }).to_string();
-        assert_eq!(play("codex", &NEW, [&*event]).0.trouble, Some(kind(message.to_owned())));
-    }
-}
-
-#[test]
-fn a_refused_key_is_final_at_the_first_retry() {
-    for (agent, retry) in [
-        ("claude", r#"{"type":"system","subtype":"api_retry","error_status":401,"error":"authentication_failed"}"#),
-        ("codex", r#"{"type":"error","message":"Reconnecting... 1/5 (unexpected status 401 Unauthorized)"}"#),
-    ] {
-        assert!(matches!(play(agent, &NEW, [retry]).0.trouble, Some(Trouble::Authentication(_))), "{agent}");
-    }
 }
 
 #[test]

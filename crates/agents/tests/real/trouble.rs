@@ -1,6 +1,7 @@
 //! A provider's failures, as each CLI reports them.
 
 use fleetlane_agents::Trouble;
+use fleetlane_core::control::RefusalKind::{Busy, Login};
 use fleetlane_testkit::{Step, for_both};
 
 use super::world::{MODEL, NEW, World, role};
@@ -19,13 +20,13 @@ fn a_refused_key_is_known_at_the_first_retry(agent: &str) {
     let job = world.run(&role(agent), &NEW, "Go.");
     let troubled = job.history.iter().filter(|account| account.trouble.is_some()).count();
     assert!(troubled >= 3, "the retry comes before the two events that end the turn: {troubled}");
-    assert!(matches!(job.account.trouble, Some(Trouble::Authentication(text)) if text.contains("401")));
+    assert!(matches!(job.account.trouble, Some(Trouble::Refused { kind: Login, why, .. }) if why.contains("401")));
 }
 
 fn a_missing_key_is_a_failed_authentication(agent: &str) {
     let mut world = World::new();
     world.env.retain(|(name, _)| !fleetlane_agents::find(agent).unwrap().owns_variable(name));
-    assert!(matches!(world.run(&role(agent), &NEW, "Go.").account.trouble, Some(Trouble::Authentication(_))));
+    assert!(matches!(world.run(&role(agent), &NEW, "Go.").account.trouble, Some(Trouble::Refused { kind: Login, .. })));
 }
 
 fn a_failing_provider_is_trouble_only_at_the_end(agent: &str) {
@@ -33,7 +34,11 @@ fn a_failing_provider_is_trouble_only_at_the_end(agent: &str) {
     for status in [429, 500, 503, 529] {
         world.model.script(MODEL, [Step::Fail(status)]);
         let job = world.run(&role(agent), &NEW, "Go.");
-        assert!(matches!(job.account.trouble, Some(Trouble::Provider(_))), "{status}: {:?}", job.account);
+        assert!(
+            matches!(job.account.trouble, Some(Trouble::Refused { kind: Busy, .. })),
+            "{status}: {:?}",
+            job.account
+        );
         assert_eq!(job.history.iter().filter(|account| account.trouble.is_some()).count(), 1, "{status}");
         assert_eq!(job.account.last_words, None);
     }
@@ -54,7 +59,7 @@ fn a_limited_job_resumes_and_loses_no_tokens(agent: &str) {
     let first = world.run(&role(agent), &NEW, "Go.");
     let second = world.run(&role(agent), &first.resume(), "Go on.");
     let third = world.run(&role(agent), &second.resume(), "Go on again.");
-    assert!(matches!(second.account.trouble, Some(Trouble::Provider(_))));
+    assert!(matches!(second.account.trouble, Some(Trouble::Refused { kind: Busy, .. })));
     assert_eq!((third.account.last_words.as_deref(), &third.account.trouble), (Some("Back."), &None));
     assert_eq!((first.account.usage + second.account.usage + third.account.usage).tokens(), 2 * 130);
 }

@@ -107,7 +107,7 @@ impl<'a> Supervisor<'a> {
             if self.told_to_leave.load(Ordering::SeqCst) {
                 // The machine is going down, or someone ended us: no fault of the job's.
                 break Some(Ending::Lost).filter(|_| self.status != Some(0));
-            } else if self.status.is_some() || matches!(self.account.trouble, Some(Trouble::Refused(..))) {
+            } else if self.status.is_some() || matches!(self.account.trouble, Some(Trouble::Refused { .. })) {
                 break None;
             } else if left.is_zero() {
                 break Some(Ending::TimedOut);
@@ -123,7 +123,7 @@ impl<'a> Supervisor<'a> {
         }
         self.note_account();
         let ending = cut_short.unwrap_or_else(|| match self.account.trouble.clone() {
-            Some(Trouble::Refused(_, why)) => Ending::Provider(why),
+            Some(Trouble::Refused { why, .. }) => Ending::Provider(why),
             Some(Trouble::Failed(why)) => Ending::AgentFailed(why),
             None => self.status.map_or(Ending::Lost, Ending::Exited),
         });

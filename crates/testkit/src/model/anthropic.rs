@@ -18,6 +18,12 @@ pub(super) fn reply(request: &Request, step: &Step, serial: usize) -> Response {
             (json!({ "type": "text", "text": "" }), json!({ "type": "text_delta", "text": words }), "end_turn")
         }
         Step::Fail(status) => return Response::error(*status, "the script fails here"),
+        Step::NoCredit => return Response::error(400, "Your credit balance is too low to access the Anthropic API."),
+        Step::Limited(until) => {
+            let limit = [("status", "rejected"), ("representative-claim", "five_hour"), ("reset", &until.to_string())];
+            let headers = limit.map(|(name, value)| format!("anthropic-ratelimit-unified-{name}: {value}\r\n"));
+            return Response::error(429, "the script fails here").with_headers(headers.concat());
+        }
     };
     let usage = json!({ "input_tokens": 100, "cache_read_input_tokens": 20, "output_tokens": 10 });
     let message = json!({

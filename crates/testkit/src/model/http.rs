@@ -8,13 +8,20 @@ use serde_json::{Value, json};
 pub(super) struct Response {
     status: u16,
     content_type: &'static str,
+    /// Further lines of the head.
+    headers: String,
     body: String,
 }
 
 impl Response {
     pub(super) fn events(events: &[Value]) -> Self {
         let frame = |event: &Value| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default());
-        Self { status: 200, content_type: "text/event-stream", body: events.iter().map(frame).collect() }
+        Self {
+            status: 200,
+            content_type: "text/event-stream",
+            headers: String::new(),
+            body: events.iter().map(frame).collect(),
+        }
     }
 
     /// In a shape that the clients of both providers read.
@@ -26,8 +33,15 @@ impl Response {
             500.. => "api_error",
             _ => "invalid_request_error",
         };
-        let body = json!({ "type": "error", "error": { "type": kind, "message": message } }).to_string();
-        Self { status, content_type: "application/json", body }
+        Self::json(status, &json!({ "type": "error", "error": { "type": kind, "message": message } }))
+    }
+
+    pub(super) fn json(status: u16, body: &Value) -> Self {
+        Self { status, content_type: "application/json", headers: String::new(), body: body.to_string() }
+    }
+
+    pub(super) fn with_headers(self, headers: String) -> Self {
+        Self { headers, ..self }
     }
 }
 
@@ -48,7 +62,8 @@ pub(super) fn serve(mut stream: TcpStream, answer: impl FnOnce(&str, &[u8]) -> R
     let mut body = Vec::new();
     reader.take(length).read_to_end(&mut body)?;
 
-    let Response { status, content_type, body } = answer(request.path.unwrap_or_default(), &body);
-    let headers = format!("content-type: {content_type}\r\ncontent-length: {}\r\nconnection: close", body.len());
+    let Response { status, content_type, headers, body } = answer(request.path.unwrap_or_default(), &body);
+    let headers =
+        format!("{headers}content-type: {content_type}\r\ncontent-length: {}\r\nconnection: close", body.len());
     stream.write_all(format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n\r\n{body}").as_bytes())
 }

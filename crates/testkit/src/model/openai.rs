@@ -25,6 +25,10 @@ pub(super) fn reply(request: &Request, step: &Step, serial: usize) -> Response {
         Step::Say(words) => say(words),
         Step::Verdict(verdict) => say(&verdict.to_string()),
         Step::Fail(status) => return Response::error(*status, "the script fails here"),
+        Step::NoCredit => return Response::json(429, &json!({ "error": { "type": "insufficient_quota" } })),
+        Step::Limited(until) => {
+            return Response::json(429, &json!({ "error": { "type": "usage_limit_reached", "resets_at": until } }));
+        }
     };
     let id = format!("resp_{serial}");
     let usage = json!({

@@ -16,6 +16,10 @@ pub enum Step {
     Verdict(Value),
     /// Answers with this HTTP status, on every retry too.
     Fail(u16),
+    /// Answers as the provider does when its credit is spent.
+    NoCredit,
+    /// Answers as the provider does when a subscription's limit is reached, until this Unix time.
+    Limited(i64),
 }
 
 impl Step {
