@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask`.
 
+mod bench;
 mod lint;
 mod real;
 mod run;
@@ -11,6 +12,11 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Time the release binary, on a machine that is otherwise idle
+    Bench {
+        /// The part to time [default: all]
+        part: Option<bench::Part>,
+    },
     /// Check formatting, Clippy's lints and the shell scripts
     Lint,
     /// Test against the real programs that Fleetlane drives, cut off from the network (Linux only)
@@ -33,6 +39,7 @@ fn main() -> Result<()> {
     let task = Task::parse();
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     match task {
+        Task::Bench { part } => bench::run(part),
         Task::Lint => lint::run(),
         Task::Real { part, arguments } => real::run(part, &arguments),
         Task::Simulate { arguments } => simulate::run(&arguments),
