@@ -13,6 +13,7 @@ use crate::step::{Refusal, Step};
 
 /// Answers that nobody has come back for.
 const MOST_UNREAD: usize = 256;
+const MORE_BUDGET: &str = "raise limits.budget, or fleetlane resume --new-budget";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Question {
@@ -54,7 +55,7 @@ impl Step<'_> {
             return Ok(());
         }
         if self.fleet.common.limits.budget.is_reached_by(&self.fleet.common.controls.spent) {
-            let hint = "raise limits.budget, or fleetlane resume --new-budget".to_owned();
+            let hint = MORE_BUDGET.to_owned();
             return Err(Refusal {
                 message: format!("the budget of {} is reached", self.fleet.common.limits.budget),
                 hint,
@@ -76,6 +77,19 @@ impl Step<'_> {
         let id = self.queue_trial(trial);
         self.fleet.inquiries.insert(id, Inquiry { topic, commit: commit.sha, role, reply: None });
         Ok(())
+    }
+
+    /// A question that waited for its slot may find the budget reached. Someone waits for it, so it is not held.
+    pub(crate) fn turn_inquiries_away(&mut self) {
+        let budget = self.fleet.common.limits.budget;
+        if !budget.is_reached_by(&self.fleet.common.controls.spent) {
+            return;
+        }
+        for id in self.fleet.trials.select(|it| it.subject == Subject::Inquiry && it.worktree.is_none()) {
+            self.cancel_trial(id);
+            let why = format!("the budget of {budget} is reached: {MORE_BUDGET}");
+            self.inquiry_answered(id, Answer::Unknown(why));
+        }
     }
 
     pub(crate) fn dismiss(&mut self, topic: &str) {

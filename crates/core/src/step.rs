@@ -60,7 +60,10 @@ pub fn steps(
     now: Timestamp,
 ) -> Result<Vec<Event>, Refusal> {
     let mut step = Step { fleet, now, events: Vec::new() };
-    for observation in observations {
+    step.expire_limits();
+    // An agent's end may reach the budget or bring a pause, which must stop the review that another outcome starts.
+    let (ends, others): (Vec<_>, Vec<_>) = observations.into_iter().partition(|it| step.is_an_agents_end(it));
+    for observation in ends.into_iter().chain(others) {
         step.observe(observation)?;
     }
     step.keep_time();
@@ -78,11 +81,18 @@ pub(crate) struct Step<'a> {
 impl Step<'_> {
     /// Starts all that can start. What starts may send a lane on, to where a bar has to stop it.
     fn settle(&mut self) {
+        self.send_briefs();
         self.apply_bars();
         self.advance_trains();
         self.apply_bars();
+        self.turn_inquiries_away();
         self.start_trials();
         self.start_workers();
+    }
+
+    fn is_an_agents_end(&self, observation: &Observation) -> bool {
+        let Observation::Finished(id, _) = observation else { return false };
+        self.fleet.intents.get(id).is_some_and(|intent| intent.effect.role().is_some())
     }
 
     fn observe(&mut self, observation: Observation) -> Result<(), Refusal> {

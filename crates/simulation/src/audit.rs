@@ -24,10 +24,10 @@ pub struct Audit {
     /// The worktrees that are being released.
     leaving: Vec<WorktreeId>,
     /// The lanes of the landing that was under way after the last step.
-    landing: Vec<TaskId>,
+    pub landing: Vec<TaskId>,
     /// The lanes for which something has been done, and that have not finished or been held since.
     started: BTreeSet<TaskId>,
-    last_intent: Option<IntentId>,
+    pub last_intent: Option<IntentId>,
     events_seen: usize,
 }
 
@@ -57,6 +57,7 @@ impl Run {
     pub fn audit_step(&mut self) -> Result<()> {
         self.audit_events()?;
         self.audit_turns()?;
+        self.audit_controls()?;
         self.audit_intents()?;
         let fleet = self.records.fleet();
         for lane in fleet.lanes.values() {
@@ -70,12 +71,16 @@ impl Run {
     }
 
     fn audit_events(&mut self) -> Result<()> {
-        for event in &self.log[std::mem::replace(&mut self.audit.events_seen, self.log.len())..] {
+        for event in &self.log[std::mem::replace(&mut self.audit.events_seen, self.log.len())..].to_vec() {
+            self.audit_control_event(event)?;
             let Some(task) = &event.task else { continue };
             if event.kind == EventKind::Done {
                 let early = self.lanes_before(task).into_iter().find(|it| !self.world.truth.is_done(it));
                 ensure!(self.is_folder(task) && early.is_none(), "{task} closes, before {early:?}");
                 self.world.dice.count(Case::FolderClosed);
+                continue;
+            }
+            if !event.kind.is_of_a_lane() {
                 continue;
             }
             let truth = self.world.truth.lane(task)?;
@@ -84,7 +89,6 @@ impl Run {
             }
             match event.kind {
                 EventKind::Reported => self.world.witness_report(task)?,
-                EventKind::Collision => self.world.dice.count(Case::Serialized),
                 EventKind::Merged => {
                     let recorded = self.records.lane(task)?.and_then(|lane| lane.merge).map(|merge| merge.commit);
                     let landed =
@@ -95,7 +99,7 @@ impl Run {
                     ensure!(truth.landed.is_none() || truth.in_doubt, "{task} is called skipped, and has landed")
                 }
                 EventKind::Released => {
-                    truth.red_bases += 1;
+                    truth.free_turns += u32::from(event.text.starts_with("the checks pass on"));
                     self.world.dice.count(Case::HoldEndedItself);
                 }
                 _ => {}

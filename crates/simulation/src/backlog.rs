@@ -1,9 +1,10 @@
 //! The operator's changes to the graph, and the operator's own account of what each task waits for.
 
 use anyhow::{Context, Result};
+use fleetlane_core::control::Control;
 use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::{Entry, Wanted};
-use fleetlane_core::id::TaskId;
+use fleetlane_core::id::{IntentId, Sha, TaskId};
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::{Status, Task};
 
@@ -12,6 +13,9 @@ use crate::plan;
 use crate::records::Order;
 use crate::run::Run;
 use crate::tally::Case;
+use crate::world::git::sha;
+use crate::world::truth::Terms;
+use crate::world::{Count, TicketState};
 
 impl Run {
     pub fn children(&self, task: &TaskId) -> impl Iterator<Item = &TaskId> {
@@ -38,6 +42,25 @@ impl Run {
         self.waits(task).into_iter().flat_map(open).collect()
     }
 
+    /// The merges that a lane's base must have.
+    pub fn merges_before(&self, Terms { task, after, .. }: &Terms) -> Vec<(TaskId, Sha)> {
+        let own = after.iter().filter(|need| self.tasks[*need].repo == task.repo);
+        own.filter_map(|need| Some((need.clone(), sha(self.world.truth.lanes.get(need)?.landed?)))).collect()
+    }
+
+    pub fn ticket_of(&self, task: &TaskId) -> Option<&String> {
+        let mut line = std::iter::successors(self.tasks.get(task), |task| self.tasks.get(task.parent.as_ref()?));
+        line.find_map(|task| task.ticket.as_ref())
+    }
+
+    /// A conductor reads the count as it takes the intent up.
+    pub fn count_tasks(&mut self, intent: IntentId, ticket: &String) -> Result<()> {
+        let open = self.records.nodes()?.into_iter().filter(|node| !node.status.is_finished());
+        let real = open.filter(|node| self.ticket_of(&node.id) == Some(ticket)).count();
+        self.world.desk.counts.insert(intent, Count { stored: self.records.open_with_ticket(ticket)?, real });
+        Ok(())
+    }
+
     pub fn change_the_plan(&mut self) -> Result<()> {
         if !self.backlog.is_empty() {
             self.world.dice.count(Case::AddLater);
@@ -46,12 +69,13 @@ impl Run {
         let unclaimed: Vec<_> = self.records.nodes()?.into_iter().filter(|node| node.status.is_unclaimed()).collect();
         let Some(node) = self.world.dice.pick(&unclaimed) else { return Ok(()) };
         self.world.dice.count(Case::Cancel);
-        for task in self.order(Order::Cancel(node.id))? {
-            if self.records.fleet().lanes.get(&task).is_some() {
-                self.halt(&task, Case::Skip)?;
-            }
-        }
-        Ok(())
+        let cancelled = self.order(Order::Cancel(node.id))?;
+        let (lanes, others): (Vec<_>, Vec<_>) =
+            cancelled.into_iter().partition(|task| self.records.fleet().lanes.get(task).is_some());
+        others.iter().for_each(|task| self.ledger.ended(task));
+        self.command("cancel", vec![Observation::Control(Control::Withdraw(others))])?;
+        self.audit_step()?;
+        lanes.iter().try_for_each(|task| self.halt(task, Case::Skip))
     }
 
     /// At least `count` of the backlog: children come with their parent.
@@ -72,9 +96,16 @@ impl Run {
         let added = self.order(Order::Add(batch.into_iter().map(|task| Entry::new(task, Wanted::Queued)).collect()))?;
         anyhow::ensure!(added.len() == given + follow_ups, "{added:?} are not the tasks and their follow-ups");
         for id in added {
-            self.tasks.insert(id.clone(), self.records.task(&id)?.context("a task was added, and has no text")?);
+            let task = self.records.task(&id)?.context("a task was added, and has no text")?;
+            self.world.git.homes.insert(id.clone(), plan::repo_id(task.repo.as_ref()));
+            if let Some(ticket) = task.ticket.clone() {
+                let usual = self.world.dice.pick(&[TicketState::Ours, TicketState::Unclaimed]);
+                let state = if self.world.dice.one_in(4) { self.world.dice.pick(&TicketState::ALL) } else { usual };
+                self.world.desk.tickets.extend(state.map(|state| (ticket, state)));
+            }
+            self.tasks.insert(id.clone(), task);
             if self.world.dice.strikes(Case::TakesBranch, 10) {
-                self.world.git.branches.insert(id, self.world.git.base);
+                self.world.git.branches.insert(id.clone(), self.world.git.base_of(&id));
             }
         }
         Ok(())
@@ -93,7 +124,8 @@ impl Run {
             self.world.dice.count(Case::Rework);
             let lane = self.world.truth.lane(task)?;
             (lane.halted, lane.may_begin_again) = (true, true);
-            let child = plan::task(&mut self.world.dice, &format!("r{}", self.tasks.len()))?;
+            self.ledger.ended(task);
+            let child = plan::task(&mut self.world.dice, &self.setting, &format!("r{}", self.tasks.len()))?;
             self.admit(vec![Task { parent: Some(task.clone()), ..child }])?;
         }
         self.audit_step()

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use fleetlane_core::effect::Effect;
+use fleetlane_core::effect::{Effect, Intent};
 use fleetlane_core::id::{IntentId, TaskId};
-use fleetlane_core::lane::{Claim, Hold};
+use fleetlane_core::lane::{Claim, Gates};
 use fleetlane_core::outcome::Outcome;
 use fleetlane_core::step::Observation;
+use jiff::Timestamp;
 
 use crate::records::Writer;
 use crate::run::{Happening, Run};
@@ -19,13 +20,14 @@ const SLOW_TIMER_MS: u32 = 15_000;
 /// All that is lost in a crash.
 #[derive(Default)]
 pub struct Conductor {
-    running: BTreeMap<IntentId, Effect>,
+    running: BTreeMap<IntentId, Intent>,
     /// The effects that wait for their job.
     waiting: BTreeSet<IntentId>,
     reports: Vec<Observation>,
     /// It was started by `stop` or `skip`, and does only what this lane needs to settle.
     only: Option<TaskId>,
     has_timer: bool,
+    wakes_at: Option<Timestamp>,
     effects_done: u32,
 }
 
@@ -64,18 +66,26 @@ impl Run {
     pub fn turn(&mut self, by_timer: bool) -> Result<()> {
         let Some(conductor) = &mut self.conductor else { return Ok(()) };
         let (mut seen, only) = (std::mem::take(&mut conductor.reports), conductor.only.clone());
+        let mut heard = Vec::new();
         for observation in &seen {
-            if let Observation::Finished(id, _) = observation {
-                conductor.running.remove(id);
+            if let Observation::Finished(id, outcome) = observation {
+                heard.extend(conductor.running.remove(id).map(|intent| (*id, intent, outcome.clone())));
             }
         }
+        let is_due = conductor.wakes_at.is_some_and(|at| at <= self.world.now);
         if by_timer {
             conductor.has_timer = false;
-            seen.push(Observation::Recheck { asked: false });
+            if self.configs[0].limits != self.audit.limits {
+                seen.extend(self.settings());
+            }
+            seen.extend(self.records.fleet().is_watching().then_some(Observation::Recheck { asked: false }));
         }
-        if !seen.is_empty() {
+        if !seen.is_empty() || is_due {
             let by = if self.crashes(Case::CrashBeforeCommit) { Writer::Doomed } else { Writer::Conductor };
             self.step(by, seen)??;
+            if by == Writer::Conductor {
+                heard.iter().try_for_each(|(id, intent, outcome)| self.hear(*id, intent, outcome))?;
+            }
             self.audit_step()?;
         }
         if self.conductor.is_some() && only.is_none() {
@@ -84,7 +94,8 @@ impl Run {
         if self.conductor.is_none() || self.crashes(Case::CrashAfterCommit) {
             return Ok(());
         }
-        self.start_effects();
+        self.start_effects()?;
+        self.set_timers();
         if self.world.dice.strikes(Case::Visit, 12) {
             self.plan_within(100, Happening::Operator);
         }
@@ -95,45 +106,64 @@ impl Run {
         let mut claims = Vec::new();
         for node in self.records.ready()? {
             let (terms, gates) = self.terms(&node.id)?;
+            let needs = self.merges_before(&terms);
+            let excuse = self.ledger.excuse.clone();
+            self.ledger.claimed(&terms, excuse.is_some());
+            let gates = Gates { needs, ticket: terms.ticket.clone(), ..*gates };
             self.world.truth.claimed(terms)?;
             let earlier = self.records.lane(&node.id)?;
             if earlier.is_some() {
                 self.world.dice.count(Case::SecondLane);
             }
-            claims.push(Observation::Claim(Claim { node, gates: *gates, earlier, excuse: None }.into()));
+            claims.push(Observation::Claim(Claim { node, gates, earlier, excuse }.into()));
         }
         if claims.is_empty() {
             return Ok(());
         }
-        self.audit.limits = self.config.limits;
-        claims.insert(0, Observation::Configured(self.config.limits));
-        self.step(Writer::Conductor, claims)??;
+        self.step(Writer::Conductor, self.settings().into_iter().chain(claims).collect())??;
+        self.note_reopened_disputes();
         self.audit_step()
     }
 
-    fn start_effects(&mut self) {
-        let (Some(conductor), fleet) = (&mut self.conductor, self.records.fleet()) else { return };
+    fn start_effects(&mut self) -> Result<()> {
+        let (Some(conductor), fleet) = (&mut self.conductor, self.records.fleet()) else { return Ok(()) };
         let mut started = Vec::new();
         for (id, intent) in fleet.intents.iter() {
             let is_mine =
                 conductor.only.as_ref().is_none_or(|task| fleet.winds_down(intent, std::slice::from_ref(task)));
             if is_mine && !conductor.running.contains_key(id) {
-                conductor.running.insert(*id, intent.effect.clone());
-                started.push((*id, intent.delay.as_millis() as u32));
+                conductor.running.insert(*id, intent.clone());
+                let ticket =
+                    if let Effect::CountTasks { ticket } = &intent.effect { Some(ticket.clone()) } else { None };
+                started.push((*id, intent.delay.as_millis() as u32, ticket));
             }
         }
-        // The timer stops with the faults, so that a run can come to rest.
-        let is_watching = || fleet.lanes.values().any(|lane| lane.hold().is_some_and(Hold::is_watched));
-        if !conductor.has_timer && conductor.only.is_none() && !self.world.dice.calm && is_watching() {
-            conductor.has_timer = true;
-            self.plan(SLOW_TIMER_MS, Happening::SlowTimer);
-        }
-        for (id, delay) in started {
+        for (id, delay, ticket) in started {
+            ticket.map(|ticket| self.count_tasks(id, &ticket)).transpose()?;
             if self.world.jobs.live.contains_key(&id) {
                 self.world.dice.count(Case::JobAdopted);
             }
             let after = delay + self.world.dice.roll(0..=200);
             self.plan(after, Happening::Execute(id));
+        }
+        Ok(())
+    }
+
+    fn set_timers(&mut self) {
+        let Some(conductor) = self.conductor.as_mut().filter(|conductor| conductor.only.is_none()) else { return };
+        let (fleet, now) = (self.records.fleet(), self.world.now);
+        let wakes_at = fleet.alarm().into_iter().chain(fleet.reminder()).min();
+        let is_new = std::mem::replace(&mut conductor.wakes_at, wakes_at) != wakes_at;
+        // The slow timer stops with the faults, so that a run can come to rest.
+        if !conductor.has_timer && !self.world.dice.calm && fleet.is_watching() {
+            conductor.has_timer = true;
+            self.plan(SLOW_TIMER_MS, Happening::SlowTimer);
+        }
+        if is_new || wakes_at.is_some_and(|at| at <= now) {
+            self.agenda.retain(|_, happening| !matches!(happening, Happening::Alarm));
+            if let Some(at) = wakes_at {
+                self.plan(at.duration_since(now).as_millis().max(0) as u32, Happening::Alarm);
+            }
         }
     }
 
@@ -153,12 +183,12 @@ impl Run {
             return Ok(());
         }
         let Some(conductor) = &mut self.conductor else { return Ok(()) };
-        let Some(effect) = conductor.running.get(&id) else { return Ok(()) };
-        let outcome = self.world.execute(id, effect)?;
-        let moves_train = matches!(effect, Effect::Couple(_) | Effect::Land { .. });
+        let Some(intent) = conductor.running.get(&id) else { return Ok(()) };
+        let outcome = self.world.execute(id, intent)?;
+        let moves_train = matches!(intent.effect, Effect::Couple(_) | Effect::Land { .. });
         conductor.effects_done += 1;
         conductor.waiting.extend(outcome.is_none().then_some(id));
-        if let Some(effect) = self.conductor.as_ref().and_then(|conductor| conductor.running.get(&id)) {
+        if let Some(Intent { effect, .. }) = self.conductor.as_ref().and_then(|conductor| conductor.running.get(&id)) {
             self.trace(format_args!("#{id} {} => {outcome:?}", Gist(effect)));
         }
         if moves_train && self.world.dice.strikes(Case::VisitAtTrain, 100) {

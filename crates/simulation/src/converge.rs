@@ -1,17 +1,19 @@
-//! Once the faults have stopped: every task finishes or names what it waits for, and after retries all land that can.
+//! Once the faults have stopped: every task finishes or names what it waits for, and the ways on offer land them all.
 
 use anyhow::{Context, Result, bail, ensure};
+use fleetlane_core::collision::{Collision, CollisionState, Kind, SafeAction};
+use fleetlane_core::control::Trigger;
+use fleetlane_core::event::EventKind;
 use fleetlane_core::graph::Node;
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Cause, Lane, Retry, Stage};
+use fleetlane_core::lane::{Cause, Lane, Stage};
 use fleetlane_core::task::Status;
 
 use crate::run::Run;
 use crate::tally::Case;
-use crate::world::git::Flaw;
 
 /// Good workers still conflict with each other, and a lane that has used its bounds up is held at each setback.
-const RETRY_ROUNDS: u32 = 30;
+const ROUNDS: u32 = 80;
 
 impl Run {
     pub fn converge(&mut self) -> Result<()> {
@@ -20,35 +22,33 @@ impl Run {
         self.come_to_rest()?;
         self.every_wait_is_real()?;
 
+        self.a_look_changes_nothing()?;
+
         self.add_tasks(self.backlog.len())?;
         for round in 0.. {
-            self.tidy_up();
-            self.world.worktrees.values_mut().for_each(|worktree| worktree.nested = false);
-            self.clean()?;
-            self.recheck(true)?;
             self.come_to_rest()?;
             let held = self.records.fleet().lanes.select(|lane| lane.stage == Stage::Held);
             if held.is_empty() {
                 break;
             }
-            ensure!(round < RETRY_ROUNDS, "no retry gets {held:?} to land");
-            for task in held {
-                let how = if self.is_spoilt(&task) { Retry::Fresh { note: None } } else { Retry::Again { note: None } };
-                self.retry(&task, how)?;
-            }
-            self.come_to_rest()?;
+            ensure!(round < ROUNDS, "the ways on offer never get {held:?} to land");
+            held.iter().try_for_each(|task| self.take_a_way_out(task))?;
         }
+        self.world.worktrees.values_mut().for_each(|worktree| worktree.nested = false);
         self.every_wait_is_real()?;
         self.clean()?;
         self.come_to_rest()?;
         self.nothing_is_left()
     }
 
-    /// Whether a branch is beyond a worker's help: a secret stays in its history, and no worker starts without `setup`.
-    fn is_spoilt(&self, task: &TaskId) -> bool {
-        let git = &self.world.git;
-        let is_spoilt = |&head| git.leaks(git.base, head) || git.has_flaw(git.tree(head), Flaw::BreaksSetup);
-        git.branches.get(task).is_some_and(is_spoilt)
+    /// The slow timer must not start and hold a lane over and over.
+    fn a_look_changes_nothing(&mut self) -> Result<()> {
+        let before = self.log.len();
+        self.recheck(false)?;
+        self.come_to_rest()?;
+        let churn = self.log[before..].iter().find(|event| event.kind == EventKind::Held);
+        ensure!(churn.is_none(), "nothing has changed, and a look brings {churn:?}");
+        Ok(())
     }
 
     fn every_wait_is_real(&mut self) -> Result<()> {
@@ -68,7 +68,7 @@ impl Run {
             }
         }
         self.every_question_is_answered()?;
-        Ok(())
+        self.every_decision_was_announced()
     }
 
     fn hold_is_real(&self, lane: &Lane) -> Result<()> {
@@ -77,7 +77,7 @@ impl Run {
         let way = hold.next_action(lane);
         ensure!(!hold.reason.is_empty() && way.contains("fleetlane "), "the hold of {task} names no way out");
         match (&hold.cause, &lane.base_sha, &lane.head_sha) {
-            (Cause::RedBase { .. }, ..) if !self.world.truth.red_trees.contains(git.tree(git.base)) => {
+            (Cause::RedBase { .. }, ..) if !self.world.truth.red_trees.contains(git.tree(git.base_of(task))) => {
                 bail!("{task} waits for a red base, and nothing has failed on it")
             }
             (Cause::InTheWay, Some(from), Some(to))
@@ -86,7 +86,7 @@ impl Run {
                 bail!("{task} waits for a checkout that is not in its way")
             }
             (Cause::Unconfirmed { .. }, ..) => bail!("{task} waits for an answer that git can give"),
-            _ => Ok(()),
+            (cause, ..) => self.bar_is_real(lane, cause),
         }
     }
 
@@ -94,10 +94,18 @@ impl Run {
         let fleet = self.records.fleet();
         ensure!(fleet.lanes.is_empty() && fleet.trials.is_empty(), "a finished lane or a trial stays open");
         ensure!(fleet.worktrees.is_empty() && self.world.worktrees.is_empty(), "`clean` leaves a worktree");
+        let is_open = |task: &TaskId| self.records.fleet().lanes.get(task).is_some() || !self.world.truth.is_done(task);
+        let controls = &fleet.common.controls;
+        let mut named = controls.orders.keys().chain(controls.disputes.iter().flat_map(|dispute| &dispute.tasks));
+        ensure!(named.all(is_open), "a hold or a dispute outlasts its task");
         for task in self.tasks.keys() {
             let Some(lane) = self.records.lane(task)? else { continue };
             ensure!(lane.jobs.iter().all(|job| job.ended_at.is_some()), "{task} is finished, and shows a running job");
             lane.holds.iter().for_each(|hold| self.world.dice.count(case_of(&hold.cause)));
+            for collision in &lane.collisions {
+                ensure!(collision.state == CollisionState::Resolved, "{task} is finished, and shows {collision:?}");
+                self.world.dice.count(case_of_collision(collision)?);
+            }
         }
         self.world.witness_deletion()
     }
@@ -113,7 +121,8 @@ fn case_of(cause: &Cause) -> Case {
         Cause::NoVerdict => Case::HeldNoVerdict,
         Cause::Secret => Case::HeldSecret,
         Cause::Stopped => Case::HeldStopped,
-        Cause::Fault | Cause::NeedGone => Case::HeldFault,
+        Cause::Fault => Case::HeldFault,
+        Cause::NeedGone => Case::HeldNeedGone,
         Cause::BranchTaken => Case::HeldBranchTaken,
         Cause::BranchInUse => Case::HeldBranchInUse,
         Cause::BusyBase => Case::HeldBusyBase,
@@ -121,6 +130,30 @@ fn case_of(cause: &Cause) -> Case {
         Cause::PoolFull => Case::HeldPoolFull,
         Cause::InTheWay => Case::HeldInTheWay,
         Cause::Unconfirmed { .. } => Case::HeldUnconfirmed,
-        _ => Case::HeldProvider,
+        Cause::Ticket => Case::HeldTicket,
+        Cause::TicketOpen => Case::HeldTicketOpen,
+        Cause::Paused { until: None } => Case::HeldPaused,
+        Cause::Paused { until: Some(_) } => Case::HeldPausedUntil,
+        Cause::Budget => Case::HeldBudget,
+        Cause::Refused { .. } => Case::HeldRefused,
+        Cause::Instructions => Case::HeldInstructions,
+        Cause::Disputed => Case::HeldDisputed,
+        Cause::Follows(_) => Case::HeldFollows,
+        Cause::Ordered(Trigger::Decision) => Case::HeldForDecision,
+        Cause::Ordered(Trigger::Time(_)) => Case::HeldForTime,
+        Cause::Ordered(Trigger::Merged(_)) => Case::HeldForMerge,
+        Cause::Ordered(Trigger::BaseMoves { .. }) => Case::HeldForBase,
+        Cause::Ordered(Trigger::Passes(_)) => Case::HeldForCondition,
     }
+}
+
+fn case_of_collision(collision: &Collision) -> Result<Case> {
+    Ok(match (collision.kind, collision.safe_action) {
+        (Kind::WriteSet, SafeAction::Serialize) => Case::Serialized,
+        (Kind::WriteSet, SafeAction::Isolate) => Case::Isolated,
+        (Kind::Semantic, SafeAction::Hold) => Case::Semantic,
+        (Kind::Approach, SafeAction::Hold) => Case::Approach,
+        (Kind::BranchOwner, SafeAction::Hold) => Case::BranchOwner,
+        _ => bail!("{collision:?} has an action that does not fit it"),
+    })
 }

@@ -18,20 +18,23 @@ impl Run {
             self.command(&format!("plan: drops {topic}"), vec![Observation::Dismiss(topic)])?;
             return self.audit_step();
         }
-        let commit = self.world.git.describe(self.world.git.base);
-        self.asked.insert(topic.clone(), format!("{topic} at {}", commit.sha));
+        let repo = self.some_repo();
+        let (config, commit) = (self.configs[repo].clone(), self.world.git.describe(self.world.git.bases[repo]));
+        let prompt = format!("{topic} at {}", commit.sha);
         let question = Question {
-            prompt: self.asked[&topic].clone(),
-            topic,
+            prompt: prompt.clone(),
+            topic: topic.clone(),
             task: None,
-            role: NamedRole { name: DEFAULT_ROLE.into(), role: self.config.roles[DEFAULT_ROLE].clone() },
+            role: NamedRole { name: DEFAULT_ROLE.into(), role: config.roles[DEFAULT_ROLE].clone() },
             wants: Wants::Plan,
-            repo: None,
+            repo: config.repository.clone(),
             commit,
             pass_env: Vec::new(),
-            timeout: self.config.limits.timeout,
+            timeout: config.limits.timeout,
         };
-        self.command(&format!("plan {}", question.prompt), vec![Observation::Ask(question.into())])?;
+        if self.command(&format!("plan {prompt}"), vec![Observation::Ask(question.into())])? {
+            self.asked.insert(topic, prompt);
+        }
         self.audit_step()
     }
 

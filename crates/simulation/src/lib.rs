@@ -1,19 +1,23 @@
 //! A deterministic simulation: the real core, and on some seeds the real store, in a simulated world full of faults.
 //!
-//! `world` keeps its own account of what happened, and every promise is checked against that. A new effect joins in
-//! `world`, a new command in `operator`, and a new fault is one `Dice::strikes` with a line in `tally`.
+//! `world` keeps its own account of what happened, and `ledger` of what the core has been told. Every promise is checked
+//! against those. A new effect joins in `world`, a new command in `operator` or `controls`, and a new fault is one
+//! `Dice::strikes` with a line in `tally`.
 
 mod audit;
 mod backlog;
 mod conductor;
+mod controls;
 mod converge;
 mod dice;
 mod inquiries;
+mod ledger;
 mod operator;
 mod plan;
 mod records;
 mod run;
 mod tally;
+mod ways;
 mod world;
 
 use std::ops::Range;

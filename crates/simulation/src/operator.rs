@@ -8,7 +8,7 @@ use fleetlane_core::lane::{Gates, Lane, Retry, Stage};
 use fleetlane_core::step::Observation;
 use fleetlane_core::workflow::Workflow;
 
-use crate::plan::{self, CHECKS};
+use crate::plan::{self, CHECKS, RepoId};
 use crate::records::Writer;
 use crate::run::{Happening, Run};
 use crate::tally::Case;
@@ -27,12 +27,14 @@ impl Run {
         }
         let is_held = |lane: &Lane| lane.stage == Stage::Held;
         let is_ready = |lane: &Lane| lane.stage == Stage::Ready;
-        match self.world.dice.roll(0..=48) {
+        match self.world.dice.roll(0..=66) {
             0..=3 => self.with_some_lane(Lane::is_moving, |run, task| run.halt(task, Case::Stop)),
             4..=7 => self.with_some_lane(is_ready, |run, task| run.halt(task, Case::Stop)),
             8 => self.with_some_lane(is_held, |run, task| run.halt(task, Case::Stop)),
             9 => self.with_some_lane(|lane| lane.stage != Stage::Queued, |run, task| run.halt(task, Case::Skip)),
-            10..=11 => self.with_some_lane(|lane| lane.hold().is_some() && lane.objections().count() > 0, Self::decide),
+            10..=11 => {
+                self.with_some_lane(|lane| lane.hold().is_some() && lane.objections().count() > 0, Self::decide_somehow)
+            }
             12..=21 => self.with_some_lane(is_held, Self::retry_somehow),
             22..=24 => self.with_some_lane(|lane| lane.head_sha.is_some(), Self::commit_by_hand),
             25 => self.with_some_lane(is_held, Self::borrow_branch),
@@ -43,6 +45,7 @@ impl Run {
             33..=34 => self.with_some_lane(is_held, Self::rework),
             35..=38 => self.settle_a_cancellation(),
             39..=41 => self.ask_or_dismiss(),
+            42..=59 => self.use_the_controls(),
             _ => {
                 self.use_the_repository();
                 Ok(())
@@ -51,7 +54,11 @@ impl Run {
     }
 
     /// Picks a lane that is `wanted`, or failing that any, so that commands also meet lanes that they do not fit.
-    fn with_some_lane(&mut self, wanted: fn(&Lane) -> bool, act: fn(&mut Self, &TaskId) -> Result<()>) -> Result<()> {
+    pub fn with_some_lane(
+        &mut self,
+        wanted: fn(&Lane) -> bool,
+        act: fn(&mut Self, &TaskId) -> Result<()>,
+    ) -> Result<()> {
         let lanes = &self.records.fleet().lanes;
         let dice = &mut self.world.dice;
         let task = dice.pick(&lanes.select(wanted)).or_else(|| dice.pick(&lanes.select(|_| true)));
@@ -65,6 +72,7 @@ impl Run {
         if let Err(refusal) = &result {
             self.trace(format_args!("  refused: {refusal}"));
             self.world.dice.count(Case::Refused);
+            self.hint.clone_from(&refusal.hint);
         }
         self.ring();
         Ok(result.is_ok())
@@ -99,8 +107,12 @@ impl Run {
         Ok(())
     }
 
-    fn decide(&mut self, task: &TaskId) -> Result<()> {
+    fn decide_somehow(&mut self, task: &TaskId) -> Result<()> {
         let choice = if self.world.dice.one_in(3) { Choice::Done } else { Choice::Overrule };
+        self.decide(task, choice)
+    }
+
+    pub fn decide(&mut self, task: &TaskId, choice: Choice) -> Result<()> {
         if self
             .command(&format!("decide {task} {choice:?}"), vec![Observation::Decide(task.clone(), decision(choice))])?
         {
@@ -112,6 +124,9 @@ impl Run {
             lane.halted = choice == Choice::Done;
             // Like a retry, it takes the lane past the bound that it had reached.
             lane.turns.clear();
+            if choice == Choice::Done {
+                self.ledger.ended(task);
+            }
             self.world.dice.count(if choice == Choice::Done { Case::MarkDone } else { Case::Overrule });
         }
         self.audit_step()
@@ -135,14 +150,13 @@ impl Run {
             Retry::GatesOnly => (Case::RetryGates, " --gates-only"),
         };
         let (terms, gates) = self.terms(task)?;
-        let seen = vec![
-            Observation::Configured(self.config.limits),
-            Observation::Retry(task.clone(), gates, how, decision(Choice::Retry)),
-        ];
+        let hold = self.records.fleet().lanes.get(task).and_then(Lane::hold).cloned();
+        let retry = Observation::Retry(task.clone(), gates, how.clone(), decision(Choice::Retry));
+        let seen = [self.settings(), vec![retry, Observation::Recheck { asked: false }]].concat();
         if self.command(&format!("retry {task}{flag}"), seen)? {
             self.world.dice.count(case);
+            self.ledger.retried(&terms, &how, &hold.context("a lane is retried, and was not held")?.cause);
             self.world.truth.retried(terms)?;
-            self.audit.limits = self.config.limits;
         }
         self.audit_step()
     }
@@ -153,27 +167,31 @@ impl Run {
         let is_parent = self.children(&task.id).next().is_some();
         let workflow = Workflow::of(task, is_parent, |name| Workflow::built_in(name).context("no such workflow"))?;
         let (reports, after) = (is_parent || task.workflow.is_some(), self.lanes_before(&task.id));
-        let terms = Terms { task: task.clone(), config: self.config.clone(), reports, after };
-        Ok((terms, Box::new(Gates::new(&self.config, task, workflow)?)))
+        let (config, ticket) = (&self.configs[self.world.git.homes[&task.id]], self.ticket_of(&task.id).cloned());
+        let terms = Terms { task: task.clone(), config: config.clone(), reports, after, ticket };
+        Ok((terms, Box::new(Gates::new(config, task, workflow)?)))
     }
 
     pub fn clean(&mut self) -> Result<()> {
         self.world.dice.count(Case::Clean);
-        self.command("clean", vec![Observation::Clean { teardowns: vec![(None, self.config.teardown.clone())] }])?;
+        let teardowns = self.configs.iter().map(|it| (it.repository.clone(), it.teardown.clone())).collect();
+        self.command("clean", vec![Observation::Clean { teardowns }])?;
         self.audit_step()
     }
 
     pub fn recheck(&mut self, asked: bool) -> Result<()> {
-        self.audit.limits = self.config.limits;
-        let seen = vec![Observation::Configured(self.config.limits), Observation::Recheck { asked }];
+        let seen = [self.settings(), vec![Observation::Recheck { asked }]].concat();
+        if asked {
+            self.ledger.asked_again();
+        }
         self.command(if asked { "run" } else { "run, left running" }, seen)?;
         self.audit_step()
     }
 
     fn reconfigure(&mut self) -> Result<()> {
         self.world.dice.count(Case::Reconfigure);
-        self.config = plan::config(&mut self.world.dice)?.into();
-        self.trace(format_args!("{:?}", self.config));
+        self.configs = plan::configs(&mut self.world.dice, &self.setting)?;
+        self.trace(format_args!("{:?}", self.configs));
         if self.world.dice.one_in(2) { self.recheck(true) } else { Ok(()) }
     }
 
@@ -203,30 +221,34 @@ impl Run {
         Ok(())
     }
 
+    pub fn some_repo(&mut self) -> RepoId {
+        self.world.dice.roll(0..=self.setting.repos as u32 - 1) as RepoId
+    }
+
     fn use_the_repository(&mut self) {
-        let world = &mut self.world;
+        let (repo, world) = (self.some_repo(), &mut self.world);
         let path = world.dice.pick(&COMMON_PATHS).unwrap_or_default();
         match world.dice.roll(0..=6) {
             0 | 1 => {
                 world.dice.count(Case::BaseCommit);
-                world.commit_on_base(path, None);
+                world.commit_on_base(repo, path, None);
             }
             2 => {
                 world.dice.count(Case::BreaksBase);
                 let flaw = world.dice.pick(&[Flaw::Breaks(CHECKS[0]), Flaw::Breaks(CHECKS[1]), Flaw::BreaksSetup]);
-                world.commit_on_base("notes", flaw);
+                world.commit_on_base(repo, "notes", flaw);
             }
-            3 | 4 => drop(world.dirty_paths.insert(path.to_owned())),
+            3 | 4 => drop(world.dirty_paths.insert((repo, path.to_owned()))),
             _ => self.tidy_up(),
         }
         let world = &self.world;
-        self.trace(format_args!("$ git: the base is at c{}, with {:?} dirty", world.git.base, world.dirty_paths));
+        self.trace(format_args!("$ git: the bases are at {:?}, with {:?} dirty", world.git.bases, world.dirty_paths));
     }
 
     /// Takes away all that the operator has put in the lanes' way.
     pub fn tidy_up(&mut self) {
         let world = &mut self.world;
-        world.repair_base();
+        (0..world.git.bases.len()).for_each(|repo| world.repair_base(repo));
         world.dirty_paths.clear();
         world.borrowed.clear();
         world.git.branches.retain(|task, _| world.git.origins.contains_key(task));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use fleetlane_core::config::Config;
+use fleetlane_core::control::Control;
 use fleetlane_core::event::Event;
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::outcome::Outcome;
@@ -16,7 +17,8 @@ use jiff::Timestamp;
 use crate::audit::Audit;
 use crate::conductor::Conductor;
 use crate::dice::Dice;
-use crate::plan;
+use crate::ledger::Ledger;
+use crate::plan::{self, Setting};
 use crate::records::{Records, Writer};
 use crate::tally::Case;
 use crate::world::World;
@@ -31,6 +33,8 @@ pub enum Happening {
     // These die with the conductor.
     Turn,
     SlowTimer,
+    /// The time that the fleet asked to be woken at.
+    Alarm,
     Execute(IntentId),
     Report(IntentId, Outcome),
 }
@@ -40,8 +44,10 @@ pub struct Run {
     pub records: Box<dyn Records>,
     pub conductor: Option<Conductor>,
     pub audit: Audit,
-    /// `fleetlane.toml` as it is now.
-    pub config: Rc<Config>,
+    pub ledger: Ledger,
+    pub setting: Setting,
+    /// Each repository's `fleetlane.toml` as it is now.
+    pub configs: Vec<Rc<Config>>,
     pub tasks: BTreeMap<TaskId, Task>,
     /// Tasks that the operator has yet to add.
     pub backlog: Vec<Task>,
@@ -52,6 +58,8 @@ pub struct Run {
     /// By the millisecond, and then in the order of planning.
     pub agenda: BTreeMap<(u64, u64), Happening>,
     pub log: Vec<Event>,
+    /// What the last refusal advised.
+    pub hint: String,
     now_ms: u64,
     planned: u64,
     is_traced: bool,
@@ -60,21 +68,25 @@ pub struct Run {
 impl Run {
     pub fn new(seed: u64, records: Box<dyn Records>, is_traced: bool) -> Result<Self> {
         let mut dice = Dice::new(seed);
-        let (config, backlog) = (Rc::new(plan::config(&mut dice)?), plan::tasks(&mut dice)?);
-        let (conductor, audit, tasks, waived, asked, agenda, log, now_ms, planned) = Default::default();
-        let world = World::new(dice);
+        let setting = Setting::new(&mut dice);
+        let (configs, backlog) = (plan::configs(&mut dice, &setting)?, plan::tasks(&mut dice, &setting)?);
+        let (conductor, audit, ledger, tasks, waived, asked, agenda, log, now_ms, planned) = Default::default();
+        let world = World::new(dice, setting.repos);
         Ok(Self {
             world,
             records,
             conductor,
             audit,
-            config,
+            ledger,
+            setting,
+            configs,
             tasks,
             backlog,
             waived,
             asked,
             agenda,
             log,
+            hint: String::new(),
             now_ms,
             planned,
             is_traced,
@@ -82,7 +94,7 @@ impl Run {
     }
 
     pub fn play(&mut self) -> Result<()> {
-        self.trace(format_args!("{:?}", self.config));
+        self.trace(format_args!("{:?}", self.configs));
         let first = if self.world.dice.one_in(3) { self.backlog.len().div_ceil(2) } else { self.backlog.len() };
         self.add_tasks(first)?;
         self.plan(0, Happening::ConductorStarts);
@@ -118,11 +130,12 @@ impl Run {
     fn next(&mut self) -> Result<()> {
         let Some(((at, _), happening)) = self.agenda.pop_first() else { return Ok(()) };
         self.now_ms = at;
+        self.world.now = Timestamp::from_millisecond(at.cast_signed())?;
         match happening {
             Happening::JobEnds(job) => self.job_ends(job)?,
             Happening::Operator => self.meddle()?,
             Happening::ConductorStarts => self.start_conductor(None)?,
-            Happening::Turn => self.turn(false)?,
+            Happening::Turn | Happening::Alarm => self.turn(false)?,
             Happening::SlowTimer => self.turn(true)?,
             Happening::Execute(intent) => self.execute(intent)?,
             Happening::Report(intent, outcome) => self.report(intent, outcome),
@@ -146,16 +159,27 @@ impl Run {
     /// One step of the real core. The caller audits it, once the world knows what was asked.
     pub fn step(&mut self, by: Writer, seen: Vec<Observation>) -> Result<Result<(), Refusal>> {
         self.world.dice.count(Case::Step);
-        let events = match self.records.step(by, seen, Timestamp::from_millisecond(self.now_ms.cast_signed())?)? {
+        let limits =
+            seen.iter().find_map(|it| if let Observation::Configured(limits) = it { Some(*limits) } else { None });
+        let events = match self.records.step(by, seen, self.world.now)? {
             Ok(_) if by == Writer::Doomed => Vec::new(),
             Ok(events) => events,
             Err(refusal) => return Ok(Err(refusal)),
         };
+        if let Some(limits) = limits.filter(|_| by != Writer::Doomed) {
+            self.audit.limits = limits;
+        }
         for Event { task, kind, text, .. } in &events {
             self.trace(format_args!("  {} {kind:?}: {text}", task.as_ref().map_or("-", TaskId::as_str)));
         }
         self.log.extend(events);
         Ok(Ok(()))
+    }
+
+    /// What the fleet takes from home's configuration.
+    pub fn settings(&self) -> Vec<Observation> {
+        let home = &self.configs[0];
+        vec![Observation::Configured(home.limits), Observation::Control(Control::Notify(home.notify.clone()))]
     }
 
     pub fn trace(&self, line: fmt::Arguments) {

@@ -6,7 +6,8 @@ use super::Trigger;
 use crate::config::Role;
 use crate::event::{count, gist, some_of};
 use crate::fleet::Fleet;
-use crate::lane::{Cause, Lane, Resume, Stage};
+use crate::id::TaskId;
+use crate::lane::{Cause, HoldState, Lane, Resume, Stage};
 use crate::step::Step;
 
 /// A `teardown` that always fails would otherwise fill the disk overnight.
@@ -39,10 +40,6 @@ impl Fleet {
         let roles = builder.into_iter().chain(reviewers.map(|reviewer| &reviewer.role));
 
         let controls = &self.common.controls;
-        let order = controls
-            .orders
-            .get(&lane.task)
-            .map(|order| Bar::new(Cause::Ordered(order.trigger.clone()), order.reason()));
         let pause =
             controls.pause.as_ref().filter(|_| needs_worker).map(|pause| {
                 Bar::new(Cause::Paused { until: pause.until }, pause.decision.describe("paused the fleet"))
@@ -50,11 +47,28 @@ impl Fleet {
         let pool = (needs_worker && kept >= MOST_KEPT && lane.worktree.is_none())
             .then(|| Bar::new(Cause::PoolFull, format!("{kept} worktrees could not be released, so no more are made")));
         let before_a_brief = is_new.then(|| self.instructions_bar(lane).into_iter().chain(self.open_tickets_bar()));
-        let own = order.into_iter().chain(self.dispute_bars(lane));
-        own.chain(pause)
+        self.own_bars(lane)
+            .chain(pause)
             .chain(roles.flat_map(|role| self.agent_bars(role)))
             .chain(before_a_brief.into_iter().flatten())
             .chain(pool)
+    }
+
+    /// Those that keep a lane from counting as done.
+    pub(crate) fn own_bars<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = Bar> + 'a {
+        let order = self.common.controls.orders.get(&lane.task);
+        let order = order.map(|order| Bar::new(Cause::Ordered(order.trigger.clone()), order.reason()));
+        order.into_iter().chain(self.dispute_bars(lane))
+    }
+
+    /// Whether a bar that is gone has only got another trigger, so that its own has not come.
+    fn is_replaced(&self, task: &TaskId, cause: &Cause) -> bool {
+        match cause {
+            Cause::Ordered(_) => self.common.controls.orders.contains_key(task),
+            Cause::Paused { .. } => self.common.controls.pause.is_some(),
+            Cause::Follows(leader) => self.lanes.get(leader).is_some_and(|lane| !lane.is_finished()),
+            _ => false,
+        }
     }
 
     /// Whether a queued lane's worker may start now.
@@ -134,8 +148,12 @@ impl Step<'_> {
         };
         for task in fleet.lanes.select(is_free) {
             self.with_lane(&task, |step, lane| {
-                let by = lane.hold().map(|hold| hold.cause.trigger(&lane.gates.base)).unwrap_or_default();
-                step.resume(lane, &by);
+                let Some(cause) = lane.hold().map(|hold| hold.cause.clone()) else { return };
+                if step.fleet.is_replaced(&lane.task, &cause) {
+                    step.requeue(lane, HoldState::Cancelled, "another hold has taken its place");
+                } else {
+                    step.resume(lane, &cause.trigger(&lane.gates.base));
+                }
             });
         }
         self.pass_choices_on();

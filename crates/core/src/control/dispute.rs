@@ -11,7 +11,7 @@ use crate::decision::Decision;
 use crate::event::{EventKind, gist, some_of};
 use crate::fleet::Fleet;
 use crate::id::TaskId;
-use crate::lane::{Cause, Lane, Stage};
+use crate::lane::{Cause, Lane};
 use crate::step::{Refusal, Step};
 
 const LANES_NAMED: usize = 20;
@@ -25,8 +25,8 @@ pub struct Dispute {
     pub since: Timestamp,
     /// The task whose way the others follow, once it has landed.
     pub chosen: Option<(TaskId, Decision)>,
-    /// Those whose brief has the choice.
-    told: BTreeSet<TaskId>,
+    /// Those whose worker has been told of the choice.
+    pub(super) told: BTreeSet<TaskId>,
 }
 
 impl Dispute {
@@ -88,25 +88,10 @@ impl Fleet {
     pub(super) fn dispute_bars<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = Bar> + 'a {
         self.disputes_of(&lane.task).filter_map(|dispute| match &dispute.chosen {
             None => Some(Bar::new(Cause::Disputed, dispute.reason(&lane.task))),
-            Some((chosen, _)) => self.leads(chosen, &lane.task).then(|| {
+            Some(_) => self.leader(dispute, &lane.task).map(|chosen| {
                 Bar::new(Cause::Follows(chosen.clone()), format!("it follows {chosen} on {}", dispute.subject()))
             }),
         })
-    }
-
-    /// Whether `follower` has to wait for `chosen`.
-    fn leads(&self, chosen: &TaskId, follower: &TaskId) -> bool {
-        chosen != follower && self.lanes.get(chosen).is_some_and(|lane| !lane.is_finished())
-    }
-
-    /// Whether `task` waits for `leader` because of earlier choices, however indirectly.
-    fn follows(&self, task: &TaskId, leader: &TaskId) -> bool {
-        let (mut open, mut seen) = (vec![task], BTreeSet::new());
-        while let Some(task) = open.pop() {
-            let leaders = self.disputes_of(task).filter_map(|dispute| Some(&dispute.chosen.as_ref()?.0));
-            open.extend(leaders.filter(|chosen| *chosen != task && seen.insert(*chosen)));
-        }
-        seen.contains(leader)
     }
 }
 
@@ -128,14 +113,20 @@ impl Step<'_> {
                 self.open_dispute(Dispute::new(Kind::Semantic, &contract, tasks, self.now));
             }
         }
+        self.untangle(task);
         for dispute in self.fleet.disputes_of(task).cloned().collect::<Vec<_>>() {
             self.mirror(&dispute, task);
         }
     }
 
-    pub(super) fn collide(&mut self, tasks: Vec<TaskId>, decision: &Decision) {
+    pub(super) fn collide(&mut self, tasks: Vec<TaskId>, decision: &Decision) -> Result<(), Refusal> {
+        if let Some(task) = tasks.iter().find(|task| self.fleet.is_landing(task)) {
+            let hint = format!("`fleetlane show {task}` tells where it stands");
+            return Err(Refusal { message: format!("it is too late to hold {task}"), hint });
+        }
         tasks.iter().for_each(|task| self.record(task, decision.clone(), "recorded a collision"));
         self.open_dispute(Dispute::new(Kind::Approach, &decision.why, tasks, self.now));
+        Ok(())
     }
 
     fn open_dispute(&mut self, dispute: Dispute) {
@@ -145,50 +136,10 @@ impl Step<'_> {
     }
 
     /// Brings a lane's own record of a dispute up to date.
-    fn mirror(&mut self, dispute: &Dispute, task: &TaskId) {
+    pub(super) fn mirror(&mut self, dispute: &Dispute, task: &TaskId) {
         let Some(lane) = self.fleet.lanes.get_mut(task) else { return };
         lane.collisions.retain(|collision| !dispute.is(collision));
         lane.collisions.push(dispute.collision(task));
-    }
-
-    pub(super) fn choose(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
-        let open: Vec<Dispute> = self.fleet.disputes_of(task).filter(|it| it.chosen.is_none()).cloned().collect();
-        let hint = "`fleetlane decisions` lists the options".to_owned();
-        if open.is_empty() {
-            return Err(Refusal { message: format!("{task} is in no collision that waits for a choice"), hint });
-        }
-        if let Some(leader) = open.iter().flat_map(|it| &it.tasks).find(|other| self.fleet.follows(task, other)) {
-            let message = format!("{task} follows {leader} already, so each would wait for the other");
-            return Err(Refusal { message, hint: format!("fleetlane decide {leader} choose --why \"<reason>\"") });
-        }
-        for dispute in open {
-            self.record(task, decision.clone(), &format!("chose it for {}", dispute.subject()));
-            let decided = Dispute { chosen: Some((task.clone(), decision.clone())), ..dispute.clone() };
-            decided.tasks.iter().for_each(|task| self.mirror(&decided, task));
-            self.controls().disputes.iter_mut().filter(|it| **it == dispute).for_each(|it| *it = decided.clone());
-        }
-        Ok(())
-    }
-
-    /// Puts each choice into the briefs of its lanes. One that has worked to another goes back to its worker.
-    pub(super) fn pass_choices_on(&mut self) {
-        for place in 0..self.controls().disputes.len() {
-            let dispute = &self.fleet.common.controls.disputes[place];
-            let Some((chosen, decision)) = dispute.chosen.clone() else { continue };
-            let is_due = |task: &&TaskId| {
-                let rests = |lane: &Lane| {
-                    lane.stage == Stage::Queued || (lane.stage == Stage::Ready && !self.fleet.is_landing(task))
-                };
-                !dispute.told.contains(task)
-                    && !self.fleet.leads(&chosen, task)
-                    && self.fleet.lanes.get(task).is_some_and(rests)
-            };
-            let note = format!("For {}, the way of the task {chosen} holds: {}", dispute.subject(), decision.why);
-            for task in dispute.tasks.iter().filter(is_due).cloned().collect::<Vec<_>>() {
-                self.with_lane(&task, |_, lane| lane.advise(&note, task != chosen));
-                self.controls().disputes[place].told.insert(task);
-            }
-        }
     }
 
     pub(super) fn leave_disputes(&mut self, task: &TaskId) {

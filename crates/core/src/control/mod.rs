@@ -2,6 +2,7 @@
 
 mod bar;
 mod campaign;
+mod choice;
 mod dispute;
 mod instructions;
 mod notify;
@@ -12,6 +13,7 @@ mod ticket;
 
 use std::collections::BTreeMap;
 
+pub(crate) use bar::Bar;
 pub use campaign::Campaign;
 pub use dispute::Dispute;
 pub use instructions::{Uninstructed, is_instruction};
@@ -95,7 +97,7 @@ impl Step<'_> {
                 self.controls().spent = Usage::default();
             }
             Control::Hold(task, order) => self.place_order(&task, order)?,
-            Control::Collide(tasks, decision) => self.collide(tasks, &decision),
+            Control::Collide(tasks, decision) => self.collide(tasks, &decision)?,
             Control::Decide(task, decision) => match decision.choice {
                 Choice::Choose => self.choose(&task, decision)?,
                 Choice::Waive => self.waive(&task, decision)?,

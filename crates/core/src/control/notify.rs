@@ -46,6 +46,10 @@ impl Step<'_> {
         }
     }
 
+    pub(crate) fn is_unsent(&self, subject: &str) -> bool {
+        self.fleet.common.controls.notices.unsent.contains_key(subject)
+    }
+
     /// What was settled during the cool-down is no news any more.
     pub(crate) fn take_back(&mut self, subject: &str) {
         self.controls().notices.unsent.remove(subject);

@@ -72,13 +72,11 @@ impl Step<'_> {
             let hint = format!("`fleetlane show {task}` tells where it stands");
             return Err(Refusal { message: format!("it is too late to hold {task}"), hint });
         }
-        let mut awaited = std::iter::successors(Some(&order.trigger), |trigger| match trigger {
-            Trigger::Merged(other) => self.fleet.common.controls.orders.get(other).map(|order| &order.trigger),
-            _ => None,
-        });
-        if awaited.any(|trigger| *trigger == Trigger::Merged(task.clone())) {
+        if let Trigger::Merged(other) = &order.trigger
+            && (other == task || self.fleet.awaited_by(other).contains(task))
+        {
             let message = format!("{task} would wait for a merge that waits for {task}");
-            return Err(Refusal { message, hint: "release one of those holds first".to_owned() });
+            return Err(Refusal { message, hint: "name another task, or another trigger".to_owned() });
         }
         self.record(task, order.decision.clone(), &format!("held it until {}", order.trigger));
         self.controls().orders.insert(task.clone(), order);

@@ -124,10 +124,14 @@ impl Step<'_> {
         limit.until.take_if(|_| kind == RefusalKind::Login || strikes > MOST_STRIKES);
         let pauses = limit.until.map(|until| format!("; its jobs pause until {until:.0}")).unwrap_or_default();
         self.log(None, EventKind::Paused, format!("{agent} {kind}{pauses}: {}", gist(why)));
+        if limit.needs_a_person() {
+            // With a fallback no lane is held for it, and nobody would hear.
+            self.raise(agent, &format!("{agent} {kind}: {}", gist(why)));
+        }
         self.controls().limits.insert(agent.to_owned(), limit);
     }
 
-    pub(super) fn expire_limits(&mut self) {
+    pub(crate) fn expire_limits(&mut self) {
         let now = self.now;
         let limits = self.controls().limits.iter_mut();
         let over =

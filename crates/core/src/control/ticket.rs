@@ -25,6 +25,9 @@ pub struct Ticket {
     call: Option<(IntentId, Call)>,
     /// The last one, and when it was made.
     pub finding: Option<(Finding, Timestamp)>,
+    /// The operator has asked again since the tracker last said no.
+    #[serde(default)]
+    is_doubted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,12 +50,29 @@ enum Call {
 }
 
 impl Ticket {
+    fn new(task: &TaskId, tracker: Tracker, closing: bool) -> Self {
+        Self { task: task.clone(), tracker, closing, call: None, finding: None, is_doubted: false }
+    }
+
+    /// A no outlasts a look that gets no answer, or one hiccup in a night of looks would send the brief.
+    fn standing_no(&self) -> Option<Finding> {
+        let finding = self.finding.as_ref().map(|(finding, _)| finding);
+        finding.filter(|it| matches!(it, Finding::Against(_)) && !self.is_doubted).cloned()
+    }
+
     /// What the tracker says of a ticket that should be closed.
     pub fn left_open(&self) -> Option<&str> {
         match &self.finding {
             Some((Finding::Against(why), _)) if self.closing => Some(why),
             _ => None,
         }
+    }
+}
+
+impl Lane {
+    /// Whether its ticket has to be looked at before its next brief.
+    pub(crate) fn lacks_its_ticket(&self) -> bool {
+        self.gates.ticket.is_some() && !self.has_its_ticket
     }
 }
 
@@ -72,12 +92,10 @@ impl Step<'_> {
             lane.has_its_ticket = true;
             return true;
         };
-        if !self.controls().tickets.get(&id).is_some_and(|ticket| !ticket.closing && ticket.call.is_some()) {
-            self.call(
-                id,
-                Ticket { task: lane.task.clone(), tracker, closing: false, call: None, finding: None },
-                Call::Read,
-            );
+        let known = self.controls().tickets.get(&id).filter(|ticket| !ticket.closing);
+        if known.is_none_or(|ticket| ticket.call.is_none()) {
+            let finding = known.filter(|it| it.standing_no().is_some()).and_then(|it| it.finding.clone());
+            self.call(id, Ticket { finding, ..Ticket::new(&lane.task, tracker, false) }, Call::Read);
         }
         false
     }
@@ -91,8 +109,7 @@ impl Step<'_> {
         if let (Some(id), Some(tracker)) =
             (lane.gates.ticket.clone().filter(|id| !is_wanted(id)), lane.gates.tracker.clone())
         {
-            let ticket = Ticket { task: lane.task.clone(), tracker, closing: true, call: None, finding: None };
-            self.call(id, ticket, Call::Count { only_read: false });
+            self.call(id, Ticket::new(&lane.task, tracker, true), Call::Count { only_read: false });
         }
     }
 
@@ -170,6 +187,10 @@ impl Step<'_> {
     }
 
     fn conclude(&mut self, id: String, ticket: Ticket, finding: Result<String, Finding>) {
+        let finding = match (finding, ticket.standing_no()) {
+            (Err(Finding::Unverified(_)), Some(no)) => Err(no),
+            (finding, _) => finding,
+        };
         let (Ok(text) | Err(Finding::Against(text) | Finding::Unverified(text))) = &finding;
         let is_news = ticket.finding.as_ref().map(|(old, _)| old) != finding.as_ref().err() || finding.is_ok();
         let is_against = matches!(finding, Err(Finding::Against(_)));
@@ -179,38 +200,51 @@ impl Step<'_> {
         if is_news && ticket.closing && is_against {
             self.raise("tickets", text);
         }
-        let waits = |lane: &Lane| {
-            let is_waiting =
-                lane.stage == Stage::Preparing || lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
-            !ticket.closing && lane.gates.ticket.as_ref() == Some(&id) && !lane.has_its_ticket && is_waiting
-        };
-        for task in self.fleet.lanes.select(waits) {
-            self.with_lane(&task, |step, lane| {
-                lane.has_its_ticket = !is_against;
-                match (lane.stage == Stage::Held, is_against) {
-                    (false, true) => step.hold(lane, Cause::Ticket, text.clone(), ""),
-                    (true, false) if lane.interrupt.is_none() => step.resume(lane, text),
-                    _ => {}
-                }
-            });
+        if !ticket.closing {
+            self.tell_lanes(&id, is_against, text);
         }
         let finding = finding.err().map(|finding| (finding, self.now));
         match finding {
-            Some(_) => drop(self.controls().tickets.insert(id, Ticket { call: None, finding, ..ticket })),
+            Some(_) => {
+                drop(self.controls().tickets.insert(id, Ticket { call: None, finding, is_doubted: false, ..ticket }))
+            }
             None => drop(self.controls().tickets.remove(&id)),
         }
     }
 
+    /// A no also reaches a lane that was let through earlier, and has not had its brief yet.
+    fn tell_lanes(&mut self, id: &String, is_against: bool, text: &str) {
+        let is_held = |lane: &Lane| lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
+        let cares = |lane: &Lane| {
+            let waits = !lane.has_its_ticket && (lane.stage == Stage::Preparing || is_held(lane));
+            let is_unbriefed = is_against && lane.is_new() && !lane.is_finished() && !lane.waives_its_ticket;
+            lane.gates.ticket.as_ref() == Some(id) && (waits || is_unbriefed)
+        };
+        for task in self.fleet.lanes.select(cares) {
+            self.with_lane(&task, |step, lane| {
+                lane.has_its_ticket = !is_against;
+                if is_against && lane.stage == Stage::Preparing && !lane.is_busy() {
+                    step.hold(lane, Cause::Ticket, text.to_owned(), "");
+                } else if !is_against && is_held(lane) && lane.interrupt.is_none() {
+                    step.resume(lane, text);
+                }
+            });
+        }
+    }
+
     pub(super) fn recheck_tickets(&mut self, asked: bool) {
+        self.controls().tickets.values_mut().for_each(|ticket| ticket.is_doubted |= asked);
         for (id, ticket) in self.controls().tickets.clone().into_iter().filter(|(_, ticket)| ticket.call.is_none()) {
             let is_unverified = matches!(ticket.finding, Some((Finding::Unverified(_), _)));
             let is_recent = ticket.finding.as_ref().is_some_and(|(_, at)| self.now.duration_since(*at) < RETRY_AFTER);
-            let cares = |lane: &Lane| {
-                let is_held = lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
-                lane.gates.ticket.as_ref() == Some(&id) && (is_held || (is_unverified && !lane.is_finished()))
-            };
+            let lanes =
+                || self.fleet.lanes.values().filter(|it| !it.is_finished() && it.gates.ticket.as_ref() == Some(&id));
+            let is_held = |lane: &Lane| lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
+            let is_awaited = lanes().any(|lane| is_unverified || is_held(lane));
             match ticket.closing {
-                false if !self.fleet.lanes.values().any(cares) => drop(self.controls().tickets.remove(&id)),
+                // A lane that is not at its brief yet asks for itself, and the no stands until then.
+                false if !is_awaited && lanes().any(Lane::lacks_its_ticket) => {}
+                false if !is_awaited => drop(self.controls().tickets.remove(&id)),
                 _ if is_unverified && is_recent && !asked => {}
                 false => self.call(id, ticket, Call::Read),
                 // A person may have reopened it, and a timer must not close it behind their back.
@@ -237,7 +271,7 @@ impl Step<'_> {
         if cause == Some(Cause::Ticket) {
             self.with_lane(task, |step, lane| {
                 ids.extend(lane.gates.ticket.clone());
-                lane.has_its_ticket = true;
+                (lane.has_its_ticket, lane.waives_its_ticket) = (true, true);
                 step.resume(lane, &decision.describe("waived its ticket"));
             });
         }

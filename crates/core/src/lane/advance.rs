@@ -24,9 +24,8 @@ impl Step<'_> {
                 self.obey(lane);
             }
             match lane.stage {
-                Stage::Queued | Stage::Ready => {}
+                Stage::Queued | Stage::Working | Stage::Ready => {}
                 Stage::Preparing => self.prepare(lane),
-                Stage::Working => self.work(lane),
                 Stage::Collecting(_) => self.collect(lane),
                 Stage::Inspecting => self.inspect(lane),
                 Stage::Checking => self.check(lane),

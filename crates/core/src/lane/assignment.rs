@@ -10,6 +10,9 @@ pub struct Assignment {
     pub note: Option<String>,
     pub(crate) spends_attempt: bool,
     pub(crate) restart: bool,
+    /// Its branch has begun again, and no worker has had it since.
+    #[serde(default)]
+    pub(crate) is_unbriefed: bool,
     pub(crate) merge_base: bool,
     /// No worker is needed, unless merging the base in conflicts.
     pub(crate) merge_only: bool,
@@ -37,16 +40,26 @@ impl Assignment {
 }
 
 impl Lane {
-    /// Adds to the operator's note. With `must_hear`, work that is done already goes back to a worker, on the new base.
-    pub(crate) fn advise(&mut self, note: &str, must_hear: bool) {
-        let notes = self.assignment.note.iter().map(String::as_str).chain([note]);
-        self.assignment.note = Some(notes.collect::<Vec<_>>().join("\n\n"));
-        if must_hear && !self.is_new() {
-            let keeps_turn = self.is_under_way();
-            let assignment = std::mem::take(&mut self.assignment);
-            self.assignment =
-                Assignment { merge_base: true, merge_only: false, gates_only: false, keeps_turn, ..assignment };
-            self.stage = Stage::Queued;
+    /// Whether it would go on to land without another worker on a new base.
+    pub(crate) fn would_pass_unheard(&self) -> bool {
+        let Assignment { gates_only, merge_only, merge_base, .. } = self.assignment;
+        let has_old_base = !self.is_new() && !merge_base;
+        match self.stage {
+            Stage::Queued => gates_only || merge_only || has_old_base,
+            Stage::Ready => true,
+            _ => false,
         }
+    }
+
+    /// Sends work that is done already back to a worker, on the new base. That spends no attempt.
+    pub(crate) fn reopen(&mut self) {
+        let keeps_turn = self.is_under_way();
+        if self.gates.reports() {
+            self.begin_again();
+        }
+        let assignment = std::mem::take(&mut self.assignment);
+        let merge_base = assignment.merge_base || !assignment.restart;
+        self.assignment = Assignment { merge_base, merge_only: false, gates_only: false, keeps_turn, ..assignment };
+        self.stage = Stage::Queued;
     }
 }

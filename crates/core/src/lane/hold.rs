@@ -92,11 +92,16 @@ impl Step<'_> {
 
     /// Ends a hold whose trigger has come. The lane waits its turn, and goes on where it was.
     pub(crate) fn resume(&mut self, lane: &mut Lane, by: &str) {
+        self.requeue(lane, HoldState::Released, by);
+        self.log(Some(&lane.task), EventKind::Released, by);
+    }
+
+    pub(crate) fn requeue(&mut self, lane: &mut Lane, state: HoldState, by: &str) {
         lane.assignment.gates_only = lane.hold().is_some_and(|hold| hold.resume == Resume::Gates);
         // A branch that no worker has had may be older than what the lane was waiting for.
-        lane.assignment.restart |= lane.counts.workers == 0 && lane.head_sha.is_some() && !lane.assignment.gates_only;
-        self.end_hold(lane, HoldState::Released, by);
-        self.log(Some(&lane.task), EventKind::Released, by);
+        let is_untouched = lane.head_sha.is_some() && lane.head_sha == lane.base_sha;
+        lane.assignment.restart |= lane.is_new() && is_untouched && !lane.assignment.gates_only;
+        self.end_hold(lane, state, by);
         lane.stage = Stage::Queued;
     }
 
@@ -107,8 +112,14 @@ impl Step<'_> {
             self.fleet.intents.remove(&probe);
             lane.pending = None;
         }
-        if let Some(hold) = lane.hold() {
-            self.take_back(&hold.subject(lane));
+        // One notice speaks for all the lanes that are held for the same thing.
+        let is_shared = |subject: &String| {
+            self.fleet.lanes.values().any(|other| other.hold().is_some_and(|hold| hold.subject(other) == *subject))
+        };
+        if let Some(subject) =
+            lane.hold().map(|hold| hold.subject(lane)).filter(|it| self.is_unsent(it) && !is_shared(it))
+        {
+            self.take_back(&subject);
         }
         let owners =
             lane.collisions.iter_mut().filter(|it| it.kind == Kind::BranchOwner && it.state == CollisionState::Open);

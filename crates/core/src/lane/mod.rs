@@ -77,6 +77,8 @@ pub struct Lane {
     /// Its ticket is claimed, or is known not to stand in its way.
     #[serde(default)]
     pub has_its_ticket: bool,
+    #[serde(default)]
+    pub(crate) waives_its_ticket: bool,
     /// The last worker's own word.
     pub report: Option<Report>,
     pub merge: Option<Merge>,
@@ -275,7 +277,7 @@ impl Lane {
 
     /// Whether its next worker starts from nothing.
     pub fn is_new(&self) -> bool {
-        self.counts.workers == 0 || self.assignment.restart
+        self.counts.workers == 0 || self.assignment.restart || self.assignment.is_unbriefed
     }
 
     pub(crate) fn sits_in(&self, id: WorktreeId) -> bool {

@@ -2,6 +2,7 @@
 
 use super::judge::BREACHES_KEPT;
 use super::{Cause, InScope, Lane, Setback, Stage};
+use crate::control::Bar;
 use crate::event::{EventKind, some_of};
 use crate::outcome::Change;
 use crate::paths::Matcher;
@@ -43,6 +44,14 @@ impl Step<'_> {
     }
 
     pub(super) fn reported(&mut self, lane: &mut Lane) {
+        // It boards no train, so this is the last point at which it can be held.
+        let bar = self.fleet.own_bars(lane).next();
+        if let Some(Bar { cause, reason, evidence }) = bar {
+            return self.hold(lane, cause, reason, &evidence);
+        }
+        if self.fleet.has_yet_to_hear(&lane.task) {
+            return lane.reopen();
+        }
         let text = format!("{0}: evidence for {1} of {1} criteria", lane.gates.workflow.name, lane.gates.criteria);
         self.log(Some(&lane.task), EventKind::Reported, text);
         lane.stage = Stage::Reported { retired: false };

@@ -61,6 +61,7 @@ impl Step<'_> {
             ticks: Default::default(),
             excuse,
             has_its_ticket: false,
+            waives_its_ticket: false,
             report: None,
             merge: None,
             conversation: None,
@@ -237,12 +238,13 @@ impl Lane {
         format!("attempt {} of {}{fresh}", self.counts.attempts + 1, self.attempts_allowed())
     }
 
-    fn begin_again(&mut self) {
+    pub(super) fn begin_again(&mut self) {
         self.assignment =
             Assignment { restart: true, spends_attempt: self.assignment.spends_attempt, ..self.assignment.cleared() };
         self.reviews.iter_mut().for_each(|review| review.void = true);
         self.ticks.clear();
         self.conversation = None;
+        self.has_its_ticket = self.waives_its_ticket;
         self.counts.failed_rounds = 0;
         self.counts.returns = 0;
     }

@@ -72,7 +72,7 @@ impl Step<'_> {
             seat.prepared = true;
         }
         lane.head_sha = Some(head);
-        lane.assignment.restart = false;
+        lane.assignment.is_unbriefed |= std::mem::take(&mut lane.assignment.restart);
         if let Some(base) = started_at {
             lane.base_sha = Some(base);
         }
@@ -85,16 +85,25 @@ impl Step<'_> {
         lane.stage = if needs_worker { Stage::Working } else { Stage::Collecting(None) };
     }
 
-    pub(super) fn work(&mut self, lane: &mut Lane) {
+    /// Last of all, so that nothing which the same step hears comes too late to stop a brief.
+    pub(crate) fn send_briefs(&mut self) {
+        for task in self.fleet.lanes.select(|lane| lane.stage == Stage::Working && !lane.is_busy()) {
+            self.with_lane(&task, Self::work);
+        }
+    }
+
+    fn work(&mut self, lane: &mut Lane) {
         // Preparing takes time, in which a budget can be reached or a provider can turn others away.
         lane.stage = Stage::Queued;
-        if !self.fleet.may_start(lane) {
+        if !self.fleet.may_start(lane) || lane.lacks_its_ticket() {
             return;
         }
         lane.stage = Stage::Working;
         self.fall_back(lane);
         let (Some(site), Some(base)) = (lane.site(), lane.base_sha.clone()) else { return };
         lane.counts.workers += 1;
+        lane.assignment.is_unbriefed = false;
+        let notes: Vec<_> = lane.assignment.note.clone().into_iter().chain(self.tell_choices(&lane.task)).collect();
         // Work that went to the gates by hand may come back before any attempt was made.
         lane.assignment.spends_attempt |= lane.counts.attempts == 0;
         lane.counts.attempts += u32::from(lane.assignment.spends_attempt);
@@ -120,7 +129,7 @@ impl Step<'_> {
             setback: lane.assignment.setback.clone(),
             failed_reviews: lane.objections().cloned().collect(),
             conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
-            note: lane.assignment.note.clone(),
+            note: (!notes.is_empty()).then(|| notes.join("\n\n")),
             excuse: lane.excuse.clone(),
             was_cut_off,
             owed: lane.owed(),

@@ -129,4 +129,9 @@ impl Records for Memory {
         ready.sort_by_key(Node::rank);
         Ok(ready)
     }
+
+    fn open_with_ticket(&mut self, ticket: &str) -> Result<u32> {
+        let open = self.nodes.values().filter(|node| !node.status.is_finished());
+        Ok(open.filter(|node| node.ticket.as_deref() == Some(ticket)).count() as u32)
+    }
 }

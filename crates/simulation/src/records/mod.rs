@@ -59,4 +59,5 @@ pub trait Records {
     fn task(&mut self, task: &TaskId) -> Result<Option<Task>>;
     fn nodes(&mut self) -> Result<Vec<Node>>;
     fn ready(&mut self) -> Result<Vec<Node>>;
+    fn open_with_ticket(&mut self, ticket: &str) -> Result<u32>;
 }

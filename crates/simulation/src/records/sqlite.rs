@@ -95,4 +95,8 @@ impl Records for Sqlite {
     fn ready(&mut self) -> Result<Vec<Node>> {
         Ok(self.store.read()?.ready(None)?)
     }
+
+    fn open_with_ticket(&mut self, ticket: &str) -> Result<u32> {
+        Ok(self.store.read()?.open_with_ticket(ticket)?)
+    }
 }

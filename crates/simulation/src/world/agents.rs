@@ -21,6 +21,11 @@ impl World {
         if fate.is_none() && work.resume.is_some() && self.dice.strikes(Case::CannotResume, 50) {
             return Ok(JobEnd::bare(Ending::Exited(1)));
         }
+        let refusal = if fate.is_none() { self.refusal(&work.gates.builder.role) } else { None };
+        if let Some(refusal) = refusal.clone().filter(|_| self.dice.one_in(2)) {
+            self.truth.lane(&work.task)?.said_done = false;
+            return Ok(refusal);
+        }
         let mut report = self.dice.one_in(2).then_some(ReportKind::Done);
         let mut ticks = Default::default();
         if self.truth.lane(&work.task)?.terms.reports {
@@ -33,9 +38,8 @@ impl World {
         if self.dice.strikes(Case::GivesUp, 20) {
             report = self.dice.pick(&[ReportKind::Partial, ReportKind::Failed, ReportKind::Blocked]);
         }
-        let ending = match fate {
+        let ending = match fate.or(refusal.as_ref().map(|end| end.ending.clone())) {
             Some(fate) => fate,
-            None if self.dice.strikes(Case::Provider, 15) => Ending::Provider("limit reached".into()),
             None if !self.dice.strikes(Case::Dies, 40) => Ending::SUCCESS,
             None if self.dice.one_in(2) => Ending::Exited(137),
             None => Ending::AgentFailed("out of turns".into()),
@@ -48,6 +52,7 @@ impl World {
             conversation: remembers.then(|| Conversation { id: id.to_string(), usage: Usage::default() }),
             report: report.map(|result| Report { result, note: None }),
             ticks,
+            refusal: refusal.and_then(|end| end.refusal),
             ..JobEnd::bare(ending)
         })
     }
@@ -130,8 +135,8 @@ impl World {
             let finding = |severity| Finding { severity, file: None, line: None, text: "look here".into() };
             Some(Verdict { verdict, findings: severity.map(finding).into_iter().collect() })
         };
-        if self.dice.strikes(Case::Provider, 8) {
-            return Ok(JobEnd::bare(Ending::Provider("limit reached".into())));
+        if let Some(refusal) = self.refusal(&review.reviewer.role) {
+            return Ok(refusal);
         }
         if self.dice.strikes(Case::SilentReviewer, 40) {
             // A verdict from a reviewer that then failed is no verdict either.

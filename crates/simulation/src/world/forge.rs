@@ -8,13 +8,14 @@ use fleetlane_core::outcome::{Change, Coupling, Outcome};
 
 use super::World;
 use super::git::{CommitId, Flaw};
+use crate::plan::RepoId;
 use crate::tally::Case;
 
 impl World {
     pub(super) fn inspect(&mut self, lane: &Inspect) -> Result<Outcome> {
         let git = &self.git;
         let head = *git.branches.get(&lane.task).context("a branch is inspected, and is gone")?;
-        let base = git.fork(head, &[git.base, git.find(&lane.base_sha)?]);
+        let base = git.fork(head, &[git.base_of(&lane.task), git.find(&lane.base_sha)?]);
         let patch = git.patch(base, head);
         let mut same_patch = false;
         if let Some((old_base, old_head)) = &lane.reviewed {
@@ -34,10 +35,10 @@ impl World {
         }))
     }
 
-    pub(super) fn couple(&mut self, couple: &Couple) -> Result<Outcome> {
+    pub(super) fn couple(&mut self, repo: RepoId, couple: &Couple) -> Result<Outcome> {
         let (base, mut last) = match &couple.behind {
             Some((base, last)) => (self.git.find(&base.sha)?, self.git.find(last)?),
-            None => (self.git.base, self.git.base),
+            None => (self.git.bases[repo], self.git.bases[repo]),
         };
         let mut lanes = Vec::new();
         for lane in &couple.lanes {
@@ -70,13 +71,13 @@ impl World {
         Ok(Coupling::Coupled(self.git.describe(*last)))
     }
 
-    pub(super) fn land(&mut self, from: &Sha, cars: &[(TaskId, Sha)]) -> Result<Outcome> {
+    pub(super) fn land(&mut self, repo: RepoId, from: &Sha, cars: &[(TaskId, Sha)]) -> Result<Outcome> {
         let from = self.git.find(from)?;
         let to = self.git.find(&cars.last().context("an empty train is landed")?.1)?;
         if self.dice.strikes(Case::Overtaken, 60) {
-            self.commit_on_base("notes", None);
+            self.commit_on_base(repo, "notes", None);
         }
-        if self.git.base == from {
+        if self.git.bases[repo] == from {
             let (mut obstructed, mut before) = (Vec::new(), from);
             for (task, commit) in cars {
                 let commit = self.git.find(commit)?;
@@ -87,27 +88,29 @@ impl World {
                 self.dice.count(Case::Obstructed);
                 return Ok(Outcome::Obstructed(obstructed));
             }
-            self.witness_landing(to)?;
-            self.git.base = to;
+            self.witness_landing(repo, to)?;
+            self.git.bases[repo] = to;
         }
-        Ok(if self.git.contains(self.git.base, to) { Outcome::Landed } else { Outcome::BaseMoved })
+        Ok(if self.git.contains(self.git.bases[repo], to) { Outcome::Landed } else { Outcome::BaseMoved })
     }
 
     pub fn obstacle(&self, from: CommitId, to: CommitId) -> Option<String> {
         let paths = self.git.paths(&self.git.patch(from, to));
-        paths.intersection(&self.dirty_paths).next().map(|path| format!("{path} has uncommitted changes"))
+        let is_dirty =
+            |path: &String| self.git.repo_of(to).is_some_and(|repo| self.dirty_paths.contains(&(repo, path.clone())));
+        paths.into_iter().find(is_dirty).map(|path| format!("{path} has uncommitted changes"))
     }
 
-    pub fn commit_on_base(&mut self, path: &str, flaw: Option<Flaw>) {
-        let mut tree = self.git.tree(self.git.base).clone();
+    pub fn commit_on_base(&mut self, repo: RepoId, path: &str, flaw: Option<Flaw>) {
+        let mut tree = self.git.tree(self.git.bases[repo]).clone();
         let edit = self.git.edit(path, None, flaw);
         tree.insert(edit);
-        self.git.base = self.git.commit(vec![self.git.base], tree);
+        self.git.bases[repo] = self.git.commit(vec![self.git.bases[repo]], tree);
     }
 
     /// A person takes out all that fails a check or `setup`.
-    pub fn repair_base(&mut self) {
-        let old = self.git.tree(self.git.base);
+    pub fn repair_base(&mut self, repo: RepoId) {
+        let old = self.git.tree(self.git.bases[repo]);
         let clashes = self.git.clashes(old);
         let mut tree = old.clone();
         tree.retain(|edit| match self.git.edits[*edit].flaw {
@@ -116,7 +119,7 @@ impl World {
             _ => true,
         });
         if tree != *old {
-            self.git.base = self.git.commit(vec![self.git.base], tree);
+            self.git.bases[repo] = self.git.commit(vec![self.git.bases[repo]], tree);
         }
     }
 }

@@ -1,10 +1,14 @@
-//! A repository in miniature. A tree is a set of edits, and two sides conflict where both changed one path.
+//! Repositories in miniature. A tree is a set of edits, and two sides conflict where both changed one path.
+//!
+//! They share their numbers and no commit, so that a commit that turns up in the wrong one is known for what it is.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::Commit;
+
+use crate::plan::RepoId;
 
 pub type EditId = usize;
 pub type CommitId = usize;
@@ -62,7 +66,9 @@ struct Node {
 pub struct Git {
     pub edits: Vec<Edit>,
     commits: Vec<Node>,
-    pub base: CommitId,
+    /// The tip of each repository's base.
+    pub bases: Vec<CommitId>,
+    pub homes: BTreeMap<TaskId, RepoId>,
     pub branches: BTreeMap<TaskId, CommitId>,
     /// Where each branch that Fleetlane created began.
     pub origins: BTreeMap<TaskId, CommitId>,
@@ -75,10 +81,24 @@ pub fn sha(commit: CommitId) -> Sha {
 }
 
 impl Git {
-    pub fn new() -> Self {
-        let (edits, branches, origins, saved) = Default::default();
-        let root = Node { parents: Vec::new(), tree: Tree::new(), tree_name: 0 };
-        Self { edits, commits: vec![root], base: 0, branches, origins, saved }
+    pub fn new(repos: usize) -> Self {
+        let (edits, commits, bases, homes, branches, origins, saved) = Default::default();
+        let mut git = Self { edits, commits, bases, homes, branches, origins, saved };
+        for _ in 0..repos {
+            let readme = git.edit("readme", None, None);
+            let root = git.commit(Vec::new(), Tree::from([readme]));
+            git.bases.push(root);
+        }
+        git
+    }
+
+    pub fn base_of(&self, task: &TaskId) -> CommitId {
+        self.bases[self.homes[task]]
+    }
+
+    /// Each repository's first edit has its number, and stays in all its trees.
+    pub fn repo_of(&self, commit: CommitId) -> Option<RepoId> {
+        self.tree(commit).first().copied()
     }
 
     pub fn edit(&mut self, path: &str, lane: Option<&TaskId>, flaw: Option<Flaw>) -> EditId {
@@ -165,7 +185,7 @@ impl Git {
 
     /// For each edit, whether a ref keeps it.
     pub fn kept_edits(&self) -> Vec<bool> {
-        let reached = self.reachable(self.branches.values().chain(&self.saved).copied().chain([self.base]));
+        let reached = self.reachable(self.branches.values().chain(&self.saved).chain(&self.bases).copied());
         let mut kept = vec![false; self.edits.len()];
         for (commit, _) in self.commits.iter().zip(reached).filter(|(_, reached)| *reached) {
             commit.tree.iter().for_each(|edit| kept[*edit] = true);

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use fleetlane_core::effect::{Assessment, Site, Work};
 use fleetlane_core::id::{IntentId, TaskId, WorktreeId};
+use fleetlane_core::inquiry::Question;
 use fleetlane_core::outcome::{Ending, JobEnd, Outcome};
 
 use super::World;
@@ -18,7 +19,9 @@ pub enum Program {
     Worker(Box<Work>),
     Reviewer(Box<Assessment>),
     /// A read-only role, whose answer repeats its prompt.
-    Asked(String),
+    Asked(Box<Question>),
+    /// A command of the operator's, which runs in no worktree.
+    Errand(Vec<String>),
     Check(String),
     /// The commit of a worker's leftovers, which runs the repository's hooks.
     Commit(TaskId),
@@ -27,7 +30,7 @@ pub enum Program {
 }
 
 pub struct Job {
-    pub worktree: WorktreeId,
+    pub worktree: Option<WorktreeId>,
     pub program: Program,
     /// How it will end, if not by itself.
     fate: Option<Ending>,
@@ -58,6 +61,15 @@ impl Jobs {
 impl World {
     /// Starts the job, unless that was done before. Returns its end once it has one.
     pub(super) fn run(&mut self, id: IntentId, site: &Site, program: impl Fn() -> Program) -> Result<Option<JobEnd>> {
+        self.launch(id, Some(site), program)
+    }
+
+    pub(super) fn launch(
+        &mut self,
+        id: IntentId,
+        site: Option<&Site>,
+        program: impl Fn() -> Program,
+    ) -> Result<Option<JobEnd>> {
         if self.jobs.has_started(id) {
             return Ok(self.jobs.ended.get(&id).cloned());
         }
@@ -68,14 +80,15 @@ impl World {
             return Ok(Some(JobEnd::bare(Ending::NotLaunched("no such program".into()))));
         }
         let program = program();
-        self.witness_launch(site, &program)?;
+        site.map(|site| self.witness_launch(site, &program)).transpose()?;
         // A train's checks are the slowest, so that lanes gather behind them.
-        let longest = if site.task.is_none() { 30_000 } else { self.pace_ms };
+        let longest = site.map_or(2000, |site| if site.task.is_none() { 30_000 } else { self.pace_ms });
         let (fate, duration) = match self.dice.roll(1..=longest) {
             _ if self.dice.strikes(Case::Hang, 6) => (Some(Ending::TimedOut), TIMEOUT_MS),
+            _ if site.is_none() && self.dice.strikes(Case::ErrandHangs, 30) => (Some(Ending::TimedOut), 10_000),
             duration => (self.dice.strikes(Case::SupervisorDies, 12).then_some(Ending::Lost), duration),
         };
-        self.jobs.live.insert(id, Job { worktree: site.worktree, program, fate });
+        self.jobs.live.insert(id, Job { worktree: site.map(|site| site.worktree), program, fate });
         self.jobs.alarms.push((id, duration));
         Ok(None)
     }
@@ -94,25 +107,27 @@ impl World {
     /// Ends a job, and leaves in the world what it did.
     pub fn end_job(&mut self, id: IntentId) -> Result<Option<&JobEnd>> {
         let Some(Job { worktree, program, fate }) = self.jobs.live.remove(&id) else { return Ok(None) };
-        let files = self.worktrees.get(&worktree).context("a worktree was removed under a live job")?.files.clone();
+        let files = worktree.map(|id| self.worktrees.get(&id).context("a worktree was removed under a live job"));
+        let files = files.transpose()?.map(|worktree| worktree.files.clone()).unwrap_or_default();
+        let is_paid = matches!(program, Program::Worker(_) | Program::Reviewer(_) | Program::Asked(_));
         let exit = |success: bool| JobEnd::bare(Ending::Exited(i32::from(!success)));
-        let end = match (program, fate) {
+        let mut end = match (program, fate) {
             (Program::Worker(work), fate) => self.work(id, &work, fate)?,
             (_, Some(fate)) => {
                 self.truth.red_trees.extend((fate == Ending::TimedOut).then_some(files));
                 JobEnd::bare(fate)
             }
             (Program::Reviewer(review), None) => self.review(&review, &files)?,
-            (Program::Asked(_), None) if self.dice.strikes(Case::Provider, 50) => {
-                JobEnd::bare(Ending::Provider("limit reached".into()))
-            }
-            (Program::Asked(prompt), None) => {
+            (Program::Asked(question), None) => self.refusal(&question.role.role).unwrap_or_else(|| {
                 self.dice.count(Case::Answered);
-                JobEnd { answer: Some(prompt), ..exit(true) }
-            }
+                JobEnd { answer: Some(question.prompt), ..exit(true) }
+            }),
+            (Program::Errand(argv), None) => self.errand(&argv)?,
             (Program::Check(command), None) => exit(self.check(command, files)),
             (Program::Commit(_), None) if self.dice.strikes(Case::HookRejects, 40) => exit(false),
-            (Program::Commit(task), None) => self.commit_files(worktree, &task).map(|()| exit(true))?,
+            (Program::Commit(task), None) => {
+                self.commit_files(worktree.context("a commit needs a worktree")?, &task).map(|()| exit(true))?
+            }
             (Program::Setup, None) => {
                 let sets_up = !self.git.has_flaw(&files, Flaw::BreaksSetup) && !self.dice.strikes(Case::SetupFails, 20);
                 self.truth.red_trees.extend((!sets_up).then_some(files));
@@ -120,6 +135,9 @@ impl World {
             }
             (Program::Teardown, None) => exit(!self.dice.strikes_or_lasts(Case::TeardownFails, 40)),
         };
+        if is_paid {
+            end.usage = self.bill();
+        }
         Ok(Some(self.jobs.ended.entry(id).or_insert(end)))
     }
 

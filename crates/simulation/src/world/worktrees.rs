@@ -46,6 +46,15 @@ impl World {
         self.witness_use(id, site.worktree)?;
         let furnished_by = self.worktrees.get(&site.worktree).and_then(|worktree| worktree.furnished_by);
         let is_furnished = furnished_by.is_some_and(|by| !recycle || by == id);
+        let is_repeat = *recycle && (is_furnished || self.jobs.has_started(id));
+        let minds = prepare.minds_instructions && !is_repeat;
+        let unverified = (minds && self.dice.strikes(Case::NoStatus, 20)).then(|| "the index is locked".to_owned());
+        if let paths @ [_, ..] = &self.instructions(self.git.homes[task])[..]
+            && minds
+            && unverified.is_none()
+        {
+            return Ok(Some(Outcome::Uninstructed(paths.to_vec())));
+        }
         if *branch != BranchPlan::Create && !is_furnished && self.borrowed.contains(task) {
             return Ok(Some(Outcome::BranchInUse("the operator's checkout".into())));
         }
@@ -55,7 +64,10 @@ impl World {
         }
         let started_at = match branch {
             BranchPlan::Continue { .. } => None,
-            _ if *recycle && (is_furnished || self.jobs.has_started(id)) => self.git.origins.get(task).copied(),
+            _ if is_repeat => self.git.origins.get(task).copied(),
+            _ if !prepare.needs.is_empty() && self.dice.strikes(Case::NeedVanishes, 30) => {
+                return Ok(Some(Outcome::NeedGone(prepare.needs[0].0.clone())));
+            }
             _ if self.git.branches.contains_key(task) && !self.git.origins.contains_key(task) => {
                 return Ok(Some(Outcome::BranchTaken));
             }
@@ -70,22 +82,22 @@ impl World {
         }
         self.worktree(site.worktree)?.furnished_by = Some(id);
         let merged = prepare.merge_base.then(|| self.merge_base(site.worktree, task)).transpose()?;
-        Ok(Some(Outcome::Prepared { started_at: started_at.map(sha), head: sha(head), merged, unverified: None }))
+        Ok(Some(Outcome::Prepared { started_at: started_at.map(sha), head: sha(head), merged, unverified }))
     }
 
     fn start_branch(&mut self, task: &TaskId, restart: bool) -> CommitId {
-        let git = &mut self.git;
+        let (base, git) = (self.git.base_of(task), &mut self.git);
         match (git.branches.get(task), git.origins.get(task)) {
             (Some(head), Some(origin)) if head != origin && !restart => return *origin,
             (head, _) => git.saved.extend(head),
         }
-        git.branches.insert(task.clone(), git.base);
-        git.origins.insert(task.clone(), git.base);
-        git.base
+        git.branches.insert(task.clone(), base);
+        git.origins.insert(task.clone(), base);
+        base
     }
 
     fn merge_base(&mut self, id: WorktreeId, task: &TaskId) -> Result<Merged> {
-        let (head, base) = (self.tip(task)?, self.git.base);
+        let (head, base) = (self.tip(task)?, self.git.base_of(task));
         if self.worktree(id)?.merging.is_none() && !self.git.contains(head, base) {
             let fork = self.git.fork(head, &[base]);
             let ((tree, conflicts), news) = (self.git.replay(fork, head, base), self.git.patch(fork, base));

@@ -8,6 +8,7 @@ mod graph;
 mod model;
 mod opening;
 mod support;
+mod train;
 mod transactions;
 mod upgrade;
 mod world;

@@ -12,7 +12,7 @@ pub fn answers(fleet: &Fleet) -> Vec<Observation> {
     fleet.intents.iter().map(|(id, intent)| Observation::Finished(*id, success(fleet, &intent.effect))).collect()
 }
 
-fn success(fleet: &Fleet, effect: &Effect) -> Outcome {
+pub fn success(fleet: &Fleet, effect: &Effect) -> Outcome {
     let commit = |name: &str| Commit { sha: Sha::new(name), tree: Sha::new(&format!("tree-of-{name}")) };
     let base = commit("base");
     match effect {
@@ -59,6 +59,13 @@ fn success(fleet: &Fleet, effect: &Effect) -> Outcome {
         Effect::Land { .. } | Effect::ReadLanding { .. } => Outcome::Landed,
         Effect::ReadBase { .. } => Outcome::Base(base),
         Effect::ReadCheckout { .. } => Outcome::Checkout { obstacle: None },
+        Effect::ReadInstructions => Outcome::Uninstructed(Vec::new()),
+        Effect::CountTasks { .. } => Outcome::Counted { open: 0 },
+        Effect::Errand(errand) => {
+            let is_done = |task| fleet.lanes.get(task).is_none_or(|lane| lane.is_finished());
+            let state = if errand.task.as_ref().is_some_and(is_done) { "closed -" } else { "started us" };
+            Outcome::Ended(Box::new(JobEnd { answer: Some(state.to_owned()), ..JobEnd::bare(Ending::SUCCESS) }))
+        }
         _ => Outcome::Done,
     }
 }

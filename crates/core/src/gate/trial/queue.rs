@@ -45,7 +45,12 @@ impl Step<'_> {
     }
 
     fn may_try(&self, trial: &Trial) -> bool {
-        trial.role().is_none_or(|role| self.fleet.may_run(role))
+        let common = &self.fleet.common;
+        match trial.subject {
+            // A question is the operator's own try at a provider, who is told at once if it fails.
+            Subject::Inquiry => !common.limits.budget.is_reached_by(&common.controls.spent),
+            _ => trial.role().is_none_or(|role| self.fleet.may_run(role)),
+        }
     }
 
     fn continue_trial(&mut self, id: TrialId, mut trial: Trial) {
