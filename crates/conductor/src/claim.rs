@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fleetlane_core::config::{Config, Permissions};
-use fleetlane_core::control::Control;
+use fleetlane_core::control::{Campaign, Control};
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::lane::{Claim, Gates, NamedRole};
@@ -118,11 +118,7 @@ impl Claimer {
         let mut claims = Vec::new();
         for node in nodes {
             let (task, ancestors) = (text_of(txn, &node.id)?, ancestors(txn, node)?);
-            let admitted = match &campaign {
-                Some((id, campaign)) => campaign.admits(&node.id, txn.is_member(*id, &node.id)?, task.repo.as_ref()),
-                None => Ok(()),
-            };
-            let config = admitted.map_err(Error::from).and(config.as_ref().map_err(Error::clone));
+            let config = admitted(txn, &campaign, &task)?.and(config.as_ref().map_err(Error::clone));
             let gates = config.and_then(|config| self.gates(config, node, &task));
             let needs = merges_before(txn, node, &ancestors, &task.repo)?;
             let ticket = task.ticket.or_else(|| ancestors.into_iter().find_map(|ancestor| ancestor.ticket));
@@ -146,6 +142,12 @@ impl Claimer {
     pub fn observations(&self, claims: impl IntoIterator<Item = Claim>) -> Vec<Observation> {
         self.settings().into_iter().chain(claims.into_iter().map(|claim| Observation::Claim(claim.into()))).collect()
     }
+}
+
+/// The inner error is the refusal of the campaign that is under way.
+pub(crate) fn admitted(txn: &Txn, campaign: &Option<(i64, Campaign)>, task: &Task) -> Result<Result<()>> {
+    let Some((number, campaign)) = campaign else { return Ok(Ok(())) };
+    Ok(campaign.admits(&task.id, txn.is_member(*number, &task.id)?, task.repo.as_ref()).map_err(Error::from))
 }
 
 pub(crate) fn settings(config: &Config) -> Vec<Observation> {

@@ -21,6 +21,7 @@ mod repos;
 mod scope;
 mod verify;
 pub mod view;
+mod waiters;
 mod watch;
 mod workflows;
 

@@ -20,6 +20,11 @@ pub(crate) fn any_will_move<'i>(
     if tasks.clone().into_iter().filter_map(|task| fleet.lanes.get(task)).any(|lane| fleet.will_move(lane)) {
         return Ok(true);
     }
+    // Whoever waits for a merge may look at its ticket next.
+    let mut unanswered = fleet.common.controls.tickets.values().filter(|ticket| ticket.finding.is_none());
+    if fleet.is_closing_a_ticket() && unanswered.any(|it| tasks.clone().into_iter().any(|task| *task == it.task)) {
+        return Ok(true);
+    }
     let mut prospects = Prospects { txn, fleet, claimer, stuck: HashSet::new() };
     for task in tasks {
         if let Some(node) = txn.node(task)?.filter(|node| node.status.is_unclaimed())

@@ -8,14 +8,20 @@ use crate::Result;
 const KEY: &str = "watch";
 const EMPTIED: &str = "emptied";
 
-/// A detached run also wants the tasks that are queued later.
+/// A detached run that stays when nothing can move.
 #[derive(Serialize, Deserialize)]
 struct Watch {
     excuse: Option<String>,
+    /// It also wants the tasks that are queued later.
+    everything: bool,
 }
 
-pub(crate) fn watch(txn: &Txn, excuse: Option<String>) -> Result<()> {
-    Ok(txn.set_meta(KEY, &Some(Watch { excuse }))?)
+/// A watch of some tasks does not narrow a watch of all.
+pub(crate) fn watch(txn: &Txn, excuse: Option<String>, everything: bool) -> Result<()> {
+    if everything || !is_watched(txn)? {
+        txn.set_meta(KEY, &Some(Watch { excuse, everything }))?;
+    }
+    Ok(())
 }
 
 pub(crate) fn is_watched(txn: &Txn) -> Result<bool> {
@@ -24,8 +30,10 @@ pub(crate) fn is_watched(txn: &Txn) -> Result<bool> {
 
 /// Says whether the scope is watched.
 pub(crate) fn take_in_newcomers(txn: &Txn) -> Result<bool> {
-    let Some(Watch { excuse }) = txn.meta(KEY)?.flatten() else { return Ok(false) };
-    txn.want(&txn.unwanted()?, excuse.as_deref())?;
+    let Some(Watch { excuse, everything }) = txn.meta(KEY)?.flatten() else { return Ok(false) };
+    if everything {
+        txn.want(&txn.unwanted()?, excuse.as_deref())?;
+    }
     Ok(true)
 }
 

@@ -16,6 +16,7 @@ use fleetlane_git::{FindSecret, Repo};
 use fleetlane_jobs::Secrets;
 pub(crate) use known::{Known, Text};
 pub(crate) use repos::Executors;
+pub(crate) use worktrees::uncommitted_instructions;
 
 use crate::home::Data;
 use crate::lock::binary;
@@ -93,7 +94,7 @@ impl Executor {
             Effect::Review(review) => ended(self.review(id, review, &known.text()?.task)?),
             Effect::Ask { site, question } => ended(self.ask(id, site, question)?),
             Effect::Errand(errand) => ended(self.errand(id, errand)?),
-            Effect::ReadInstructions => Outcome::Uninstructed(self.uncommitted_instructions()?),
+            Effect::ReadInstructions => Outcome::Uninstructed(uncommitted_instructions(&self.repo)?),
             Effect::CountTasks { .. } => Outcome::Counted { open: known.open_tasks()? },
             Effect::Stop(job) => self.data.job(*job).stop().map(|()| Outcome::Done)?,
             Effect::Release(release) => self.release(id, release)?,

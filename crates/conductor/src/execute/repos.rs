@@ -55,7 +55,9 @@ impl Executors {
         match (effect, end) {
             (_, Some(end)) if effect.role().is_some() => Ok(Outcome::Ended(end.into())),
             // Its files stay, and are set aside if the folder is needed again.
-            (Effect::Release(Release { save: Save::Nothing, .. }), _) => {
+            (Effect::Release(Release { save, site, .. }), _)
+                if *save == Save::Nothing || !self.home.place.worktree(site.worktree).exists() =>
+            {
                 Ok(Outcome::Released { saved: None, kept: None })
             }
             _ => Err(missing),

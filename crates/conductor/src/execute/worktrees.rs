@@ -6,11 +6,15 @@ use fleetlane_core::event::gist;
 use fleetlane_core::gate::scope::PROTECTED_ANYWHERE;
 use fleetlane_core::id::{IntentId, Sha, TaskId};
 use fleetlane_core::outcome::{Ending, JobEnd, Outcome, Uncommitted};
-use fleetlane_git::Started;
 use fleetlane_git::worktree::{Secured, Staging, Stamp, Worktree};
+use fleetlane_git::{Repo, Started};
 
 use super::Executor;
 use crate::{Error, Result};
+
+pub(crate) fn uncommitted_instructions(repo: &Repo) -> Result<Vec<String>> {
+    Ok(repo.uncommitted(PROTECTED_ANYWHERE)?.into_iter().filter(|path| is_instruction(path)).collect())
+}
 
 impl Executor {
     pub(super) fn worktree(&self, site: &Site) -> Result<Worktree<'_>> {
@@ -18,10 +22,6 @@ impl Executor {
         self.repo
             .mended_worktree(&folder)
             .ok_or_else(|| Error::fault(format!("the worktree {} is gone or damaged", folder.display())))
-    }
-
-    pub(super) fn uncommitted_instructions(&self) -> Result<Vec<String>> {
-        Ok(self.repo.uncommitted(PROTECTED_ANYWHERE)?.into_iter().filter(|path| is_instruction(path)).collect())
     }
 
     pub(super) fn prepare(&self, id: IntentId, prepare: &Prepare) -> Result<Outcome> {
@@ -35,7 +35,8 @@ impl Executor {
         };
         let is_repeat = prepare.recycle && (is_furnished || self.data.job(id).has_started());
 
-        let unverified = match (prepare.minds_instructions && !is_repeat).then(|| self.uncommitted_instructions()) {
+        let unverified = match (prepare.minds_instructions && !is_repeat).then(|| uncommitted_instructions(&self.repo))
+        {
             Some(Ok(paths)) if !paths.is_empty() => return Ok(Outcome::Uninstructed(paths)),
             Some(Err(error)) => Some(error.message),
             _ => None,

@@ -27,6 +27,9 @@ pub enum HoldUntil {
 
 /// Keeps these tasks, and all below them, from starting or landing.
 pub fn hold(home: &mut Home, ids: &[String], until: &HoldUntil, why: &str) -> Result<Vec<TaskView>> {
+    if matches!(until, HoldUntil::Passes(command) if command.trim().is_empty()) {
+        return Err(Error::usage("an empty command would pass at once", "give the command that has to exit 0"));
+    }
     let (repo, decision) = (home.repo.clone(), decision(&home.repo, Choice::Hold, reason(why)?));
     let mut claimer = Claimer::new(&repo);
     let tasks = home.change_graph(|txn| {

@@ -15,7 +15,8 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::view::{Group, TaskView, Viewer};
+use crate::view::{Group, KeptWorktree, TaskView, Viewer};
+use crate::waiters::Waiters;
 use crate::{Home, Result};
 
 const CHOICES_OFFERED: usize = 5;
@@ -36,6 +37,8 @@ pub struct Asked {
     pub question: String,
     /// Those that the answer moves.
     pub tasks: Vec<TaskId>,
+    /// How many more wait for those.
+    pub waiting: usize,
     pub evidence: String,
     pub options: Vec<Way>,
     /// The first option.
@@ -52,7 +55,7 @@ impl Asked {
     ) -> Self {
         let recommendation = options.first().map(Way::to_string).unwrap_or_default();
         let (subject, question, evidence) = (subject.to_string(), question.into(), evidence.into());
-        Self { subject, question, tasks: Vec::new(), evidence, options, recommendation, since: None }
+        Self { subject, question, tasks: Vec::new(), waiting: 0, evidence, options, recommendation, since: None }
     }
 }
 
@@ -60,23 +63,18 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
     let mut txn = home.store.read()?;
     let (txn, fleet) = txn.with_fleet()?;
     let mut viewer = Viewer::new((txn, fleet), &home.data)?;
-    let mut nodes = viewer.load_all()?;
-    nodes.retain(|node| node.status.is_unclaimed());
+    let all = viewer.load_all()?;
+    let nodes: Vec<_> = all.iter().filter(|node| node.status.is_unclaimed()).cloned().collect();
     let mut decisions = of_controls(txn, fleet)?;
     decisions.extend(of_lanes(fleet));
     decisions.extend(of_campaign(txn, &nodes)?);
     let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
     explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
     decisions.extend(of_tasks(tasks));
-    for kept in viewer.kept_worktrees() {
-        let way = Way::new("clean", "tries again to release it").after("put that right");
-        let question = format!("{} could not be released: {}", kept.path.display(), kept.reason);
-        decisions.push(Asked {
-            tasks: Vec::from_iter(kept.task),
-            ..Asked::new("worktree", question, kept.evidence, vec![way])
-        });
-    }
-    decisions.sort_by_key(|asked| std::cmp::Reverse(asked.tasks.len().max(1)));
+    decisions.extend(of_worktrees(viewer.kept_worktrees()));
+    let waiters = Waiters::among(&all);
+    decisions.iter_mut().for_each(|asked| asked.waiting = waiters.behind(&asked.tasks));
+    decisions.sort_by_key(|asked| std::cmp::Reverse(asked.tasks.len().max(1) + asked.waiting));
     Ok(Inbox { decisions, record: with_record.then(|| txn.decisions(0, None)).transpose()? })
 }
 
@@ -132,18 +130,33 @@ fn of_dispute(txn: &Txn, fleet: &Fleet, dispute: &Dispute) -> Result<Asked> {
 fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
     let is_asked_above = |cause: &Cause| matches!(cause, Cause::Refused { .. } | Cause::TicketOpen | Cause::Disputed);
     let held = fleet.lanes.values().filter_map(|lane| Some((lane, lane.hold()?)));
-    let mut found: BTreeMap<_, Asked> = BTreeMap::new();
+    let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (lane, hold) in held.filter(|(_, hold)| hold.cause.needs_a_person() && !is_asked_above(&hold.cause)) {
-        let shared = hold.cause.shared_subject();
-        let is_local = matches!(hold.cause, Cause::RedBase { .. } | Cause::Instructions);
-        let key =
-            (shared.is_some(), shared.unwrap_or_else(|| lane.task.to_string()), is_local.then(|| lane.gates.target()));
-        let options = || [hold.ways(lane), hold.other_ways(lane)].concat();
-        let new =
-            Asked { since: Some(hold.since), ..Asked::new(&key.1, &hold.reason, evidence_of(lane, hold), options()) };
-        found.entry(key).or_insert(new).tasks.push(lane.task.clone());
+        let key = match (&hold.cause, hold.cause.shared_subject()) {
+            (Cause::RedBase { .. } | Cause::Instructions, shared) => (shared, lane.gates.target()),
+            (Cause::Stopped, _) => (Some("stopped".to_owned()), String::new()),
+            (Cause::Fault, _) => (Some("fault".to_owned()), hold.reason.clone()),
+            (_, None) => (None, lane.task.to_string()),
+            (_, shared) => (shared, String::new()),
+        };
+        alike.entry(key).or_default().push((lane, hold));
     }
-    found.into_values().collect()
+    alike.into_iter().filter_map(|((shared, _), lanes)| of_alike(shared, &lanes)).collect()
+}
+
+fn of_alike(shared: Option<String>, lanes: &[(&Lane, &Hold)]) -> Option<Asked> {
+    let (lane, hold) = lanes.first()?;
+    let tasks: Vec<TaskId> = lanes.iter().map(|(lane, _)| lane.task.clone()).collect();
+    let options = match hold.cause {
+        Cause::Stopped if tasks.len() > 1 => vec![Way::retry_stopped()],
+        Cause::Fault if tasks.len() > 1 => vec![Way::retry_all(&tasks)],
+        _ => [hold.ways(lane), hold.other_ways(lane)].concat(),
+    };
+    let subject = if tasks.len() > 1 { shared } else { hold.cause.shared_subject() };
+    let question =
+        if matches!(hold.cause, Cause::Ordered(_)) { format!("held {}", hold.reason) } else { hold.reason.clone() };
+    let asked = Asked::new(subject.unwrap_or(lane.task.to_string()), question, evidence_of(lane, hold), options);
+    Some(Asked { tasks, since: Some(hold.since), ..asked })
 }
 
 fn evidence_of(lane: &Lane, hold: &Hold) -> String {
@@ -151,10 +164,23 @@ fn evidence_of(lane: &Lane, hold: &Hold) -> String {
         lane.objections().flat_map(|review| review.verdict.findings.iter().map(|it| format!("{}: {it}", review.role)));
     let lines: Vec<_> = findings.chain([hold.evidence.trim_end().to_owned()]).filter(|line| !line.is_empty()).collect();
     if lines.is_empty() {
-        format!("It is held until: {}.", hold.cause.trigger(&lane.gates.base))
+        format!("What ends the hold: {}.", hold.cause.trigger(&lane.gates.base))
     } else {
         lines.join("\n")
     }
+}
+
+/// One entry for each reason. No task waits for these.
+fn of_worktrees(mut kept: Vec<KeptWorktree>) -> Vec<Asked> {
+    kept.sort_by(|one, other| one.reason.cmp(&other.reason));
+    let asked = |alike: &[KeptWorktree]| {
+        let question = format!("{} could not be released: {}", count(alike.len(), "worktree"), alike[0].reason);
+        let paths: Vec<_> = alike.iter().map(|it| it.path.display()).collect();
+        let evidence = format!("{}\n{}", alike[0].evidence.trim_end(), some_of(&paths));
+        let way = Way::new("clean", "tries again").after("put that right");
+        Asked::new("worktree", question, evidence.trim_start(), vec![way])
+    };
+    kept.chunk_by(|one, other| one.reason == other.reason).map(asked).collect()
 }
 
 /// One entry for all that wait for the same answer.

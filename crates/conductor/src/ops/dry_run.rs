@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::add::words;
 use super::run::scope;
-use crate::claim::Claimer;
+use crate::claim::{Claimer, admitted};
 use crate::view::{Standing, TaskView, Viewer};
 use crate::{Home, Result};
 
@@ -38,10 +38,12 @@ pub fn dry_run(home: &mut Home, inputs: &[String]) -> Result<DryRun> {
     let in_scope: HashSet<u64> = nodes.iter().map(|node| node.number).collect();
     let (workers, mut refusals) =
         (config.limits.workers.get().min(config.limits.lanes()), std::collections::HashMap::new());
+    let campaign = txn.campaign()?;
     let gates = |node: &Node| {
         let task = if in_scope.contains(&node.number) || txn.is_wanted(&node.id)? { txn.task(&node.id)? } else { None };
-        let gates = task.map(|task| claimer.gates(&config, node, &task));
-        Ok(gates.and_then(|gates| gates.map_err(|error| refusals.insert(node.id.clone(), error)).ok()))
+        let Some(task) = task else { return Ok(None) };
+        let gates = admitted(txn, &campaign, &task).flatten().and_then(|()| claimer.gates(&config, node, &task));
+        Ok(gates.map_err(|error| refusals.insert(node.id.clone(), error)).ok())
     };
     let Forecast { starts, finished, held } = forecast(txn, fleet, workers, txn.ready(None)?, gates)?;
 

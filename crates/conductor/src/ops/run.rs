@@ -38,6 +38,8 @@ pub trait Progress {
     /// The lanes that are under way, and how many more are queued.
     fn lanes(&mut self, lanes: &[TaskView], queued: usize);
     fn event(&mut self, event: &Event);
+    /// Nothing can move for now, and the run stays.
+    fn rest(&mut self);
     /// Something is wrong that does not end the run.
     fn warn(&mut self, error: &Error);
 }
@@ -60,6 +62,8 @@ pub struct Summary {
     pub tasks: Vec<TaskView>,
     /// With nothing in scope, how many drafts there are.
     pub drafts: usize,
+    /// A campaign bounds the scope.
+    pub in_campaign: bool,
     /// Of the jobs that ended during this run.
     pub usage: Usage,
     pub notices: Vec<Notice>,
@@ -83,6 +87,7 @@ struct Run<'a> {
     everything: bool,
     /// Once `stop --all` has emptied the scope again, this run must not refill it.
     times_emptied: u64,
+    is_resting: bool,
     scope: BTreeSet<TaskId>,
     cursor: i64,
     claimer: Claimer,
@@ -98,6 +103,7 @@ pub fn run(home: &mut Home, request: &Request, progress: &mut dyn Progress) -> R
         excuse: request.excuse.as_deref().map(excuse).transpose()?,
         everything: request.inputs.is_empty(),
         times_emptied: 0,
+        is_resting: false,
         scope: BTreeSet::new(),
         cursor: 0,
         claimer: Claimer::new(&home.repo),
@@ -131,7 +137,8 @@ pub fn run(home: &mut Home, request: &Request, progress: &mut dyn Progress) -> R
     let seconds = Timestamp::now().duration_since(began).unsigned_abs().as_secs();
     let conducted = is_conducted(&home.data)?;
     let drafts = if tasks.is_empty() { txn.drafts()?.len() } else { 0 };
-    Ok(Summary { tasks, drafts, usage, notices, kept_worktrees, seconds, interrupted, conducted })
+    let in_campaign = txn.campaign()?.is_some();
+    Ok(Summary { tasks, drafts, in_campaign, usage, notices, kept_worktrees, seconds, interrupted, conducted })
 }
 
 impl Run<'_> {
@@ -152,15 +159,16 @@ impl Run<'_> {
             Some(error) => self.progress.warn(&error),
             None => {}
         }
+        // Following or resuming a run must not take its excuse away.
+        let joins = self.excuse.is_none() && !txn.fleet()?.is_idle();
+        let kept: BTreeSet<TaskId> = if joins { txn.wanted()?.into_iter().collect() } else { BTreeSet::new() };
         // A draft would start the moment that it is queued.
-        txn.want(
-            nodes.iter().filter(|node| node.status != Status::Draft).map(|node| &node.id),
-            self.excuse.as_deref(),
-        )?;
+        let wanted = nodes.iter().filter(|node| node.status != Status::Draft && !kept.contains(&node.id));
+        txn.want(wanted.map(|node| &node.id), self.excuse.as_deref())?;
         self.scope = nodes.into_iter().map(|node| node.id).collect();
         self.times_emptied = scope::times_emptied(txn)?;
         if self.request.watch && self.request.detach {
-            scope::watch(txn, self.excuse.clone())?;
+            scope::watch(txn, self.excuse.clone(), self.everything)?;
         }
         let mut orders = self.claimer.settings();
         if let Some(why) = &self.excuse {
@@ -184,13 +192,15 @@ impl Run<'_> {
             })?;
             return Ok(ControlFlow::Continue(()));
         }
-        let moving = if self.request.watch && is_wanted {
-            true
-        } else if self.everything {
+        let moving = if self.everything {
             has_work(&mut txn, &mut self.claimer)?
         } else {
             any_will_move(txn.with_fleet()?, &mut self.claimer, &self.scope)?
         };
+        let stays = self.request.watch && is_wanted;
+        if stays && !moving && !std::mem::replace(&mut self.is_resting, true) {
+            self.progress.rest();
+        }
         let is_due = |refresh: Duration| self.drawn.is_none_or(|drawn| drawn.elapsed() > refresh / 4);
         if self.progress.refresh().is_some_and(is_due) {
             self.drawn = Some(std::time::Instant::now());
@@ -201,12 +211,12 @@ impl Run<'_> {
             lanes.retain(|task| task.standing.group == Group::Running);
             self.progress.lanes(&lanes, moving().count() - lanes.len());
         }
-        Ok(if moving { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        Ok(if moving || stays { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     }
 
     fn report_events(&mut self, txn: &Txn) -> Result<()> {
         for (cursor, event) in txn.events_after(self.cursor)? {
-            self.cursor = cursor;
+            (self.cursor, self.is_resting) = (cursor, false);
             self.scope.extend(event.task.clone().filter(|_| self.everything && event.kind.is_of_a_lane()));
             self.progress.event(&event);
         }

@@ -12,7 +12,7 @@ use crate::claim::Claimer;
 use crate::home::find_families;
 use crate::lock::is_conducted;
 use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
-use crate::{Home, Result};
+use crate::{Home, Result, scope};
 
 /// A task must pass each part that is given.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -53,7 +53,7 @@ pub fn status(home: &mut Home, filter: &Filter) -> Result<Overview> {
     tasks.retain(|task| filter.groups.is_empty() || filter.groups.contains(&task.standing.group));
     let planning = Some(fleet.common.planning).filter(|_| *filter == Filter::default());
     let usage = tasks.iter().filter_map(|task| task.lane.as_ref()).map(|lane| lane.usage).chain(planning).sum();
-    let halted = !conducted && !fleet.is_idle() && !is_conducted(&home.data)?;
+    let halted = !conducted && (!fleet.is_idle() || scope::is_watched(txn)?) && !is_conducted(&home.data)?;
     Ok(Overview { tasks, notices: viewer.notices()?, kept_worktrees: viewer.kept_worktrees(), usage, halted })
 }
 

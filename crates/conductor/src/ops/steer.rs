@@ -9,7 +9,7 @@ use fleetlane_core::effect::Owner;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Lane, Retry};
+use fleetlane_core::lane::{Cause, Lane, Retry};
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use fleetlane_jobs::Secrets;
@@ -77,7 +77,7 @@ pub fn cancel(home: &mut Home, ids: &[String], why: &str) -> Result<Cancelled> {
     Ok(Cancelled { tasks: viewer.tasks(&tasks)?, left_waiting })
 }
 
-/// Sets held lanes going again, under the present configuration.
+/// Sets these held lanes, or every stopped one, going again, under the present configuration.
 pub fn retry(home: &mut Home, ids: &[String], how: &Retry, why: &str) -> Result<Vec<TaskView>> {
     let decision = intake::decision(&home.repo, Choice::Retry, why);
     let masked = |note: &Option<String>| note.as_ref().map(|note| Secrets::of_this_process().redact_text(note));
@@ -90,7 +90,10 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry, why: &str) -> Result<
     let config = claimer.config()?;
     let tasks = home.change(|txn| {
         let (mut tasks, mut orders) = (Vec::new(), claimer.settings());
-        for id in lanes_of(txn, ids, |lane| lane.hold().is_some())? {
+        // The operator's own hold ends only for a task that is named itself.
+        let fits = |lane: &Lane| lane.hold().is_some_and(|hold| !matches!(hold.cause, Cause::Ordered(_)));
+        for id in if ids.is_empty() { txn.fleet()?.lanes.select(Lane::was_stopped) } else { lanes_of(txn, ids, fits)? }
+        {
             let node = find(txn, id.as_str())?;
             // A draft child must not turn a change that is under way into a sign-off.
             let reports = txn.lane(&node.id)?.is_some_and(|lane| lane.gates.reports());

@@ -107,7 +107,9 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
         }
         (_, Group::Ready) => Some("fleetlane run".to_owned()),
         (Some(action), Group::NeedsYou | Group::Draft) => Some(action.clone()),
-        (Some(action), Group::Waiting) if cause.standing.stage == "held" && !halted => Some(action.clone()),
+        (Some(action), Group::Waiting) if ["held", "outside"].contains(&cause.standing.stage) && !halted => {
+            Some(action.clone())
+        }
         _ if halted || !is_asked_for => Some("fleetlane run".to_owned()),
         _ => Some(format!("fleetlane wait {}", subject.id)),
     };

@@ -1,13 +1,17 @@
 //! What holds for the fleet as a whole.
 
-use fleetlane_core::control::Finding;
-use fleetlane_core::event::gist;
+use fleetlane_core::config::Budget;
+use fleetlane_core::control::{Finding, Ticket};
+use fleetlane_core::event::{count, gist};
 use fleetlane_core::lane::Way;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::Viewer;
-use crate::Result;
+use crate::{Result, scope};
+
+/// A tracker that is down all night leaves one for every task.
+const UNVERIFIED_SHOWN: usize = 3;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Notice {
@@ -19,7 +23,7 @@ pub struct Notice {
 }
 
 impl Notice {
-    fn new(subject: &'static str, text: impl Into<String>, ways: &[Way]) -> Self {
+    pub(crate) fn new(subject: &'static str, text: impl Into<String>, ways: &[Way]) -> Self {
         Self {
             subject,
             text: text.into(),
@@ -31,12 +35,19 @@ impl Notice {
 
 impl Viewer<'_> {
     pub fn notices(&self) -> Result<Vec<Notice>> {
-        let (controls, budget) = (&self.fleet.common.controls, self.fleet.common.limits.budget);
+        self.notices_under(self.fleet.common.limits.budget)
+    }
+
+    pub fn notices_under(&self, budget: Budget) -> Result<Vec<Notice>> {
+        let controls = &self.fleet.common.controls;
         let mut notices = Vec::new();
-        notices
-            .extend(self.graph.txn.campaign()?.map(|(_, campaign)| Notice::new("campaign", gist(&campaign.goal), &[])));
+        notices.extend(self.campaign.iter().map(|(_, campaign)| Notice::new("campaign", gist(&campaign.goal), &[])));
+        if scope::is_watched(self.graph.txn)? {
+            notices.push(Notice::new("watch", "a run stays in the background, until `fleetlane stop --all`", &[]));
+        }
         if budget.is_set() {
-            notices.push(Notice::new("budget", format!("{} spent, of {budget}", budget.share(&controls.spent)), &[]));
+            let ways = if budget.is_reached_by(&controls.spent) { Way::beyond_the_budget() } else { Vec::new() };
+            notices.push(Notice::new("budget", format!("{} spent, of {budget}", budget.share(&controls.spent)), &ways));
         }
         let is_over = |until: Option<Timestamp>| until.is_some_and(|until| until <= Timestamp::now());
         if let Some(pause) = controls.pause.as_ref().filter(|pause| !is_over(pause.until)) {
@@ -55,13 +66,29 @@ impl Viewer<'_> {
                 _ => {}
             }
         }
-        for ticket in controls.tickets.values() {
-            match (ticket.left_open(), &ticket.finding) {
-                (Some(why), _) => notices.push(Notice::new("ticket", why, &Way::around_an_open_ticket(&ticket.task))),
-                (_, Some((Finding::Unverified(why), _))) => notices.push(Notice::new("ticket", why, &[])),
-                _ => {}
-            }
-        }
+        notices.extend(of_tickets(controls.tickets.values()));
         Ok(notices)
     }
+}
+
+fn of_tickets<'t>(tickets: impl Iterator<Item = &'t Ticket>) -> Vec<Notice> {
+    let (mut open, mut unverified) = (Vec::new(), Vec::new());
+    for ticket in tickets {
+        match (ticket.left_open(), &ticket.finding) {
+            (Some(why), _) => {
+                let text = format!("{} has merged, and {why}", ticket.task);
+                open.push(Notice::new("ticket", text, &Way::around_an_open_ticket(&ticket.task)));
+            }
+            (_, Some((Finding::Unverified(why), _))) => unverified.push(Notice::new("ticket", why, &[])),
+            _ => {}
+        }
+    }
+    if let more @ 1.. = unverified.len().saturating_sub(UNVERIFIED_SHOWN) {
+        unverified.truncate(UNVERIFIED_SHOWN);
+        unverified.push(Notice::new("ticket", format!("and {}", count(more, "more unverified ticket")), &[]));
+    }
+    if let Some(last) = unverified.last_mut() {
+        last.next_action = Some("this holds nothing; each `fleetlane run` asks the tracker again".to_owned());
+    }
+    [open, unverified].concat()
 }

@@ -1,15 +1,18 @@
 //! What interfaces show. These types are also the JSON that scripts rely on.
 
 mod fleet;
+mod held;
 mod lane;
 mod lookup;
 mod standing;
+mod time;
 mod waiting;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
 pub use fleet::Notice;
+use fleetlane_core::control::Campaign;
 use fleetlane_core::event::gist;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::gate::scope::Scope;
@@ -21,7 +24,8 @@ use fleetlane_store::Txn;
 pub use lane::{Evidence, HoldView, LaneView};
 use lookup::Lookup;
 use serde::Serialize;
-pub use standing::{Group, Standing, local_time};
+pub use standing::{Group, Standing};
+pub use time::{in_local_time, local_time};
 
 use crate::Result;
 use crate::home::Data;
@@ -58,6 +62,9 @@ pub(crate) struct Viewer<'a> {
     fleet: &'a Fleet,
     holders: OnceCell<Vec<(&'a TaskId, &'a Scope)>>,
     is_at_lane_limit: OnceCell<bool>,
+    stopped: OnceCell<usize>,
+    /// The one that is under way, and its number.
+    campaign: Option<(i64, Campaign)>,
     data: &'a Data,
     place: Option<Place>,
 }
@@ -70,6 +77,8 @@ impl<'a> Viewer<'a> {
             fleet,
             holders: OnceCell::new(),
             is_at_lane_limit: OnceCell::new(),
+            stopped: OnceCell::new(),
+            campaign: txn.campaign()?,
             data,
             place: Place::stored(txn)?,
         })

@@ -9,7 +9,7 @@ use fleetlane_core::lane::{Lane, NamedRole, Stage, Way};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Viewer;
+use super::{Viewer, local_time};
 use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
@@ -18,7 +18,7 @@ pub struct Standing {
     /// One word.
     pub stage: &'static str,
     pub detail: String,
-    /// The most telling line of a hold's evidence.
+    /// The most telling line of a hold's evidence, or a hold that is still to come.
     pub excerpt: Option<String>,
     pub next_action: Option<String>,
     /// The parts of `next_action`, where it is a question for the operator.
@@ -73,7 +73,7 @@ impl Standing {
     /// For a ready task that cannot be claimed.
     pub(crate) fn refused(error: &Error) -> Self {
         let ways = vec![Way::new("run", "claims it again").after(&error.hint)];
-        Self { ways, ..Self::new(Group::NeedsYou, "blocked", gist(&error.message)).then(&error.hint) }
+        Self { ways, is_shared: true, ..Self::new(Group::NeedsYou, "blocked", gist(&error.message)).then(&error.hint) }
     }
 
     /// For a task that would be held as soon as it had a lane.
@@ -86,6 +86,9 @@ impl Viewer<'_> {
     pub(super) fn standing_of_lane(&self, lane: &Lane) -> Standing {
         let running = |stage, detail: String| Standing {
             since: Some(lane.jobs.first().map_or(lane.claimed_at, |job| job.began_at)),
+            excerpt: self
+                .standing_foreseen(&lane.task)
+                .map(|it| format!("it will be held before it lands: {}", it.detail)),
             ..Standing::new(Group::Running, stage, detail)
         };
         match &lane.stage {
@@ -112,21 +115,10 @@ impl Viewer<'_> {
                 running("train", format!("checking with {}", lane.gates.target()))
             }
             Stage::Ready => running("train", "waits for the next train".into()),
-            Stage::Held => {
-                let hold = lane.hold();
-                let group = if hold.is_some_and(|hold| !hold.cause.needs_a_person()) {
-                    Group::Waiting
-                } else {
-                    Group::NeedsYou
-                };
-                Standing {
-                    excerpt: hold.and_then(|hold| excerpt(&hold.evidence).filter(|line| !hold.reason.contains(line))),
-                    next_action: hold.map(|hold| hold.next_action(lane)),
-                    is_shared: hold.is_some_and(|hold| hold.cause.shared_subject().is_some()),
-                    since: hold.map(|hold| hold.since),
-                    ..Standing::new(group, "held", hold.map_or("", |hold| &hold.reason))
-                }
-            }
+            Stage::Held => match lane.hold() {
+                Some(hold) => self.standing_of_hold(lane, hold),
+                None => Standing::new(Group::NeedsYou, "held", ""),
+            },
             Stage::Merged { .. } => {
                 let commit = lane.merge.as_ref().map_or("", |merge| merge.commit.short());
                 let unreviewed = if lane.gates.reviewers.is_empty() { ", unreviewed" } else { "" };
@@ -186,18 +178,4 @@ impl Viewer<'_> {
 
 fn is_at_lane_limit(fleet: &Fleet) -> bool {
     fleet.lanes.values().filter(|lane| lane.is_under_way()).count() >= fleet.common.limits.lanes() as usize
-}
-
-/// The first line that speaks of a failure, or else the last.
-fn excerpt(output: &str) -> Option<String> {
-    let lines = || output.lines().filter(|line| !line.trim().is_empty());
-    let speaks_of_failure =
-        |line: &&str| ["FAIL", "error:", "Error", "panicked"].iter().any(|word| line.contains(word));
-    lines().find(speaks_of_failure).or(lines().next_back()).map(gist)
-}
-
-/// The date is left out for today.
-pub fn local_time(at: Timestamp) -> String {
-    let [at, now] = [at, Timestamp::now()].map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()));
-    at.strftime(if at.date() == now.date() { "%H:%M:%S" } else { "%b %d %H:%M" }).to_string()
 }

@@ -1,6 +1,5 @@
 //! Where a task stands that has no lane: a draft, one that waits for others, or one that ended without.
 
-use fleetlane_core::control::Trigger;
 use fleetlane_core::decision::Choice;
 use fleetlane_core::event::{gist, some_of};
 use fleetlane_core::graph::{Link, Node, Premise, waits};
@@ -20,12 +19,12 @@ impl Viewer<'_> {
                     Way::new(format!("queue {id} --distinct"), "lets both run").after("if they differ"),
                 ])
             }
-            (Status::Queued, None) if let Some(why) = self.fleet.awaited_answer(id) => {
-                match self.fleet.common.controls.orders.get(id).map(|order| &order.trigger) {
-                    Some(Trigger::Decision) => Standing::new(Group::NeedsYou, "held", why).or(vec![Way::release(id)]),
-                    Some(_) => Standing::new(Group::Waiting, "held", why).or(vec![Way::release(id)]),
-                    None => Standing::foreseen(&why),
-                }
+            (Status::Queued, None) if let Some(standing) = self.standing_foreseen(id) => standing,
+            _ if node.is_ready()
+                && let Some((number, campaign)) = &self.campaign
+                && let Err(refusal) = campaign.admits(id, self.graph.txn.is_member(*number, id)?, None) =>
+            {
+                Standing::new(Group::Waiting, "outside", refusal.message).then(refusal.hint)
             }
             _ if node.is_ready() => Standing::new(Group::Ready, "ready", "").then(format!("fleetlane run {id}")),
             (Status::Queued, None) => wait(node, &waits(&self.graph, node, false)?),

@@ -186,8 +186,6 @@ impl Config {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     const LEAST: &str = "checks = []\nreviewers = []\n";

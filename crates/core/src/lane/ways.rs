@@ -43,6 +43,44 @@ impl Way {
         vec![Self::new("run", "asks the tracker again, and goes on").after("close it"), waive]
     }
 
+    pub fn beyond_the_budget() -> Vec<Self> {
+        let renew = Self::new(format!("resume --new-budget {WHY}"), "allows the whole budget once more");
+        vec![Self::run().after("raise limits.budget"), renew]
+    }
+
+    pub fn around_instructions() -> Vec<Self> {
+        let allow = "run --allow-uncommitted \"<why these tasks are unaffected>\"";
+        vec![Self::run().after("commit them"), Self::new(allow, "sends the briefs without them")]
+    }
+
+    /// For a hold of the operator's own.
+    pub fn out_of_order(task: &TaskId, trigger: &Trigger) -> Vec<Self> {
+        let first = match trigger {
+            Trigger::Decision | Trigger::Time(_) => None,
+            Trigger::Merged(leader) => Some(Self::why(leader)),
+            Trigger::BaseMoves { .. } | Trigger::Passes(_) => Some(Self::new("run --watch", "keeps looking for that")),
+        };
+        first.into_iter().chain([Self::release(task)]).collect()
+    }
+
+    pub fn retry_stopped() -> Self {
+        Self::new("retry --stopped", "sets every stopped lane going again")
+    }
+
+    /// For lanes that one fault has held.
+    pub fn retry_all(tasks: &[TaskId]) -> Self {
+        let ids = tasks.iter().map(TaskId::as_str).collect::<Vec<_>>().join(" ");
+        Self::new(format!("retry {ids}"), "sets them going again").after("fix the cause")
+    }
+
+    fn run() -> Self {
+        Self::new("run", "looks again, and goes on")
+    }
+
+    fn why(leader: &TaskId) -> Self {
+        Self::new(format!("why {leader}"), "tells what that one waits for")
+    }
+
     pub fn choose(task: &TaskId) -> Self {
         Self::new(
             format!("decide {task} choose {WHY}"),
@@ -64,6 +102,12 @@ impl fmt::Display for Way {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.first.iter().try_for_each(|first| write!(f, "{first}, then "))?;
         f.write_str(&self.command)
+    }
+}
+
+impl Lane {
+    pub fn was_stopped(&self) -> bool {
+        self.hold().is_some_and(|hold| hold.cause == Cause::Stopped)
     }
 }
 
@@ -89,7 +133,7 @@ impl Hold {
         };
         let answer = || retry(" --note \"<your answer>\"", "gives its worker your answer, and one more attempt");
         let rework = || Way::new(format!("plan --rework {task}"), "plans new tasks from its notes and logs");
-        let run = || Way::new("run", "looks again, and goes on");
+        let run = Way::run;
         let decide = |choice: &str, effect: &str| Way::new(format!("decide {task} {choice} {WHY}"), effect);
         match &self.cause {
             Cause::Reported(_) | Cause::Unproven if lane.gates.reports() => vec![rework(), again()],
@@ -98,6 +142,7 @@ impl Hold {
             Cause::RoundsSpent => {
                 vec![again(), decide("overrule", "sets the failed reviews aside; the checks still apply")]
             }
+            Cause::Fault if lane.jobs.is_empty() => vec![again().after("fix the cause")],
             Cause::NoVerdict | Cause::Fault => vec![again().after(format!("fix the cause (fleetlane logs {task})"))],
             Cause::Secret => vec![
                 retry(" --fresh", "begins again from the base; the old work is kept"),
@@ -121,23 +166,12 @@ impl Hold {
             }
             Cause::TicketOpen => Way::around_an_open_ticket(task),
             Cause::Paused { .. } => vec![Way::resume()],
-            Cause::Budget => vec![
-                run().after("raise limits.budget"),
-                Way::new(format!("resume --new-budget {WHY}"), "allows the whole budget once more"),
-            ],
+            Cause::Budget => Way::beyond_the_budget(),
             Cause::Refused { agent } => vec![Way::after_a_refusal(agent)],
-            Cause::Instructions => vec![
-                run().after("commit them"),
-                Way::new(
-                    "run --allow-uncommitted \"<why these tasks are unaffected>\"",
-                    "sends the briefs without them",
-                ),
-            ],
+            Cause::Instructions => Way::around_instructions(),
             Cause::Disputed => vec![Way::choose(task)],
-            Cause::Follows(leader) | Cause::Ordered(Trigger::Merged(leader)) => {
-                vec![Way::new(format!("why {leader}"), "tells what that one waits for")]
-            }
-            Cause::Ordered(_) => vec![Way::release(task)],
+            Cause::Follows(leader) => vec![Way::why(leader)],
+            Cause::Ordered(trigger) => Way::out_of_order(task, trigger),
             Cause::AttemptsSpent | Cause::ReturnsSpent | Cause::Stopped | Cause::BusyBase | Cause::Unproven => {
                 vec![again()]
             }

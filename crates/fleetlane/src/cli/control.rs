@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::args::{CampaignCommand, ControlCommand};
 use super::steer::report;
-use crate::render::{Exit, Output};
+use crate::render::{Exit, Noted, Output, Tasks};
 
 pub fn perform(command: ControlCommand, out: Output, home: &mut Home) -> Result<Exit> {
     match command {
@@ -42,10 +42,13 @@ pub fn perform(command: ControlCommand, out: Output, home: &mut Home) -> Result<
                 page.line(format!("No worker starts until {until}. What is running goes on and lands."))
             })
         }
-        ControlCommand::Resume { new_budget, why } => report(
-            out,
-            &ops::resume(home, new_budget, &why)?,
-            "Nothing is paused now. No held lane was waiting for that.",
-        ),
+        ControlCommand::Resume { new_budget, why } => {
+            let (tasks, notices) = (ops::resume(home, new_budget, &why)?, ops::notices(home)?);
+            out.print(&Noted { result: Tasks { tasks: &tasks }, notices: &notices }, |page| {
+                page.line("Nothing is paused now.");
+                page.tasks(2, &tasks);
+                page.closing_notices(&notices);
+            })
+        }
     }
 }

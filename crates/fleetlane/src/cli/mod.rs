@@ -71,7 +71,9 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
 
 fn steer(command: LaneCommand, out: Output, mut home: Home) -> Result<Exit> {
     match command {
-        LaneCommand::Run { inputs, dry_run: true, .. } => run::dry_run(out, &mut home, &inputs),
+        LaneCommand::Run { inputs, dry_run: true, allow_uncommitted, .. } => {
+            run::dry_run(out, &mut home, &inputs, allow_uncommitted.is_some())
+        }
         LaneCommand::Run { inputs, dry_run: false, watch, detach, allow_uncommitted } => {
             run::run(out, &mut home, &ops::Request { inputs, watch, detach, excuse: allow_uncommitted })
         }
@@ -80,7 +82,7 @@ fn steer(command: LaneCommand, out: Output, mut home: Home) -> Result<Exit> {
         }
         LaneCommand::Wait { ids, until, since, timeout } => run::wait(out, &mut home, &ids, until, since, timeout),
         LaneCommand::Stop { ids, all: _ } => steer::stop(out, &mut home, &ids),
-        LaneCommand::Retry { ids, note, fresh, gates_only, why } => {
+        LaneCommand::Retry { ids, stopped: _, note, fresh, gates_only, why } => {
             steer::retry(out, &mut home, &ids, note, fresh, gates_only, &why)
         }
         LaneCommand::Skip { ids, why } => tasks::cancel(out, &mut home, &ids, &why),

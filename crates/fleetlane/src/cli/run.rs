@@ -7,7 +7,7 @@ use fleetlane_conductor::{Error, Home, Result, demo};
 use serde_json::json;
 
 use super::args::Until;
-use crate::render::{DIM, Exit, Live, Output, PLAIN, Tasks, cell, style_of};
+use crate::render::{DIM, Exit, Live, Noted, Output, PLAIN, Tasks, cell, style_of, to_stderr};
 
 fn exit_of(summary: &Summary) -> Exit {
     match (summary.interrupted, summary.needs_a_person()) {
@@ -20,15 +20,18 @@ fn exit_of(summary: &Summary) -> Exit {
 pub fn run(out: Output, home: &mut Home, request: &Request) -> Result<Exit> {
     let summary = ops::run(home, request, &mut Live::new(out))?;
     if request.detach {
-        return out.print(&summary, |page| page.detached(&summary, request.watch));
+        return out.print(&summary, |page| page.detached(&summary, request));
     }
     out.print(&summary, |page| page.summary(&summary))?;
     Ok(exit_of(&summary))
 }
 
-pub fn dry_run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
-    let dry_run = ops::dry_run(home, inputs)?;
-    out.print(&dry_run, |page| page.dry_run(&dry_run))
+pub fn dry_run(out: Output, home: &mut Home, inputs: &[String], excused: bool) -> Result<Exit> {
+    let (dry_run, notices) = (ops::dry_run(home, inputs)?, ops::outlook(home, excused)?);
+    out.print(&Noted { result: &dry_run, notices: &notices }, |page| {
+        page.dry_run(&dry_run);
+        page.closing_notices(&notices);
+    })
 }
 
 pub fn demo(out: Output) -> Result<Exit> {
@@ -52,7 +55,9 @@ pub fn demo(out: Output) -> Result<Exit> {
 
 pub fn dispatch(out: Output, home: &mut Home, ids: &[String], excuse: Option<&str>) -> Result<Exit> {
     let dispatched = ops::dispatch(home, ids, excuse)?;
-    out.print(&Tasks { tasks: &dispatched }, |page| {
+    let mut notices = ops::outlook(home, excuse.is_some()).unwrap_or_default();
+    notices.retain(|notice| notice.next_action.is_some());
+    out.print(&Noted { result: Tasks { tasks: &dispatched }, notices: &notices }, |page| {
         let row = |Dispatched { claimed, task }: &Dispatched| {
             let standing = &task.standing;
             let (word, note) = match (claimed, &task.lane) {
@@ -78,6 +83,10 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String], excuse: Option<&st
             page.line("No task is ready. `fleetlane status` shows what each one waits for.");
         }
     })?;
+    // Standard output has a line a task, and no more.
+    if !out.json {
+        to_stderr(|page| page.notices(&notices, &[]));
+    }
     Ok(if dispatched.iter().any(|one| one.claimed) { Exit::Done } else { Exit::NeedsAPerson })
 }
 

@@ -29,8 +29,12 @@ pub fn retry(
     let tasks = ops::retry(home, ids, &how, why)?;
     out.print(&Tasks { tasks: &tasks }, |page| {
         page.tasks(0, &tasks);
-        if tasks.iter().any(|task| task.standing.stage != "held") {
+        if tasks.is_empty() {
+            page.line("No lane is stopped.");
+        } else if tasks.iter().any(|task| task.standing.stage != "held") {
             page.line("It goes on in the background. `fleetlane run` follows it.");
+        } else {
+            page.line("A retry does not end that hold.");
         }
     })
 }

@@ -1,7 +1,7 @@
 //! The inbox, a campaign, and what holds for the whole fleet.
 
 use fleetlane_conductor::ops::{Asked, CampaignView, Inbox};
-use fleetlane_conductor::view::{Notice, local_time};
+use fleetlane_conductor::view::{Group, Notice, TaskView, local_time};
 use fleetlane_core::event::{Event, count, some_of};
 use jiff::Timestamp;
 
@@ -12,13 +12,24 @@ use super::tasks::brief_duration;
 const DECISIONS_SHOWN: usize = 30;
 
 impl Page {
-    pub(super) fn notices(&mut self, notices: &[Notice]) {
-        let rows = notices.iter().flat_map(|Notice { subject, text, until, next_action }| {
+    /// It leaves out what one of `tasks` will say under "Needs you".
+    pub fn notices(&mut self, notices: &[Notice], tasks: &[TaskView]) {
+        let standings = || tasks.iter().map(|task| &task.standing).filter(|it| it.group == Group::NeedsYou);
+        let is_news =
+            |notice: &&Notice| !standings().any(|it| it.next_action.is_some() && it.next_action == notice.next_action);
+        let rows = notices.iter().filter(is_news).flat_map(|Notice { subject, text, until, next_action }| {
             let until = until.map(|until| format!("until {}: ", local_time(until))).unwrap_or_default();
             let action = next_action.iter().map(|action| vec![cell(PLAIN, ""), cell(WARNING, format!("→ {action}"))]);
             [vec![cell(BOLD, subject), cell(PLAIN, format!("{until}{text}"))]].into_iter().chain(action)
         });
         self.table(0, rows);
+    }
+
+    pub fn closing_notices(&mut self, notices: &[Notice]) {
+        if !notices.is_empty() {
+            self.gap();
+        }
+        self.notices(notices, &[]);
     }
 
     pub fn inbox(&mut self, Inbox { decisions, record }: &Inbox) {
@@ -34,7 +45,7 @@ impl Page {
         self.record(record.as_deref().unwrap_or_default());
     }
 
-    fn asked(&mut self, Asked { subject, question, tasks, evidence, options, since, .. }: &Asked) {
+    fn asked(&mut self, Asked { subject, question, tasks, waiting, evidence, options, since, .. }: &Asked) {
         let age = since.map(|since| {
             format!("  {}", brief_duration(Timestamp::now().duration_since(since).unsigned_abs().as_secs()))
         });
@@ -42,6 +53,9 @@ impl Page {
         self.spans([(BOLD, subject.as_str()), (PLAIN, &format!("  {question}")), (DIM, &age.unwrap_or_default())]);
         if !(tasks.is_empty() || matches!(tasks.as_slice(), [only] if only.as_str() == subject)) {
             self.styled(2, DIM, format!("for {}: {}", count(tasks.len(), "task"), some_of(tasks)));
+        }
+        if *waiting > 0 {
+            self.styled(2, DIM, format!("it holds up {}", count(*waiting, "more task")));
         }
         self.evidence(2, evidence);
         for (place, way) in options.iter().enumerate() {
@@ -83,8 +97,12 @@ impl Page {
         self.groups(tasks, false);
         self.record(record);
         self.totals(tasks, *usage, None);
-        if campaign.ended_at.is_none() && is_complete {
-            self.line("Next: fleetlane campaign end");
+        let has = |group| tasks.iter().any(|task| task.standing.group == group);
+        match campaign.ended_at {
+            None if is_complete => self.line("Next: fleetlane campaign end"),
+            None if has(Group::NeedsYou) => self.line("Next: fleetlane decisions"),
+            None if !has(Group::Running) => self.line("Next: fleetlane run"),
+            _ => {}
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fleetlane_conductor::Error;
 use fleetlane_conductor::ops::Progress;
-use fleetlane_conductor::view::TaskView;
+use fleetlane_conductor::view::{TaskView, in_local_time};
 use fleetlane_core::event::{Event, EventKind};
 use fleetlane_core::id::TaskId;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -56,9 +56,11 @@ pub fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell
         EventKind::Fault => (BAD, "fault"),
     };
     let at = event.at.to_zoned_datetime(jiff::tz::TimeZone::system());
+    let has_a_time = matches!(event.kind, EventKind::Paused | EventKind::Held | EventKind::Decided);
+    let text = if has_a_time { in_local_time(&event.text) } else { event.text.clone() };
     let id =
         id_width.map(|width| cell(PLAIN, format!("{:width$}", event.task.as_ref().map_or("", |task| task.as_str()))));
-    [Some(cell(DIM, at.strftime(time))), id, Some(cell(style, format!("{word:9}"))), Some(cell(PLAIN, &event.text))]
+    [Some(cell(DIM, at.strftime(time))), id, Some(cell(style, format!("{word:9}"))), Some(cell(PLAIN, text))]
         .into_iter()
         .flatten()
         .collect()
@@ -116,6 +118,11 @@ impl Progress for Live {
         }
         self.id_width = self.id_width.max(event.task.as_ref().map_or(0, |task| task.as_str().chars().count()));
         self.above_the_board(|page| page.table(0, [event_row(event, "%H:%M:%S", Some(self.id_width))]));
+    }
+
+    fn rest(&mut self) {
+        let text = "Nothing can move for now. The run stays until Ctrl-C; `fleetlane decisions` lists what needs you.";
+        self.above_the_board(|page| page.styled(0, DIM, text));
     }
 
     fn warn(&mut self, error: &Error) {

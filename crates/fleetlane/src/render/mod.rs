@@ -15,6 +15,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 pub use diagram::{dot, mermaid};
+use fleetlane_conductor::view::Notice;
 use fleetlane_conductor::{Error, Kind, Result};
 pub use live::{Live, event_row};
 pub use overview::Listing;
@@ -44,6 +45,14 @@ pub struct Tasks<'a, T> {
     pub tasks: &'a [T],
 }
 
+/// A result, with what holds for the whole fleet.
+#[derive(Serialize)]
+pub struct Noted<'a, T> {
+    #[serde(flatten)]
+    pub result: T,
+    pub notices: &'a [Notice],
+}
+
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
@@ -61,13 +70,12 @@ impl Output {
 
     /// Prints something on the way to the result. With JSON, standard output is for the result alone.
     pub fn aside(self, write: impl FnOnce(&mut Page)) {
-        let text = Page::made(write);
-        drop(if self.json {
-            anstream::stderr().write_all(text.as_bytes())
-        } else {
-            anstream::stdout().write_all(text.as_bytes())
-        });
+        if self.json { to_stderr(write) } else { drop(anstream::stdout().write_all(Page::made(write).as_bytes())) }
     }
+}
+
+pub fn to_stderr(write: impl FnOnce(&mut Page)) {
+    drop(anstream::stderr().write_all(Page::made(write).as_bytes()));
 }
 
 /// The end of a command that has written its result.
@@ -100,7 +108,7 @@ fn escape_controls(json: String) -> String {
 }
 
 pub fn error(error: &Error, json: bool) -> Exit {
-    drop(anstream::stderr().write_all(Page::made(|page| page.problem(BAD, "error", error)).as_bytes()));
+    to_stderr(|page| page.problem(BAD, "error", error));
     if json {
         drop(Output { json }.print(&serde_json::json!({"error": error}), |_| {}));
     }

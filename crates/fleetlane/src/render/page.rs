@@ -27,6 +27,11 @@ pub fn list(items: &[impl ToString]) -> String {
     items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
+/// A value as JSON and the command line name it.
+pub fn word(value: &impl serde::Serialize) -> String {
+    serde_json::json!(value).as_str().unwrap_or_default().to_owned()
+}
+
 /// One line with its control characters, and those that reorder text, shown as symbols.
 pub fn visible(text: &str) -> Cow<'_, str> {
     let acts =

@@ -1,14 +1,16 @@
 //! One task in full.
 
 use fleetlane_conductor::ops::Shown;
-use fleetlane_conductor::view::{Evidence, LaneView};
+use fleetlane_conductor::view::{Evidence, Group, LaneView};
+use fleetlane_core::collision::{Collision, CollisionState};
 use fleetlane_core::config::Until;
 use fleetlane_core::event::{gist, some_of};
 use fleetlane_core::graph::Premise;
+use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{HoldState, Job, JobKind, State};
 
 use super::live::event_row;
-use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list};
+use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, word};
 use super::tasks::style_of;
 
 pub fn job_title(job: &Job) -> String {
@@ -32,6 +34,9 @@ impl Page {
             .filter(|hold| hold.state == HoldState::Held)
             .flat_map(|hold| &hold.evidence)
             .for_each(|text| self.evidence(0, text));
+        if let Some(excerpt) = standing.excerpt.as_ref().filter(|_| standing.group == Group::Running) {
+            self.evidence(0, excerpt);
+        }
         if let Some(action) = &standing.next_action {
             self.styled(0, WARNING, format!("→ {action}"));
         }
@@ -71,6 +76,7 @@ impl Page {
             self.heading(heading);
             self.paragraph(2, text);
         }
+        task.lane.iter().for_each(|lane| self.collisions(&task.id, &lane.collisions));
         if let Some(evidence) = task.lane.as_ref().and_then(|lane| lane.evidence.as_ref()) {
             self.proof(evidence);
         }
@@ -93,7 +99,7 @@ impl Page {
             ("repository", list(shown.repo.as_slice())),
             ("contracts", list(&shown.contracts)),
             ("fallback", lane(|lane| lane.fallback.clone())),
-            ("ticket", list(shown.ticket.as_slice())),
+            ("ticket", shown.ticket.clone().unwrap_or_else(|| lane(|lane| lane.ticket.clone()))),
             ("writes", list(&shown.writes)),
             ("must not touch", list(&shown.must_not_touch)),
             ("own checks", list(&shown.checks)),
@@ -130,6 +136,23 @@ impl Page {
                 .filter(|(_, value)| !value.is_empty())
                 .map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]),
         );
+    }
+
+    fn collisions(&mut self, task: &TaskId, collisions: &[Collision]) {
+        if !collisions.is_empty() {
+            self.heading("Collisions");
+        }
+        let row = |Collision { lanes, kind, safe_action, state, over, .. }: &Collision| {
+            let others: Vec<_> = lanes.iter().filter(|other| *other != task).collect();
+            let with = if others.is_empty() { String::new() } else { format!("with {}, ", some_of(&others)) };
+            vec![
+                cell(if *state == CollisionState::Open { WARNING } else { DIM }, word(state)),
+                cell(PLAIN, word(kind)),
+                cell(PLAIN, format!("{with}over {}", gist(over))),
+                cell(DIM, word(safe_action)),
+            ]
+        };
+        self.table(2, collisions.iter().map(row));
     }
 
     fn proof(&mut self, evidence: &Evidence) {

@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 
 use anstyle::Style;
 use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, TaskView};
-use fleetlane_core::event::{count, some_of};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 
-use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell};
+use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell, list, word};
 
 /// Rows of a group that is only waiting its turn.
 const ROWS_SHOWN: usize = 12;
@@ -27,6 +26,8 @@ const GROUPS: [(Group, &str, &str); 8] = [
     (Group::Done, "Done without a merge", "done"),
     (Group::Cancelled, "Cancelled", "cancelled"),
 ];
+
+type Repeats<'a> = BTreeMap<&'a TaskId, Vec<&'a TaskId>>;
 
 pub fn style_of(group: Group) -> Style {
     match group {
@@ -66,21 +67,33 @@ pub(super) fn row(task: &TaskView) -> Vec<Cell> {
     ]
 }
 
-/// Of many lanes that one thing holds, leaves the first. Returns it with the others.
-fn take_repeats<'a>(tasks: &mut Vec<&'a TaskView>) -> Vec<(&'a TaskId, Vec<&'a TaskId>)> {
-    let mut by_reason: BTreeMap<&str, Vec<&TaskId>> = BTreeMap::new();
-    for task in tasks.iter().filter(|task| task.standing.is_shared) {
-        by_reason.entry(&task.standing.detail).or_default().push(&task.id);
+/// Of the tasks that one thing holds, leaves the first. Returns the others by that one.
+fn take_repeats<'a>(tasks: &mut Vec<&'a TaskView>) -> Repeats<'a> {
+    let (mut firsts, mut repeats) = (BTreeMap::new(), Repeats::new());
+    tasks.retain(|task| {
+        let first =
+            if task.standing.is_shared { *firsts.entry(&task.standing.detail).or_insert(&task.id) } else { &task.id };
+        if *first != task.id {
+            repeats.entry(first).or_default().push(&task.id);
+        }
+        *first == task.id
+    });
+    repeats
+}
+
+fn likewise(ids: &[&TaskId]) -> String {
+    match ids.split_at_checked(ROWS_SHOWN).filter(|(_, rest)| !rest.is_empty()) {
+        Some((shown, rest)) => format!("likewise {} and {} more", list(shown), rest.len()),
+        None => format!("likewise {}", list(ids)),
     }
-    by_reason.retain(|_, ids| ids.len() > 3);
-    tasks.retain(|task| by_reason.get(task.standing.detail.as_str()).is_none_or(|ids| *ids[0] == task.id));
-    by_reason.into_values().map(|ids| (ids[0], ids[1..].to_vec())).collect()
 }
 
 impl Page {
     /// A line a task, and under it the command that moves it.
     pub fn tasks<'a>(&mut self, indent: usize, tasks: impl IntoIterator<Item = &'a TaskView>) {
-        self.task_rows(indent, tasks, true);
+        let mut tasks = tasks.into_iter().collect();
+        let repeats = take_repeats(&mut tasks);
+        self.rows_with(&repeats, indent, tasks, true);
     }
 
     pub(super) fn task_rows<'a>(
@@ -89,11 +102,25 @@ impl Page {
         tasks: impl IntoIterator<Item = &'a TaskView>,
         with_actions: bool,
     ) {
+        self.rows_with(&Repeats::new(), indent, tasks, with_actions);
+    }
+
+    fn rows_with<'a>(
+        &mut self,
+        repeats: &Repeats,
+        indent: usize,
+        tasks: impl IntoIterator<Item = &'a TaskView>,
+        with_actions: bool,
+    ) {
         let rows = tasks.into_iter().flat_map(|task| {
-            let below = |style, text| vec![cell(PLAIN, ""), cell(PLAIN, ""), cell(style, text)];
-            let excerpt = task.standing.excerpt.as_ref().map(|line| below(DIM, format!("│ {line}")));
             let action = task.standing.next_action.as_ref().filter(|_| with_actions);
-            [row(task)].into_iter().chain(excerpt).chain(action.map(|action| below(WARNING, format!("→ {action}"))))
+            let below = [
+                task.standing.excerpt.as_ref().map(|line| cell(DIM, format!("│ {line}"))),
+                repeats.get(&task.id).map(|ids| cell(PLAIN, likewise(ids))),
+                action.map(|action| cell(WARNING, format!("→ {action}"))),
+            ];
+            let below = below.into_iter().flatten().map(|last| vec![cell(PLAIN, ""), cell(PLAIN, ""), last]);
+            [row(task)].into_iter().chain(below)
         });
         self.table(indent, rows);
     }
@@ -131,22 +158,14 @@ impl Page {
         };
         // A lane holds work that is paid for, and the rest of a long list may be an import's.
         members.sort_by_key(|task| (task.lane.is_none(), task.priority));
-        let alike = if all { Vec::new() } else { take_repeats(&mut members) };
+        let repeats = if all { Repeats::new() } else { take_repeats(&mut members) };
         let most = if group <= Group::Running { PRESSING_ROWS_SHOWN } else { ROWS_SHOWN };
         let shown = if all { members.len() } else { members.len().min(most) };
         self.heading(heading);
         let with_actions = group == Group::NeedsYou || (group == Group::Draft && members.len() <= ROWS_SHOWN / 2);
-        self.task_rows(2, members[..shown].iter().copied(), with_actions);
-        for (first, others) in alike {
-            self.styled(
-                2,
-                DIM,
-                format!("{} held like {first}: {}", count(others.len(), "more lane"), some_of(&others)),
-            );
-        }
+        self.rows_with(&repeats, 2, members[..shown].iter().copied(), with_actions);
         if shown < members.len() {
-            let part = serde_json::json!(group);
-            let part = part.as_str().unwrap_or_default();
+            let part = word(&group);
             self.styled(2, DIM, format!("and {} more: fleetlane status --only {part}", members.len() - shown));
         }
         if group == Group::Draft && !with_actions {

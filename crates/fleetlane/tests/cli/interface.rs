@@ -19,8 +19,8 @@ fn every_commands_help_has_an_example() {
     let w = bare_world();
     let commands = commands(&w);
     assert!(commands.contains("run"));
-    for command in commands {
-        let help = w.fleetlane(&[&command, "--help"], 0).stdout;
+    for command in commands.iter().map(String::as_str).chain(["campaign start", "campaign add", "campaign end"]) {
+        let help = w.say(&format!("{command} --help"), 0);
         has(help.split_once("Example").unwrap_or_default().1, &[&format!("fleetlane {command}")]);
     }
 }
@@ -34,6 +34,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
     write(w.root.join("beads.jsonl"), r#"{"id": "bd-1", "title": "From beads", "status": "open"}"#);
     w.task("b", "", "await never");
     fleetlane_testkit::write(w.root.join("later.md"), "# Later");
+    write(w.root.join("rival.md"), "# Rival");
     w.commit("deep/er/file", "");
     w.repo.push("deep/er");
     w.without_agents();
@@ -44,6 +45,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "why a",
         "graph",
         "run a",
+        "run a --detach",
         "dispatch b",
         "wait a",
         "status",
@@ -58,6 +60,18 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "skip later",
         "queue later --as-is",
         "edit later --priority 0",
+        "add ../../../rival.md --as-is",
+        "hold later --why because",
+        "collide later rival --why approach",
+        "decisions --all",
+        "decide later release --why now",
+        "decide later choose --why better",
+        "pause",
+        "resume",
+        "campaign start Ship\tit",
+        "campaign add rival --why needed",
+        "campaign",
+        "campaign end",
         "cancel later",
         "plan ../../../later.md",
         "import beads ../../../beads.jsonl",

@@ -63,11 +63,14 @@ pub enum LaneCommand {
     },
     /// Set a held lane, or those below a parent, going again, under the present fleetlane.toml
     #[command(
-        after_help = "Examples:\n  fleetlane retry dates --note \"Use the jiff crate\"\n  fleetlane retry dates --gates-only"
+        after_help = "Examples:\n  fleetlane retry dates --note \"Use the jiff crate\"\n  fleetlane retry dates --gates-only\n  fleetlane retry --stopped"
     )]
     Retry {
-        #[arg(value_name = "ID", required = true)]
+        #[arg(value_name = "ID", required_unless_present = "stopped")]
         ids: Vec<String>,
+        /// Every lane that `stop` has held
+        #[arg(long, conflicts_with = "ids")]
+        stopped: bool,
         /// Tell the worker this
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         note: Option<String>,
