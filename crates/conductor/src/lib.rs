@@ -1,6 +1,7 @@
 //! The conductor's loop, its executors, and the operations that every interface calls.
 
 mod bells;
+mod billing;
 mod caches;
 mod claim;
 mod conduct;
@@ -16,7 +17,11 @@ mod place;
 mod prompts;
 mod prospects;
 mod prune;
+mod repos;
+mod scope;
+mod verify;
 pub mod view;
+mod waiters;
 mod watch;
 mod workflows;
 

@@ -18,19 +18,23 @@ impl Run {
             self.command(&format!("plan: drops {topic}"), vec![Observation::Dismiss(topic)])?;
             return self.audit_step();
         }
-        let commit = self.world.git.describe(self.world.git.base);
-        self.asked.insert(topic.clone(), format!("{topic} at {}", commit.sha));
+        let repo = self.some_repo();
+        let (config, commit) = (self.configs[repo].clone(), self.world.git.describe(self.world.git.bases[repo]));
+        let prompt = format!("{topic} at {}", commit.sha);
         let question = Question {
-            prompt: self.asked[&topic].clone(),
-            topic,
+            prompt: prompt.clone(),
+            topic: topic.clone(),
             task: None,
-            role: NamedRole { name: DEFAULT_ROLE.into(), role: self.config.roles[DEFAULT_ROLE].clone() },
+            role: NamedRole { name: DEFAULT_ROLE.into(), role: config.roles[DEFAULT_ROLE].clone() },
             wants: Wants::Plan,
+            repo: config.repository.clone(),
             commit,
             pass_env: Vec::new(),
-            timeout: self.config.limits.timeout,
+            timeout: config.limits.timeout,
         };
-        self.command(&format!("plan {}", question.prompt), vec![Observation::Ask(question.into())])?;
+        if self.command(&format!("plan {prompt}"), vec![Observation::Ask(question.into())])? {
+            self.asked.insert(topic, prompt);
+        }
         self.audit_step()
     }
 
@@ -46,7 +50,7 @@ impl Run {
         for inquiry in inquiries.values() {
             let prompt = &self.asked[&inquiry.topic];
             match &inquiry.reply {
-                Some(Ok(end)) => ensure!(end.plan.as_ref() == Some(prompt), "{prompt} is answered by {end:?}"),
+                Some(Ok(end)) => ensure!(end.answer.as_ref() == Some(prompt), "{prompt} is answered by {end:?}"),
                 Some(Err(_)) => self.world.dice.count(Case::Unanswered),
                 None => anyhow::bail!("{prompt} waits for an answer that nobody will give"),
             }

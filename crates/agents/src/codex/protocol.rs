@@ -1,32 +1,13 @@
 //! The events of `codex exec --json`.
 
+use fleetlane_core::control::RefusalKind;
 use fleetlane_core::usage::Usage;
 use serde_json::Value;
 
+use super::errors::trouble;
 use crate::meter::Meter;
 use crate::text::{self, count, items, string};
 use crate::{Account, Duty, Protocol, Trouble};
-
-// Codex states an error's kind in words only.
-const AUTHENTICATION: &[&str] =
-    &["status 401", "status: 401", "token could not be refreshed", "missing environment variable"];
-const PROVIDER: &[&str] = &[
-    "at capacity",
-    "connection failed",
-    "error sending request",
-    "exceeded retry limit",
-    "high demand",
-    "out of credits",
-    "quota exceeded",
-    "rate limit",
-    "request timed out",
-    "status 402",
-    "status 408",
-    "status 429",
-    "status 5",
-    "stream disconnected",
-    "usage limit",
-];
 
 pub(super) struct Stream {
     duty: Duty,
@@ -49,19 +30,19 @@ impl Protocol for Stream {
             "item.completed" => self.completed(&event["item"]),
             "turn.completed" => {
                 self.meter.total(&mut self.account, total_usage(&event["usage"]));
-                self.account.answer(&self.duty, self.answer.take().as_deref());
+                self.account.take_answer(&self.duty, self.answer.take().as_deref());
                 None
             }
             "turn.failed" => {
                 let message = text::words(string(&event["error"]["message"])).unwrap_or("the turn failed".to_owned());
-                self.account.answer(&self.duty, None);
+                self.account.take_answer(&self.duty, None);
                 self.account.trouble.get_or_insert(trouble(message.clone()));
                 Some(format!("error: {message}"))
             }
             // Codex may yet recover, but not from a refused key.
             "error" => {
                 let message = text::words(string(&event["message"]))?;
-                if let refusal @ Trouble::Authentication(_) = trouble(message.clone()) {
+                if let refusal @ Trouble::Refused { kind: RefusalKind::Login, .. } = trouble(message.clone()) {
                     self.account.trouble.get_or_insert(refusal);
                 }
                 Some(format!("warning: {}", text::line(&message)))
@@ -136,16 +117,4 @@ fn total_usage(usage: &Value) -> Usage {
     let usage =
         Usage { input_tokens, cached_tokens, output_tokens: count(&usage["output_tokens"]), ..Usage::default() };
     Usage { unpriced_tokens: usage.tokens(), ..usage }
-}
-
-fn trouble(message: String) -> Trouble {
-    let lowercase = message.to_lowercase();
-    let says = |phrases: &[&str]| phrases.iter().any(|phrase| lowercase.contains(phrase));
-    if says(AUTHENTICATION) {
-        Trouble::Authentication(message)
-    } else if says(PROVIDER) {
-        Trouble::Provider(message)
-    } else {
-        Trouble::Failed(message)
-    }
 }

@@ -1,14 +1,20 @@
 //! Effects on a worktree. Each looks first at how far an earlier try got, so that it is safe to repeat.
 
+use fleetlane_core::control::is_instruction;
 use fleetlane_core::effect::{BranchPlan, Prepare, Release, Save, Site};
 use fleetlane_core::event::gist;
+use fleetlane_core::gate::scope::PROTECTED_ANYWHERE;
 use fleetlane_core::id::{IntentId, Sha, TaskId};
 use fleetlane_core::outcome::{Ending, JobEnd, Outcome, Uncommitted};
-use fleetlane_git::Started;
 use fleetlane_git::worktree::{Secured, Staging, Stamp, Worktree};
+use fleetlane_git::{Repo, Started};
 
 use super::Executor;
 use crate::{Error, Result};
+
+pub(crate) fn uncommitted_instructions(repo: &Repo) -> Result<Vec<String>> {
+    Ok(repo.uncommitted(PROTECTED_ANYWHERE)?.into_iter().filter(|path| is_instruction(path)).collect())
+}
 
 impl Executor {
     pub(super) fn worktree(&self, site: &Site) -> Result<Worktree<'_>> {
@@ -29,6 +35,12 @@ impl Executor {
         };
         let is_repeat = prepare.recycle && (is_furnished || self.data.job(id).has_started());
 
+        let unverified = match (prepare.minds_instructions && !is_repeat).then(|| uncommitted_instructions(&self.repo))
+        {
+            Some(Ok(paths)) if !paths.is_empty() => return Ok(Outcome::Uninstructed(paths)),
+            Some(Err(error)) => Some(error.message),
+            _ => None,
+        };
         if *branch != BranchPlan::Create && !is_furnished {
             let elsewhere = self.repo.checkouts_of(&task.branch())?.into_iter().find(|checkout| *checkout != folder);
             if let Some(checkout) = elsewhere {
@@ -65,7 +77,7 @@ impl Executor {
         if started_at.is_none() {
             worktree.unsave()?;
         }
-        Ok(Outcome::Prepared { started_at, head, merged })
+        Ok(Outcome::Prepared { started_at, head, merged, unverified })
     }
 
     pub(super) fn checkout(&self, id: IntentId, site: &Site, commit: &Sha) -> Result<Outcome> {

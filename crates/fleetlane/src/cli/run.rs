@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use fleetlane_conductor::ops::{self, Dispatched, Summary, WaitFor};
+use fleetlane_conductor::ops::{self, Dispatched, Request, Summary, WaitFor};
 use fleetlane_conductor::{Error, Home, Result, demo};
 use serde_json::json;
 
 use super::args::Until;
-use crate::render::{DIM, Exit, Live, Output, PLAIN, Tasks, cell, style_of};
+use crate::render::{DIM, Exit, Live, Noted, Output, PLAIN, Tasks, cell, style_of, to_stderr};
 
 fn exit_of(summary: &Summary) -> Exit {
     match (summary.interrupted, summary.needs_a_person()) {
@@ -17,15 +17,21 @@ fn exit_of(summary: &Summary) -> Exit {
     }
 }
 
-pub fn run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
-    let summary = ops::run(home, inputs, &mut Live::new(out))?;
+pub fn run(out: Output, home: &mut Home, request: &Request) -> Result<Exit> {
+    let summary = ops::run(home, request, &mut Live::new(out))?;
+    if request.detach {
+        return out.print(&summary, |page| page.detached(&summary, request));
+    }
     out.print(&summary, |page| page.summary(&summary))?;
     Ok(exit_of(&summary))
 }
 
-pub fn dry_run(out: Output, home: &mut Home, inputs: &[String]) -> Result<Exit> {
-    let dry_run = ops::dry_run(home, inputs)?;
-    out.print(&dry_run, |page| page.dry_run(&dry_run))
+pub fn dry_run(out: Output, home: &mut Home, inputs: &[String], excused: bool) -> Result<Exit> {
+    let (dry_run, notices) = (ops::dry_run(home, inputs)?, ops::outlook(home, excused)?);
+    out.print(&Noted { result: &dry_run, notices: &notices }, |page| {
+        page.dry_run(&dry_run);
+        page.closing_notices(&notices);
+    })
 }
 
 pub fn demo(out: Output) -> Result<Exit> {
@@ -36,7 +42,7 @@ pub fn demo(out: Output) -> Result<Exit> {
         page.line("One task fails a check and one fails a review, and both go back to their workers.");
         page.gap();
     });
-    let summary = ops::run(&mut home, &[], &mut Live::new(out))?;
+    let summary = ops::run(&mut home, &Request::default(), &mut Live::new(out))?;
     ops::clean(&mut home)?;
     out.print(&json!({"repository": root, "scripted": true, "run": summary}), |page| {
         page.summary(&summary);
@@ -47,12 +53,15 @@ pub fn demo(out: Output) -> Result<Exit> {
     Ok(exit_of(&summary))
 }
 
-pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
-    let dispatched = ops::dispatch(home, ids)?;
-    out.print(&Tasks { tasks: &dispatched }, |page| {
+pub fn dispatch(out: Output, home: &mut Home, ids: &[String], excuse: Option<&str>) -> Result<Exit> {
+    let dispatched = ops::dispatch(home, ids, excuse)?;
+    let mut notices = ops::outlook(home, excuse.is_some()).unwrap_or_default();
+    notices.retain(|notice| notice.next_action.is_some());
+    out.print(&Noted { result: Tasks { tasks: &dispatched }, notices: &notices }, |page| {
         let row = |Dispatched { claimed, task }: &Dispatched| {
             let standing = &task.standing;
             let (word, note) = match (claimed, &task.lane) {
+                (true, _) if standing.stage == "held" => ("held", standing.detail.clone()),
                 (true, _) => ("queued", task.title.clone()),
                 _ if task.status.is_finished() => ("refused", format!("its status is {}", task.status)),
                 (_, Some(_)) if !task.status.is_unclaimed() => {
@@ -61,7 +70,7 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
                 _ if standing.detail.is_empty() => ("refused", format!("its status is {}", task.status)),
                 _ => ("refused", standing.detail.clone()),
             };
-            let next = standing.next_action.as_ref().filter(|_| !claimed).map(|next| format!("→ {next}"));
+            let next = standing.next_action.as_ref().filter(|_| word != "queued").map(|next| format!("→ {next}"));
             vec![
                 cell(PLAIN, &task.id),
                 cell(style_of(standing.group), word),
@@ -74,6 +83,10 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String]) -> Result<Exit> {
             page.line("No task is ready. `fleetlane status` shows what each one waits for.");
         }
     })?;
+    // Standard output has a line a task, and no more.
+    if !out.json {
+        to_stderr(|page| page.notices(&notices, &[]));
+    }
     Ok(if dispatched.iter().any(|one| one.claimed) { Exit::Done } else { Exit::NeedsAPerson })
 }
 

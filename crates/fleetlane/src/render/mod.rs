@@ -1,8 +1,10 @@
 //! Output: JSON for programs, pages for people.
 
+mod control;
 mod diagram;
 mod intake;
 mod live;
+mod overview;
 mod page;
 mod plan;
 mod show;
@@ -13,12 +15,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 pub use diagram::{dot, mermaid};
+use fleetlane_conductor::view::Notice;
 use fleetlane_conductor::{Error, Kind, Result};
 pub use live::{Live, event_row};
+pub use overview::Listing;
 pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, visible};
 use serde::Serialize;
 pub use show::job_title;
-pub use tasks::{Listing, style_of};
+pub use tasks::style_of;
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -41,6 +45,14 @@ pub struct Tasks<'a, T> {
     pub tasks: &'a [T],
 }
 
+/// A result, with what holds for the whole fleet.
+#[derive(Serialize)]
+pub struct Noted<'a, T> {
+    #[serde(flatten)]
+    pub result: T,
+    pub notices: &'a [Notice],
+}
+
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
@@ -58,13 +70,12 @@ impl Output {
 
     /// Prints something on the way to the result. With JSON, standard output is for the result alone.
     pub fn aside(self, write: impl FnOnce(&mut Page)) {
-        let text = Page::made(write);
-        drop(if self.json {
-            anstream::stderr().write_all(text.as_bytes())
-        } else {
-            anstream::stdout().write_all(text.as_bytes())
-        });
+        if self.json { to_stderr(write) } else { drop(anstream::stdout().write_all(Page::made(write).as_bytes())) }
     }
+}
+
+pub fn to_stderr(write: impl FnOnce(&mut Page)) {
+    drop(anstream::stderr().write_all(Page::made(write).as_bytes()));
 }
 
 /// The end of a command that has written its result.
@@ -97,7 +108,7 @@ fn escape_controls(json: String) -> String {
 }
 
 pub fn error(error: &Error, json: bool) -> Exit {
-    drop(anstream::stderr().write_all(Page::made(|page| page.problem(BAD, "error", error)).as_bytes()));
+    to_stderr(|page| page.problem(BAD, "error", error));
     if json {
         drop(Output { json }.print(&serde_json::json!({"error": error}), |_| {}));
     }
