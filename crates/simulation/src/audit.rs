@@ -45,10 +45,15 @@ impl Audit {
         for ((live, room), kind) in live.into_iter().zip(self.room).zip(["workers", "checks", "reviews"]) {
             ensure!(live <= room, "{live} {kind} run, and the limit is {room}");
         }
-        let started =
-            world.worktrees.iter().filter(|(id, it)| it.lane.is_some() && !it.was_kept && !self.leaving.contains(id));
-        let started = started.count() as u32;
-        ensure!(started <= self.most_lanes, "{started} lanes have a worktree, and the limit is {}", self.most_lanes);
+        let mut seated = vec![0; world.git.bases.len()];
+        for (_, worktree) in world.worktrees.iter().filter(|(id, it)| !it.was_kept && !self.leaving.contains(id)) {
+            worktree.lane.iter().for_each(|task| seated[world.git.homes[task]] += 1);
+        }
+        let limit = self.most_lanes;
+        ensure!(
+            seated.iter().all(|lanes| *lanes <= limit),
+            "{seated:?} lanes have a worktree, and the limit is {limit}"
+        );
         Ok(())
     }
 }
@@ -110,7 +115,9 @@ impl Run {
 
     fn audit_turns(&mut self) -> Result<()> {
         let (audit, World { truth, dice, .. }) = (&mut self.audit, &mut self.world);
-        let mut acting = Vec::new();
+        // A lane that waits for the tracker has its turn already, and no intent of its own.
+        let lanes = self.records.fleet().lanes.values();
+        let mut acting: Vec<_> = lanes.filter(|lane| lane.stage == Stage::Preparing).map(|lane| &lane.task).collect();
         for (_, intent) in self.records.fleet().intents.iter().filter(|(id, _)| Some(**id) > audit.last_intent) {
             match &intent.effect {
                 Effect::Prepare(it) => acting.push(&it.task),
@@ -141,6 +148,8 @@ impl Run {
     fn audit_intents(&mut self) -> Result<()> {
         let (audit, truth) = (&mut self.audit, &mut self.world.truth);
         let (mut under_way, mut landing) = ([0; 3], Vec::new());
+        let lanes = self.records.fleet().lanes.values();
+        under_way[0] = lanes.filter(|lane| lane.stage == Stage::Preparing && !lane.is_busy()).count() as u32;
         audit.leaving.clear();
         for (id, intent) in self.records.fleet().intents.iter() {
             let is_new = Some(*id) > audit.last_intent;

@@ -96,6 +96,10 @@ impl Run {
                 None => return Ok(()),
             },
         };
+        self.hold_until(task, trigger)
+    }
+
+    fn hold_until(&mut self, task: &TaskId, trigger: Trigger) -> Result<()> {
         if self.control(Case::Hold, Control::Hold(task.clone(), Order::new(trigger.clone(), decision(Choice::Hold))))? {
             self.ledger.holds.orders.insert(task.clone(), trigger);
         }
@@ -133,7 +137,24 @@ impl Run {
         if is_accepted {
             self.ledger.holds.chose(task, &why);
         }
-        self.audit_step().map(|()| is_accepted)
+        self.audit_step()?;
+        if is_accepted && !self.world.dice.calm && self.world.dice.one_in(2) {
+            self.world.dice.count(Case::Contradiction);
+            self.contradict(task)?;
+        }
+        Ok(is_accepted)
+    }
+
+    /// Holds a chosen task until the merge of one that follows it, or will once it has a lane.
+    fn contradict(&mut self, chosen: &TaskId) -> Result<()> {
+        let shares =
+            |other: &TaskId| self.tasks[other].contracts.iter().any(|it| self.tasks[chosen].contracts.contains(it));
+        let mut rivals = self.records.nodes()?;
+        rivals.retain(|it| {
+            !it.status.is_finished() && !it.is_folder() && shares(&it.id) && !self.comes_after(&it.id, chosen)
+        });
+        let rival = rivals.into_iter().max_by_key(|rival| rival.status.is_unclaimed());
+        rival.map_or(Ok(()), |rival| self.hold_until(chosen, Trigger::Merged(rival.id)))
     }
 
     pub fn waive(&mut self, task: &TaskId) -> Result<()> {

@@ -133,6 +133,7 @@ cases! {
     Release: "operator: released a hold",
     Collide: "operator: collide",
     Choose: "operator: chose a way",
+    Contradiction: "operator: held the chosen task for a follower",
     Waive: "operator: waived a ticket",
     Dismiss: "operator: dropped a question",
     Refused: "operator: refused",

@@ -78,7 +78,8 @@ impl Yard {
                 .map(|(id, intent)| (*id, intent.clone()))
                 .partition(|(_, intent)| matches!(intent.effect, Effect::Check { .. }));
             cost.runs.extend(checks.iter().map(|(id, _)| id));
-            cost.most_at_once = cost.most_at_once.max(checks.len());
+            let wanted = self.fleet.trials.values().filter(|trial| trial.worktree.is_some() && !trial.cancelled);
+            cost.most_at_once = cost.most_at_once.max(wanted.count());
             if due.is_empty() {
                 due = match (ends, &checks[..]) {
                     (_, []) => return cost,
@@ -118,7 +119,7 @@ impl Yard {
 
 #[test]
 fn one_culprit_among_32_costs_at_most_12_runs_and_the_others_land() {
-    for (checks, side_by_side, most_waits) in [(1, 1, 8), (2, 2, 7), (4, 3, 6), (16, 3, 6)] {
+    for (checks, side_by_side, most_waits) in [(1, 1, 8), (2, 2, 6), (4, 3, 5), (16, 3, 5)] {
         let ready = Yard::ready(checks);
         for (place, ends) in (0..LANES).flat_map(|place| [Ends::All, Ends::Oldest, Ends::Newest].map(|it| (place, it)))
         {

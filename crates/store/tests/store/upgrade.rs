@@ -4,13 +4,16 @@
 
 use std::collections::BTreeSet;
 
+use fleetlane_core::control::Control;
+use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::{Entry, Intake, Source, Wanted};
 use fleetlane_core::lane::Stage;
+use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
 use fleetlane_store::{Store, VERSION};
 use serde_json::{Value, json};
 
-use crate::support::{NOW, Place, admit_from, claim, retry, set_status};
+use crate::support::{NOW, Place, admit_from, claim, decision, retry, set_status};
 use crate::world::answers;
 
 const FIXTURES: [&str; VERSION as usize] = [include_str!("fixtures/1.sql"), include_str!("fixtures/2.sql")];
@@ -48,6 +51,7 @@ fn every_record_of_an_older_store_is_read_whole() {
         let events = json!(txn.events_after(0).unwrap().iter().map(|(_, event)| event).collect::<Vec<_>>());
         let marks = txn.nodes().unwrap().into_iter().map(|node| json!(node.marks)).filter(|marks| *marks != json!({}));
         let since_format_2 = [
+            ("json FROM campaigns", json!([txn.campaign().unwrap().map(|(_, campaign)| campaign)])),
             ("json FROM inquiries ORDER BY id", json!(fleet.inquiries.values().collect::<Vec<_>>())),
             ("marks FROM tasks WHERE marks NOT NULL ORDER BY number", marks.collect()),
         ];
@@ -83,9 +87,14 @@ fn the_lanes_of_an_older_store_go_on_and_land() {
             let mut seen = answers(fleet);
             seen.extend(reader.ready(None).unwrap().iter().map(|node| claim(reader, node.id.as_str())));
             if seen.is_empty() {
+                let open = fleet.common.controls.disputes.iter().filter(|dispute| dispute.chosen.is_none());
+                let choices = open.map(|dispute| Control::Decide(dispute.tasks[0].clone(), decision(Choice::Choose)));
+                let answers = choices.chain([Control::Resume(decision(Choice::Resume))]).map(Observation::Control);
+                // The retries come first, since an answer may release their lanes.
                 seen.extend(
                     fleet.lanes.select(|lane| lane.stage == Stage::Held).iter().map(|task| retry(reader, task)),
                 );
+                seen.extend(answers.chain([Observation::Recheck { asked: true }]));
             }
             txn.step(seen, NOW).unwrap().unwrap();
         }
@@ -95,6 +104,19 @@ fn the_lanes_of_an_older_store_go_on_and_land() {
         assert_eq!(unlanded, [("skipped", Status::Cancelled), ("draft", Status::Draft)]);
         assert!(txn.fleet().unwrap().lanes.is_empty() && txn.fleet().unwrap().is_idle());
     }
+}
+
+#[test]
+fn migrations_lead_to_the_tables_of_the_newest_fixture() {
+    let layout = |fixture| {
+        let (place, _store) = restore(fixture);
+        let sql = "SELECT m.name || ' ' || coalesce(c.name, '') FROM sqlite_schema m
+                   LEFT JOIN pragma_table_info(m.name) c ORDER BY m.name, c.cid";
+        let raw = place.raw();
+        let mut rows = raw.prepare(sql).unwrap();
+        rows.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect::<Vec<String>>()
+    };
+    assert_eq!(layout(FIXTURES[0]), layout(FIXTURES[FIXTURES.len() - 1]));
 }
 
 #[test]
