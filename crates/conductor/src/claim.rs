@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use fleetlane_core::config::{Config, Permissions};
+use fleetlane_core::config::{Config, Permissions, Repository};
 use fleetlane_core::control::{Campaign, Control};
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::{Sha, TaskId};
@@ -78,6 +78,13 @@ impl Claimer {
         Ok(config)
     }
 
+    /// The repository whose tracker has a task's ticket, unless it is home's.
+    pub fn tracker_repo(&mut self, task: &Task) -> Result<Option<Repository>> {
+        let Some(name) = &task.repo else { return Ok(None) };
+        let home = self.config.clone().map_or_else(|| self.config(), Ok)?;
+        Ok(self.config_of(&home, name)?.tracker_repo.clone())
+    }
+
     pub fn gates(&mut self, home: &Config, node: &Node, task: &Task) -> Result<Gates> {
         let own = task.repo.as_ref().map(|name| self.config_of(home, name)).transpose()?;
         let workflow = self.workflows.of(task, node.children > 0)?;
@@ -121,11 +128,12 @@ impl Claimer {
             let config = admitted(txn, &campaign, &task)?.and(config.as_ref().map_err(Error::clone));
             let gates = config.and_then(|config| self.gates(config, node, &task));
             let needs = merges_before(txn, node, &ancestors, &task.repo)?;
-            let ticket = task.ticket.or_else(|| ancestors.into_iter().find_map(|ancestor| ancestor.ticket));
+            let ticket = task.ticket.or_else(|| ancestors.iter().find_map(|ancestor| ancestor.ticket.clone()));
             let (earlier, excuse) = (if node.claimed { txn.lane(&node.id)? } else { None }, txn.excuse(&node.id)?);
             claims.push(gates.map(|gates| Claim {
                 node: node.clone(),
                 gates: Gates { needs, ticket, ..gates },
+                ancestors: ancestors.into_iter().map(|ancestor| ancestor.id).collect(),
                 earlier,
                 excuse,
             }));

@@ -1,10 +1,11 @@
 //! The loop: take in what has finished, let the core decide, store that, and only then act on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use fleetlane_core::control::Control;
 use fleetlane_core::effect::Intent;
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::outcome::Outcome;
@@ -32,6 +33,8 @@ pub(crate) struct Conductor {
     lock: Lock,
     executor: Arc<Executors>,
     claimer: Claimer,
+    /// The reasons for refused claims that the operator has been told of.
+    refusals: BTreeSet<String>,
     /// The effects that this process is carrying out, and whether each may wait on a job.
     running: BTreeMap<IntentId, bool>,
     report: mpsc::Sender<(IntentId, Outcome)>,
@@ -65,6 +68,7 @@ impl Conductor {
             lock,
             claimer: Claimer::new(&home.repo),
             executor: Arc::new(Executors::new(Executor::new(repo, home.data.clone(), place)?, orphans_ended)?),
+            refusals: BTreeSet::new(),
             wakes_at: None,
             is_watching: false,
             running: BTreeMap::new(),
@@ -125,15 +129,24 @@ impl Conductor {
     }
 
     fn claim_due(&mut self, txn: &mut Txn) -> Result<bool> {
-        let claims: Vec<_> = self.claimer.claims(txn, &txn.due()?)?.into_iter().flatten().collect();
-        if claims.is_empty() {
+        let (due, mut claims, mut refusals) = (txn.due()?, Vec::new(), Vec::new());
+        for (node, claim) in due.iter().zip(self.claimer.claims(txn, &due)?) {
+            match claim {
+                Ok(claim) => claims.push(claim),
+                Err(error) if self.refusals.insert(error.message.clone()) => {
+                    refusals.push(Observation::Control(Control::Unclaimable(node.id.clone(), error.message)));
+                }
+                Err(_) => {}
+            }
+        }
+        if claims.is_empty() && refusals.is_empty() {
             return Ok(false);
         }
-        decide(txn, self.claimer.observations(claims)).map(|()| true)
+        decide(txn, self.claimer.observations(claims).into_iter().chain(refusals).collect()).map(|()| true)
     }
 
     /// The stored intents that are not being carried out, with what each needs from the store.
-    fn new_orders(&self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Known)>> {
+    fn new_orders(&mut self, txn: &mut Txn) -> Result<Vec<(IntentId, Intent, Known)>> {
         let (txn, fleet) = txn.with_fleet()?;
         let mut orders = Vec::new();
         for (id, intent) in fleet.intents.iter().filter(|(id, _)| !self.running.contains_key(id)) {
@@ -143,7 +156,7 @@ impl Conductor {
                 Duty::Leaving => false,
             };
             if is_mine {
-                orders.push((*id, intent.clone(), Known::of(txn, &intent.effect)?));
+                orders.push((*id, intent.clone(), Known::of(txn, &mut self.claimer, intent)?));
             }
         }
         Ok(orders)

@@ -13,6 +13,7 @@ use crate::{Error, Kind, Result};
 
 pub(crate) const LOG_FILE: &str = "conductor.log";
 const LOCK_FILE: &str = "conductor.lock";
+const WANTED_FILE: &str = "conductor.wanted";
 const ORPHANED_GIT_PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Lock(File);
@@ -99,5 +100,16 @@ pub(crate) fn await_orphaned_gits(data: &Data) -> Result<(File, bool)> {
 
 /// Starts a conductor in the background, unless there is one. Says whether it did.
 pub(crate) fn ensure_conductor(home: &Home) -> Result<bool> {
-    Lock::take(&home.data)?.map(|lock| lock.hand_over(home)).transpose().map(|started| started.is_some())
+    let mut lock = Lock::take(&home.data)?;
+    if lock.is_none() {
+        // The one that is there may only be winding lanes down. It looks for this after it has let go.
+        open(&home.data.join(WANTED_FILE))?;
+        lock = Lock::take(&home.data)?;
+    }
+    lock.map(|lock| lock.hand_over(home)).transpose().map(|started| started.is_some())
+}
+
+/// Whether a command has wanted a conductor and found the lock taken, since this was last asked.
+pub(crate) fn was_wanted(data: &Data) -> bool {
+    fs::remove_file(data.join(WANTED_FILE)).is_ok()
 }

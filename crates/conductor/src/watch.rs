@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::bells::{self, Bell};
 use crate::conduct::{Conductor, Duty, needs_conductor};
-use crate::lock::{LOG_FILE, Lock, ensure_conductor};
+use crate::lock::{LOG_FILE, Lock, ensure_conductor, was_wanted};
 use crate::{Error, Home, Kind, Result};
 
 /// How soon a follower notices that the conductor has died, which rings no bell.
@@ -38,6 +38,11 @@ impl Watch {
         if self.duty.is_some() {
             bell.catch_interrupts()?;
         }
+        let is_partial = matches!(self.duty, Some(Duty::Only(_)));
+        if is_partial {
+            // Only what is asked for from now on counts.
+            was_wanted(&home.data);
+        }
         let (mut conductor, mut starts) = (None, Starts::default());
         let watched = loop {
             if bell.is_interrupted() {
@@ -66,7 +71,7 @@ impl Watch {
             conductor.leave(home, &bell)?.release()?;
             bells::ring_others(&home.data);
             // Lanes outside this command's interest are still conducted to their end.
-            let carry_on = self.duty == Some(Duty::Everything) && !bell.is_interrupted();
+            let carry_on = if is_partial { was_wanted(&home.data) } else { !bell.is_interrupted() };
             if carry_on && needs_conductor(home)? {
                 ensure_conductor(home)?;
             }

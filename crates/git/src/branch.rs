@@ -1,5 +1,7 @@
 //! A lane's branch, from its creation to its deletion, and the refs that keep its work.
 
+use std::collections::HashSet;
+
 use std::path::{Path, PathBuf};
 
 use fleetlane_core::id::{Sha, TaskId};
@@ -98,12 +100,12 @@ impl Repo {
         self.refs_below(&["refs/heads/fleetlane/", "refs/fleetlane/saved/"])
     }
 
-    pub fn forget_merged_heads(&self) -> Result<()> {
-        self.delete_refs_below("refs/fleetlane/heads/")
+    pub fn forget_merged_heads(&self, tasks: &HashSet<TaskId>) -> Result<()> {
+        self.delete_refs_of("refs/fleetlane/heads/", tasks)
     }
 
-    pub fn forget_origins(&self) -> Result<()> {
-        self.delete_refs_below("refs/fleetlane/origins/")
+    pub fn forget_origins(&self, tasks: &HashSet<TaskId>) -> Result<()> {
+        self.delete_refs_of("refs/fleetlane/origins/", tasks)
     }
 
     fn refs_below(&self, folders: &[&str]) -> Result<Vec<String>> {
@@ -111,8 +113,11 @@ impl Repo {
         Ok(names.lines().map(str::to_owned).collect())
     }
 
-    fn delete_refs_below(&self, folder: &str) -> Result<()> {
-        let deletions: Vec<_> = self.refs_below(&[folder])?.iter().map(|name| format!("delete {name}")).collect();
+    /// Those of other tasks are another home's.
+    fn delete_refs_of(&self, folder: &str, tasks: &HashSet<TaskId>) -> Result<()> {
+        let is_own = |name: &String| name[folder.len()..].parse().is_ok_and(|task| tasks.contains(&task));
+        let own = self.refs_below(&[folder])?.into_iter().filter(is_own);
+        let deletions: Vec<_> = own.map(|name| format!("delete {name}")).collect();
         if deletions.is_empty() { Ok(()) } else { self.update_own_refs(&deletions) }
     }
 

@@ -115,7 +115,7 @@ impl Run {
             if earlier.is_some() {
                 self.world.dice.count(Case::SecondLane);
             }
-            claims.push(Observation::Claim(Claim { node, gates, earlier, excuse }.into()));
+            claims.push(Observation::Claim(Claim { node, gates, ancestors: Vec::new(), earlier, excuse }.into()));
         }
         if claims.is_empty() {
             return Ok(());

@@ -100,7 +100,10 @@ impl Run {
     }
 
     fn hold_until(&mut self, task: &TaskId, trigger: Trigger) -> Result<()> {
-        if self.control(Case::Hold, Control::Hold(task.clone(), Order::new(trigger.clone(), decision(Choice::Hold))))? {
+        if self.control(
+            Case::Hold,
+            Control::Hold(task.clone(), Order::new(trigger.clone(), decision(Choice::Hold), Default::default())),
+        )? {
             self.ledger.holds.orders.insert(task.clone(), trigger);
         }
         self.audit_step()

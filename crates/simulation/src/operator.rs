@@ -125,7 +125,7 @@ impl Run {
             // Like a retry, it takes the lane past the bound that it had reached.
             lane.turns.clear();
             if choice == Choice::Done {
-                self.ledger.ended(task);
+                self.ledger.ended(task, false);
             }
             self.world.dice.count(if choice == Choice::Done { Case::MarkDone } else { Case::Overrule });
         }

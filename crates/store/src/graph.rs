@@ -108,9 +108,8 @@ impl Txn<'_> {
         self.rows(nodes!("WHERE ready AND wanted ORDER BY priority, chain DESC, number"), [], read_node)
     }
 
-    pub fn open_with_ticket(&self, ticket: &str) -> Result<u32> {
-        let sql = "SELECT count(*) FROM tasks WHERE ticket = ? AND status NOT IN ('done', 'cancelled')";
-        Ok(self.rows(sql, [ticket], |row| Ok(row.get::<_, u32>(0)?))?.into_iter().sum())
+    pub fn open_with_ticket(&self, ticket: &str) -> Result<Vec<Node>> {
+        self.rows(nodes!("WHERE ticket = ? AND status NOT IN ('done', 'cancelled')"), [ticket], read_node)
     }
 
     pub(crate) fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<TaskId>> {

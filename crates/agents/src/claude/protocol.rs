@@ -15,6 +15,8 @@ use crate::{Account, Duty, Protocol, Reset, Trouble};
 
 /// Shorter waits are left to Claude, since ending a job ends what it has running too.
 const LONGEST_RETRY: Duration = Duration::from_secs(3);
+/// Dollars for a million tokens of input, cached input and output.
+const ASSUMED_PRICES: [f64; 3] = [5.0, 0.5, 25.0];
 
 pub(super) struct Stream {
     duty: Duty,
@@ -158,13 +160,13 @@ fn is_authentication(status: u64, error: &str) -> bool {
     status == 401 || error == "authentication_failed"
 }
 
+/// Claude states a cost only at the end of a turn, and a job that is cut short must count against a budget too.
 fn reply_usage(usage: &Value) -> Usage {
-    Usage {
-        input_tokens: count(&usage["input_tokens"]).saturating_add(count(&usage["cache_creation_input_tokens"])),
-        cached_tokens: count(&usage["cache_read_input_tokens"]),
-        output_tokens: count(&usage["output_tokens"]),
-        ..Usage::default()
-    }
+    let input_tokens = count(&usage["input_tokens"]).saturating_add(count(&usage["cache_creation_input_tokens"]));
+    let (cached_tokens, output_tokens) = (count(&usage["cache_read_input_tokens"]), count(&usage["output_tokens"]));
+    let priced = [input_tokens, cached_tokens, output_tokens].into_iter().zip(ASSUMED_PRICES);
+    let cost_usd = priced.map(|(tokens, price)| tokens as f64 * price / 1e6).sum();
+    Usage { input_tokens, cached_tokens, output_tokens, cost_usd, unpriced_tokens: 0 }
 }
 
 /// Like the cost, and unlike the event's `usage`, `modelUsage` covers sub-agents and the conversation's earlier jobs.

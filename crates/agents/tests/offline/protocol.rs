@@ -56,10 +56,12 @@ fn a_job_is_charged_the_difference_of_the_totals() {
 #[test]
 fn a_job_that_is_cut_short_keeps_what_is_known_and_has_no_verdict() {
     let before = usage(1, 0.25, 0);
-    for (agent, events, own) in [("claude", CLAUDE, usage(4, 0.0, 0)), ("codex", CODEX, Usage::default())] {
+    // 400 tokens of input, 80 cached and 40 of output, at the assumed prices.
+    for (agent, events, own) in [("claude", CLAUDE, usage(4, 0.00304, 0)), ("codex", CODEX, Usage::default())] {
         let cut = || events.lines().take(events.lines().count() - 1);
         let (account, _) = play(agent, &resume("c1", before), cut());
-        assert_eq!((account.usage, account.conversation.unwrap().usage), (own, before + own));
+        let rounded = |usage: Usage| Usage { cost_usd: (usage.cost_usd * 1e6).round(), ..usage };
+        assert_eq!([account.usage, account.conversation.unwrap().usage].map(rounded), [own, before + own].map(rounded));
         assert_eq!(play(agent, &Duty::Review, cut()).0.verdict, None);
         assert!(play(agent, &Duty::Review, events.lines()).0.verdict.unwrap().passes());
     }

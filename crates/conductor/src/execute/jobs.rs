@@ -85,11 +85,11 @@ impl Executor {
     }
 
     pub(super) fn errand(&self, id: IntentId, Errand { argv, task, timeout }: &Errand) -> Result<JobEnd> {
-        let root = self.root.to_string_lossy();
+        let root = self.repo.root().to_string_lossy();
         self.run(&self.data.job(id), || {
             Ok(Spec {
                 argv: argv.iter().map(|argument| argument.replace("{root}", &root)).collect(),
-                worktree: self.root.clone(),
+                worktree: self.repo.root().to_owned(),
                 set_env: Vec::from_iter(task.as_ref().map(|task| ("FLEETLANE_TASK".to_owned(), task.to_string()))),
                 unset_env: LOCATION_VARIABLES.iter().map(|&name| name.to_owned()).collect(),
                 timeout: *timeout,

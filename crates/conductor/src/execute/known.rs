@@ -1,11 +1,12 @@
 //! What an effect needs from the store. It is read with the effect's intent, since executors never open the store.
 
-use fleetlane_core::effect::Effect;
+use fleetlane_core::effect::{Effect, Intent};
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::task::Task;
 use fleetlane_store::Txn;
 
+use crate::claim::Claimer;
 use crate::intake::text_of;
 use crate::{Error, Result};
 
@@ -25,11 +26,20 @@ pub(crate) struct Text {
 }
 
 impl Known {
-    pub fn of(txn: &Txn, effect: &Effect) -> Result<Self> {
-        Ok(match effect {
+    pub fn of(txn: &Txn, claimer: &mut Claimer, intent: &Intent) -> Result<Self> {
+        Ok(match &intent.effect {
             Effect::Work(work) => Self::Text(Text::of(txn, &work.task)?.into()),
             Effect::Review(review) => Self::Text(Text::of(txn, &review.task)?.into()),
-            Effect::CountTasks { ticket } => Self::OpenTasks(txn.open_with_ticket(ticket)?),
+            Effect::CountTasks { ticket } => {
+                let mut open = 0;
+                for node in txn.open_with_ticket(ticket)? {
+                    let tracker = claimer.tracker_repo(&text_of(txn, &node.id)?);
+                    // Children in any repository inherit a ticket, and what is unknown closes none.
+                    let is_anothers = node.children == 0 && tracker.is_ok_and(|repo| repo != intent.repo);
+                    open += u32::from(!is_anothers);
+                }
+                Self::OpenTasks(open)
+            }
             _ => Self::Nothing,
         })
     }

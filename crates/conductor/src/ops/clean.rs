@@ -67,9 +67,10 @@ pub fn clean_all(mut home: Home) -> Result<Erased> {
         .into_iter()
         .filter(|(repo, _)| !Data::of(repo.common_dir()).join(STORE_FILE).exists());
     repos.extend(others.filter_map(|(repo, own)| Some((format!("{}: ", own.repository?.name), repo))));
+    let tasks = home.store.read()?.nodes()?.into_iter().map(|node| node.id).collect();
     let mut kept_refs = Vec::new();
     for (name, repo) in &repos {
-        repo.forget_merged_heads()?;
+        repo.forget_merged_heads(&tasks)?;
         kept_refs.extend(repo.unlanded_refs()?.into_iter().map(|reference| format!("{name}{reference}")));
     }
     Ok(Erased { cleaned, removed_logs, kept_refs, removed_store: remove_store(home, &repos)? })
@@ -87,7 +88,8 @@ fn others(home: &Home, config: &Config) -> Vec<(Repo, Config)> {
 fn remove_store(mut home: Home, repos: &[(String, Repo)]) -> Result<bool> {
     for _ in 0..LOOKS_FOR_THE_LOCK {
         let mut txn = home.store.write()?;
-        let is_unused = txn.nodes()?.iter().all(|node| node.status.is_finished());
+        let nodes = txn.nodes()?;
+        let is_unused = nodes.iter().all(|node| node.status.is_finished());
         if !(is_unused && txn.fleet()?.is_idle() && txn.fleet()?.worktrees.is_empty()) {
             break;
         }
@@ -97,7 +99,8 @@ fn remove_store(mut home: Home, repos: &[(String, Repo)]) -> Result<bool> {
             continue;
         };
         // Without its store, a branch that stays is no longer Fleetlane's to reuse.
-        repos.iter().try_for_each(|(_, repo)| repo.forget_origins())?;
+        let tasks = nodes.into_iter().map(|node| node.id).collect();
+        repos.iter().try_for_each(|(_, repo)| repo.forget_origins(&tasks))?;
         let place = Place::stored(&txn)?;
         txn.empty()?;
         home.data.remove()?;

@@ -1,5 +1,7 @@
 //! `hold`, `collide`, `pause` and `resume`.
 
+use std::collections::HashSet;
+
 use fleetlane_core::control::{Control, Order, Pause, Trigger};
 use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::Node;
@@ -13,6 +15,7 @@ use crate::claim::{Claimer, settings};
 use crate::home::{decide, find, find_families, find_ids};
 use crate::intake::{decision, reason, text_of, vet};
 use crate::view::TaskView;
+use crate::waiters::Waiters;
 use crate::{Error, Home, Kind, Result, repos};
 
 /// What is to end a hold.
@@ -33,42 +36,46 @@ pub fn hold(home: &mut Home, ids: &[String], until: &HoldUntil, why: &str) -> Re
     let (repo, decision) = (home.repo.clone(), decision(&home.repo, Choice::Hold, reason(why)?));
     let mut claimer = Claimer::new(&repo);
     let tasks = home.change_graph(|txn| {
-        let mut nodes = find_families(txn, ids)?;
         refuse_finished(txn, ids)?;
-        nodes.retain(|node| !node.status.is_finished() && !node.is_folder());
-        let mut orders = Vec::new();
-        for node in &nodes {
+        let mut held = Vec::new();
+        for on in find_ids(txn, ids)? {
+            let mut family = find_families(txn, &[on.to_string()])?;
+            family.retain(|node| !node.status.is_finished() && !node.is_folder());
+            let family: Vec<_> = family.into_iter().map(|node| node.id).collect();
             let trigger = match until {
                 HoldUntil::Decision => Trigger::Decision,
                 HoldUntil::Time(at) => Trigger::Time(*at),
-                HoldUntil::Merged(other) => Trigger::Merged(awaited(txn, node, other)?),
+                HoldUntil::Merged(other) => Trigger::Merged(awaited(txn, &on, &family, other)?),
                 HoldUntil::Passes(command) => {
                     vet(&"the command", [command.as_str()]).map(|()| Trigger::Passes(command.clone()))?
                 }
                 HoldUntil::BaseMoves => {
                     let config = claimer.config()?;
-                    let own = text_of(txn, &node.id)?.repo.map(|name| claimer.config_of(&config, &name)).transpose()?;
+                    let own = text_of(txn, &on)?.repo.map(|name| claimer.config_of(&config, &name)).transpose()?;
                     let config = own.as_deref().unwrap_or(&config);
                     let from = repos::open(&repo, &config.repository)?.tip(&config.base)?.sha;
                     Trigger::BaseMoves { repo: config.repository.clone(), base: config.base.clone(), from }
                 }
             };
-            orders.push(Observation::Control(Control::Hold(node.id.clone(), Order::new(trigger, decision.clone()))));
+            let order = Order::new(trigger, decision.clone(), family.iter().filter(|it| **it != on).cloned().collect());
+            decide(txn, vec![Observation::Control(Control::Hold(on, order))])?;
+            held.extend(family);
         }
-        decide(txn, orders)?;
-        Ok(nodes.into_iter().map(|node| node.id).collect::<Vec<_>>())
+        let mut seen = HashSet::new();
+        held.retain(|task| seen.insert(task.clone()));
+        Ok(held)
     })?;
     view(home, &tasks)
 }
 
-/// The task whose merge `held` is to wait for, if that can ever come.
-fn awaited(txn: &Txn, held: &Node, other: &str) -> Result<TaskId> {
-    let other = find(txn, other)?;
-    let waits_for_held = txn.edit(Timestamp::now(), |edit| edit.waits_for(&other.id, &held.id))?;
+/// The task whose merge the family of `on` is to wait for, if that can ever come.
+fn awaited(txn: &mut Txn, on: &TaskId, family: &[TaskId], other: &str) -> Result<TaskId> {
+    let (other, nodes) = (find(txn, other)?, txn.nodes()?);
+    let waiters = Waiters::among(&nodes, txn.fleet()?);
     let why = match other.status {
         status if status.is_finished() => format!("{} is {status} already", other.id),
         _ if other.is_folder() => format!("{} has no lane of its own", other.id),
-        _ if other.id == held.id || waits_for_held => format!("{} cannot merge before {}", other.id, held.id),
+        _ if waiters.of(family).contains(&other.id) => format!("{} cannot merge before {on}", other.id),
         _ => return Ok(other.id),
     };
     Err(Error::new(Kind::Refused, why, "name another task, or another trigger"))
@@ -90,7 +97,7 @@ pub fn collide(home: &mut Home, ids: &[String], why: &str) -> Result<Vec<TaskVie
     let tasks = home.change_graph(|txn| {
         refuse_finished(txn, ids)?;
         let mut tasks = find_ids(txn, ids)?;
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         tasks.retain(|task| seen.insert(task.clone()));
         if tasks.len() < 2 {
             return Err(Error::usage("a collision takes two tasks", "name another"));

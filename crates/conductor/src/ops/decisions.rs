@@ -15,6 +15,7 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
+use crate::lock::is_conducted;
 use crate::view::{Group, KeptWorktree, TaskView, Viewer};
 use crate::waiters::Waiters;
 use crate::{Home, Result};
@@ -72,7 +73,8 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
     explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
     decisions.extend(of_tasks(tasks));
     decisions.extend(of_worktrees(viewer.kept_worktrees()));
-    let waiters = Waiters::among(&all);
+    let waiters = Waiters::among(&all, fleet);
+    decisions.extend(of_stalled(fleet, &waiters, is_conducted(&home.data)?));
     decisions.iter_mut().for_each(|asked| asked.waiting = waiters.behind(&asked.tasks));
     decisions.sort_by_key(|asked| std::cmp::Reverse(asked.tasks.len().max(1) + asked.waiting));
     Ok(Inbox { decisions, record: with_record.then(|| txn.decisions(0, None)).transpose()? })
@@ -108,6 +110,35 @@ fn of_controls(txn: &Txn, fleet: &Fleet) -> Result<Vec<Asked>> {
         found.push(of_dispute(txn, fleet, dispute)?);
     }
     Ok(found)
+}
+
+/// Holds that would end by themselves, if they were not in a circle or anything looked at them.
+fn of_stalled(fleet: &Fleet, waiters: &Waiters, is_conducted: bool) -> Vec<Asked> {
+    let (controls, mut found) = (&fleet.common.controls, Vec::new());
+    let circle = |tasks: &[TaskId], other: &TaskId| {
+        waiters.of(tasks).contains(other).then(|| format!("{other} cannot merge before {}.", some_of(tasks)))
+    };
+    for (on, order) in &controls.orders {
+        let tasks: Vec<_> = order.tasks(on).filter(|task| waiters.is_work(task)).cloned().collect();
+        let (evidence, options) = match order.trigger.awaited() {
+            Some(other) => (circle(&tasks, other), vec![Way::release(on)]),
+            None => {
+                let is_unwatched = order.trigger.needs_a_look() && !is_conducted && !tasks.is_empty();
+                let look = order.last_look.as_ref().map(|look| format!(", and {look}")).unwrap_or_default();
+                (is_unwatched.then(|| format!("No conductor is looking{look}")), Way::out_of_order(on, &order.trigger))
+            }
+        };
+        let asked = evidence.map(|evidence| Asked::new(on, format!("held {}", order.reason()), evidence, options));
+        found.extend(asked.map(|asked| Asked { tasks, ..asked }));
+    }
+    for lane in fleet.lanes.values() {
+        let Some(Hold { cause: Cause::Follows(leader), reason, .. }) = lane.hold() else { continue };
+        let tasks = vec![lane.task.clone()];
+        let way = Way::new(format!("skip {leader} {WHY}"), "drops that task, and the choice with it");
+        let asked = circle(&tasks, leader).map(|evidence| Asked::new(&lane.task, reason, evidence, vec![way]));
+        found.extend(asked.map(|asked| Asked { tasks, ..asked }));
+    }
+    found
 }
 
 fn of_dispute(txn: &Txn, fleet: &Fleet, dispute: &Dispute) -> Result<Asked> {

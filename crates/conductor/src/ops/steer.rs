@@ -90,7 +90,6 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry, why: &str) -> Result<
     let config = claimer.config()?;
     let tasks = home.change(|txn| {
         let (mut tasks, mut orders) = (Vec::new(), claimer.settings());
-        // The operator's own hold ends only for a task that is named itself.
         let fits = |lane: &Lane| lane.hold().is_some_and(|hold| !matches!(hold.cause, Cause::Ordered(_)));
         for id in if ids.is_empty() { txn.fleet()?.lanes.select(Lane::was_stopped) } else { lanes_of(txn, ids, fits)? }
         {
@@ -115,16 +114,18 @@ pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result
     let decision = intake::decision(&home.repo, choice, intake::reason(why)?);
     let (tasks, moves_lanes) = home.change_graph(|txn| {
         let task = find(txn, id)?.id;
-        let mut tasks = vec![task.clone()];
+        let (mut tasks, mut named) = (vec![task.clone()], vec![task.clone()]);
         if choice == Choice::Release {
             let (txn, fleet) = txn.with_fleet()?;
-            let family = find_families(txn, &[id.to_owned()])?.into_iter().map(|node| node.id);
-            let held: Vec<_> = family.filter(|task| fleet.common.controls.orders.contains_key(task)).collect();
-            tasks = if held.is_empty() { tasks } else { held };
+            let is_held = |task: &TaskId| fleet.orders_of(task).next().is_some();
+            let family = find_families(txn, &[id.to_owned()])?;
+            tasks = family.into_iter().filter(|node| !node.is_folder() && is_held(&node.id)).map(|it| it.id).collect();
+            // A parent that has no hold itself stands for those below it.
+            named = if is_held(&task) || tasks.is_empty() { named } else { tasks.iter().rev().cloned().collect() };
         }
         let orders = match choice {
             Choice::Choose | Choice::Release | Choice::Waive => {
-                tasks.iter().map(|task| Observation::Control(Control::Decide(task.clone(), decision.clone()))).collect()
+                named.into_iter().map(|task| Observation::Control(Control::Decide(task, decision.clone()))).collect()
             }
             _ if txn.fleet()?.lanes.get(&task).is_some() => vec![Observation::Decide(task, decision)],
             _ => {

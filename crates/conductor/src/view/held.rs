@@ -20,12 +20,17 @@ impl Viewer<'_> {
         let is_one_of_many = hold.cause == Cause::Stopped && self.stopped_lanes() > 1;
         let ways = hold.ways(lane).into_iter().chain(is_one_of_many.then(Way::retry_stopped));
         Standing {
-            excerpt: excerpt(hold),
+            excerpt: excerpt(hold).or_else(|| self.last_look(lane, hold)),
             next_action: Some(Way::line(&ways.collect::<Vec<_>>())),
             is_shared: is_one_of_many || hold.cause.shared_subject().is_some(),
             since: Some(hold.since),
             ..Standing::new(group, "held", detail)
         }
+    }
+
+    fn last_look(&self, lane: &Lane, hold: &Hold) -> Option<String> {
+        let Cause::Ordered(trigger) = &hold.cause else { return None };
+        self.fleet.orders_of(&lane.task).find(|(_, order)| order.trigger == *trigger)?.1.last_look.clone()
     }
 
     fn stopped_lanes(&self) -> usize {
@@ -34,11 +39,11 @@ impl Viewer<'_> {
 
     /// For a task whose lane, once it has one or at its next safe point, will be held.
     pub(super) fn standing_foreseen(&self, task: &TaskId) -> Option<Standing> {
-        let Some(order) = self.fleet.common.controls.orders.get(task) else {
+        let Some((on, order)) = self.fleet.orders_of(task).next() else {
             return self.fleet.awaited_answer(task).map(|why| Standing::foreseen(&why));
         };
         let group = if order.trigger == Trigger::Decision { Group::NeedsYou } else { Group::Waiting };
-        Some(Standing::new(group, "held", in_local_time(&order.reason())).or(Way::out_of_order(task, &order.trigger)))
+        Some(Standing::new(group, "held", in_local_time(&order.reason())).or(Way::out_of_order(on, &order.trigger)))
     }
 }
 

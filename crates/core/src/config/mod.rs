@@ -62,6 +62,9 @@ pub struct Config {
     /// The one that it is for, unless that is home.
     #[serde(skip)]
     pub repository: Option<Repository>,
+    /// The one whose `[tracker]` it has, unless that is home.
+    #[serde(skip)]
+    pub tracker_repo: Option<Repository>,
 }
 
 fn default_base() -> String {

@@ -33,17 +33,10 @@ impl Config {
         let mut own = Self::read(text)?;
         let commands = own.roles.values_mut().flat_map(|role| &mut role.command);
         commands.for_each(|argument| *argument = argument.replace("{root}", root));
-        if let Some(tracker) = &mut own.tracker {
-            // Every tracker command runs in the home checkout.
-            for command in [&mut tracker.state, &mut tracker.claim, &mut tracker.close, &mut tracker.comment] {
-                command.iter_mut().for_each(|argument| *argument = argument.replace("{root}", root));
-                let relative = command.first_mut().filter(|program| program.contains('/') && !program.starts_with('/'));
-                relative.into_iter().for_each(|program| *program = format!("{root}/{program}"));
-            }
-        }
         let merged = Self {
             reviewers: own.reviewers.or_else(|| self.reviewers.clone()),
             roles: self.roles.clone().into_iter().chain(own.roles).collect(),
+            tracker_repo: own.tracker.is_some().then(|| repository.clone()),
             tracker: own.tracker.or_else(|| self.tracker.clone()),
             limits: self.limits,
             notify: self.notify.clone(),

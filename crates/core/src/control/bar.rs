@@ -56,15 +56,16 @@ impl Fleet {
 
     /// Those that keep a lane from counting as done.
     pub(crate) fn own_bars<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = Bar> + 'a {
-        let order = self.common.controls.orders.get(&lane.task);
-        let order = order.map(|order| Bar::new(Cause::Ordered(order.trigger.clone()), order.reason()));
-        order.into_iter().chain(self.dispute_bars(lane))
+        let orders = self.orders_of(&lane.task);
+        orders
+            .map(|(_, order)| Bar::new(Cause::Ordered(order.trigger.clone()), order.reason()))
+            .chain(self.dispute_bars(lane))
     }
 
     /// Whether a bar that is gone has only got another trigger, so that its own has not come.
     fn is_replaced(&self, task: &TaskId, cause: &Cause) -> bool {
         match cause {
-            Cause::Ordered(_) => self.common.controls.orders.contains_key(task),
+            Cause::Ordered(_) => self.orders_of(task).next().is_some(),
             Cause::Paused { .. } => self.common.controls.pause.is_some(),
             Cause::Follows(leader) => self.lanes.get(leader).is_some_and(|lane| !lane.is_finished()),
             _ => false,

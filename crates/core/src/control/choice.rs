@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Dispute, Trigger};
+use super::Dispute;
 use crate::collision::Kind;
 use crate::decision::Decision;
 use crate::event::EventKind;
@@ -32,12 +32,23 @@ impl Fleet {
     pub(super) fn awaited_by<'a>(&'a self, task: &'a TaskId) -> BTreeSet<&'a TaskId> {
         let (mut open, mut seen) = (vec![task], BTreeSet::new());
         while let Some(task) = open.pop() {
-            let order = self.common.controls.orders.get(task);
-            let merge = order.and_then(|it| if let Trigger::Merged(other) = &it.trigger { Some(other) } else { None });
+            let merges = self.orders_of(task).filter_map(|(_, order)| order.trigger.awaited());
             let leaders = self.disputes_of(task).filter_map(|dispute| dispute.chosen_over(task));
-            open.extend(leaders.chain(merge).filter(|other| seen.insert(*other)));
+            open.extend(leaders.chain(merges).filter(|other| seen.insert(*other)));
         }
         seen
+    }
+
+    /// Each task that a choice or an order makes wait for another, with that other.
+    pub fn awaited_merges(&self) -> impl Iterator<Item = (&TaskId, &TaskId)> {
+        let controls = &self.common.controls;
+        let ordered = controls.orders.iter().flat_map(|(on, order)| {
+            order.trigger.awaited().into_iter().flat_map(move |other| order.tasks(on).map(move |task| (task, other)))
+        });
+        let followers = controls.disputes.iter().flat_map(move |dispute| {
+            dispute.tasks.iter().filter_map(move |task| Some((task, self.leader(dispute, task)?)))
+        });
+        ordered.chain(followers)
     }
 
     /// Whether another task's way was chosen, and no worker of this one has been told.
@@ -65,7 +76,7 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn set_choice(&mut self, dispute: &Dispute, chosen: Option<(TaskId, Decision)>) {
+    pub(super) fn set_choice(&mut self, dispute: &Dispute, chosen: Option<(TaskId, Decision)>) {
         let new = Dispute { chosen, told: BTreeSet::new(), ..dispute.clone() };
         new.tasks.iter().for_each(|task| self.mirror(&new, task));
         self.controls().disputes.iter_mut().filter(|it| *it == dispute).for_each(|it| *it = new.clone());

@@ -81,7 +81,7 @@ impl Fleet {
 
     /// Why a task that has no lane yet would be held as soon as it had one.
     pub fn awaited_answer(&self, task: &TaskId) -> Option<String> {
-        let order = self.common.controls.orders.get(task).map(|order| format!("held {}", order.reason()));
+        let order = self.orders_of(task).next().map(|(_, order)| format!("held {}", order.reason()));
         order.or_else(|| self.disputes_of(task).find(|it| it.chosen.is_none()).map(|it| it.reason(task)))
     }
 
@@ -142,7 +142,14 @@ impl Step<'_> {
         lane.collisions.push(dispute.collision(task));
     }
 
-    pub(super) fn leave_disputes(&mut self, task: &TaskId) {
+    pub(super) fn leave_disputes(&mut self, task: &TaskId, has_landed: bool) {
+        // A way that has not landed binds nobody.
+        let is_void = |it: &&Dispute| !has_landed && it.chosen.as_ref().is_some_and(|(chosen, _)| chosen == task);
+        for dispute in self.fleet.disputes_of(task).filter(is_void).cloned().collect::<Vec<_>>() {
+            let text = format!("the choice for {} is void: {task} has ended without a merge", dispute.subject());
+            self.log(None, EventKind::Collision, text);
+            self.set_choice(&dispute, None);
+        }
         for mut dispute in std::mem::take(&mut self.controls().disputes) {
             dispute.tasks.retain(|other| other != task);
             dispute.told.remove(task);

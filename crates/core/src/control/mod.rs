@@ -42,7 +42,7 @@ pub struct Controls {
     /// By agent.
     pub limits: BTreeMap<String, Limit>,
     pub uninstructed: Vec<Uninstructed>,
-    /// Those that are being claimed or closed, or that could not be.
+    /// Those that are being claimed or closed, or that could not be. By `Gates::ticket_key`.
     pub tickets: BTreeMap<String, Ticket>,
     pub disputes: Vec<Dispute>,
     pub orders: BTreeMap<TaskId, Order>,
@@ -73,6 +73,8 @@ pub enum Control {
     Excuse(TaskId, String),
     /// These tasks have ended without a lane.
     Withdraw(Vec<TaskId>),
+    /// A task that is due gets no lane, for this reason.
+    Unclaimable(TaskId, String),
 }
 
 impl Step<'_> {
@@ -90,7 +92,9 @@ impl Step<'_> {
             Control::Resume(decision) => {
                 self.log(None, EventKind::Decided, decision.describe("resumed the fleet"));
                 self.controls().pause = None;
-                self.controls().limits.clear();
+                // The record stays, so that reviews go first.
+                self.controls().limits.retain(|_, limit| !limit.needs_a_person());
+                self.controls().limits.values_mut().for_each(Limit::forgive);
             }
             Control::Renew(decision) => {
                 self.log(None, EventKind::Decided, decision.describe("renewed the budget"));
@@ -106,6 +110,7 @@ impl Step<'_> {
             Control::Excuse(task, why) => self.fleet.lanes.get_mut(&task).into_iter().for_each(|lane| {
                 lane.excuse = Some(why.clone());
             }),
+            Control::Unclaimable(task, why) => self.raise(task.as_str(), &why),
             Control::Withdraw(tasks) => tasks.iter().for_each(|task| self.task_ended(task, None)),
         }
         Ok(())
@@ -120,7 +125,7 @@ impl Step<'_> {
     /// `proof` tells how it merged, if it did.
     pub(crate) fn task_ended(&mut self, task: &TaskId, proof: Option<&str>) {
         self.end_orders(task, proof);
-        self.leave_disputes(task);
+        self.leave_disputes(task, proof.is_some());
     }
 
     /// Looks again, at the source, at all that the controls wait for.
@@ -162,7 +167,7 @@ impl Fleet {
         let is_looked_at = |lane: &Lane| {
             lane.hold().is_some_and(|hold| {
                 self.intents.values().any(|intent| match (&hold.cause, &intent.owner) {
-                    (Cause::Ordered(_), Owner::Order(task)) => *task == lane.task,
+                    (Cause::Ordered(_), Owner::Order(on)) => self.orders_of(&lane.task).any(|it| it.0 == on),
                     (Cause::Instructions, Owner::Instructions)
                     | (Cause::Ticket | Cause::TicketOpen, Owner::Ticket(_)) => true,
                     _ => false,

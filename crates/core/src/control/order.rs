@@ -1,32 +1,49 @@
 //! The operator's own holds, each with the one trigger that ends it.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::reading::failure;
 use crate::config::Repository;
 use crate::decision::Decision;
 use crate::effect::{Effect, Errand, Owner};
 use crate::event::{EventKind, gist};
+use crate::fleet::Fleet;
 use crate::id::{IntentId, Sha, TaskId};
-use crate::lane::{Cause, Lane};
+use crate::lane::{Cause, HoldState};
 use crate::outcome::{Ending, Outcome};
 use crate::step::{Refusal, Step};
 
 const CONDITION_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// It is kept under the task that it was placed on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Order {
     pub trigger: Trigger,
     pub decision: Decision,
+    /// The descendants that it holds too.
+    #[serde(default)]
+    pub below: BTreeSet<TaskId>,
+    /// Those that were released by themselves.
+    #[serde(default)]
+    spared: BTreeSet<TaskId>,
+    /// Why the last look at its trigger did not end it.
+    pub last_look: Option<String>,
     look: Option<IntentId>,
 }
 
 impl Order {
-    pub fn new(trigger: Trigger, decision: Decision) -> Self {
-        Self { trigger, decision, look: None }
+    pub fn new(trigger: Trigger, decision: Decision, below: BTreeSet<TaskId>) -> Self {
+        Self { trigger, decision, below, spared: BTreeSet::new(), last_look: None, look: None }
+    }
+
+    /// All that it holds, given the task that it was placed on.
+    pub fn tasks<'a>(&'a self, on: &'a TaskId) -> impl Iterator<Item = &'a TaskId> {
+        [on].into_iter().chain(&self.below)
     }
 
     pub fn reason(&self) -> String {
@@ -49,7 +66,11 @@ pub enum Trigger {
 }
 
 impl Trigger {
-    pub(super) fn needs_a_look(&self) -> bool {
+    pub fn awaited(&self) -> Option<&TaskId> {
+        if let Self::Merged(task) = self { Some(task) } else { None }
+    }
+
+    pub fn needs_a_look(&self) -> bool {
         matches!(self, Self::BaseMoves { .. } | Self::Passes(_))
     }
 }
@@ -66,69 +87,108 @@ impl fmt::Display for Trigger {
     }
 }
 
+impl Fleet {
+    /// The orders that hold a task, each with the task that it was placed on. Its own comes first.
+    pub fn orders_of<'a>(&'a self, task: &TaskId) -> impl Iterator<Item = (&'a TaskId, &'a Order)> {
+        let orders = &self.common.controls.orders;
+        orders.get_key_value(task).into_iter().chain(orders.iter().filter(|(_, order)| order.below.contains(task)))
+    }
+}
+
 impl Step<'_> {
-    pub(super) fn place_order(&mut self, task: &TaskId, order: Order) -> Result<(), Refusal> {
-        if self.fleet.is_landing(task) || self.fleet.lanes.get(task).is_some_and(|lane| lane.is_finished()) {
+    /// It takes the place only of an order on the same task.
+    pub(super) fn place_order(&mut self, on: &TaskId, order: Order) -> Result<(), Refusal> {
+        let fleet = &*self.fleet;
+        let is_past =
+            |task: &&TaskId| fleet.is_landing(task) || fleet.lanes.get(task).is_some_and(|it| it.is_finished());
+        if let Some(task) = order.tasks(on).find(is_past) {
             let hint = format!("`fleetlane show {task}` tells where it stands");
             return Err(Refusal { message: format!("it is too late to hold {task}"), hint });
         }
         if let Trigger::Merged(other) = &order.trigger
-            && (other == task || self.fleet.awaited_by(other).contains(task))
+            && let awaited = fleet.awaited_by(other)
+            && let Some(task) = order.tasks(on).find(|task| *task == other || awaited.contains(task))
         {
             let message = format!("{task} would wait for a merge that waits for {task}");
             return Err(Refusal { message, hint: "name another task, or another trigger".to_owned() });
         }
-        self.record(task, order.decision.clone(), &format!("held it until {}", order.trigger));
-        self.controls().orders.insert(task.clone(), order);
+        let what = format!("held it until {}", order.trigger);
+        order.tasks(on).for_each(|task| self.record(task, order.decision.clone(), &what));
+        self.controls().orders.insert(on.clone(), order);
         self.recheck_orders();
         Ok(())
     }
 
+    /// For a new lane, whose task may have come under a held parent since the order was placed.
+    pub(crate) fn inherit_orders(&mut self, task: &TaskId, ancestors: &[TaskId]) {
+        for ancestor in ancestors {
+            if let Some(order) = self.controls().orders.get_mut(ancestor).filter(|it| !it.spared.contains(task)) {
+                order.below.insert(task.clone());
+            }
+        }
+    }
+
+    /// Ends the order on a task, and takes the task out of those on its ancestors.
     pub(super) fn release_order(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
-        if !self.controls().orders.contains_key(task) {
+        if self.fleet.orders_of(task).next().is_none() {
             let hint = format!("`fleetlane why {task}` tells what it waits for");
             return Err(Refusal { message: format!("{task} has no hold of yours"), hint });
         }
-        let by = decision.describe("released it");
-        self.record(task, decision, "released it");
-        self.lift(task, &by);
+        let (by, own) = (decision.describe("released it"), self.controls().orders.remove(task));
+        let mut freed =
+            Vec::from_iter(own.iter().flat_map(|it| it.tasks(task).map(|task| (task.clone(), it.trigger.clone()))));
+        for order in self.controls().orders.values_mut().filter(|order| order.below.contains(task)) {
+            order.below.remove(task);
+            order.spared.insert(task.clone());
+            freed.push((task.clone(), order.trigger.clone()));
+        }
+        let tasks: BTreeSet<_> = freed.iter().map(|(task, _)| task).collect();
+        tasks.into_iter().for_each(|task| self.record(task, decision.clone(), "released it"));
+        for (task, trigger) in freed {
+            // Any other trigger has not come.
+            let state = if trigger == Trigger::Decision { HoldState::Released } else { HoldState::Cancelled };
+            self.let_go(&task, trigger, state, &by);
+        }
         Ok(())
     }
 
-    /// Ends an order, and keeps the evidence with the hold.
-    fn lift(&mut self, task: &TaskId, by: &str) {
-        self.controls().orders.remove(task);
-        let is_held = |lane: &Lane| lane.hold().is_some_and(|hold| matches!(hold.cause, Cause::Ordered(_)));
-        if self.fleet.lanes.get(task).is_some_and(|lane| is_held(lane) && lane.interrupt.is_none()) {
-            self.with_lane(task, |step, lane| step.resume(lane, by));
-        } else {
-            self.log(Some(task), EventKind::Lifted, by);
+    /// Ends an order whose trigger has come.
+    fn lift(&mut self, on: &TaskId, by: &str) {
+        let Some(order) = self.controls().orders.remove(on) else { return };
+        order.tasks(on).for_each(|task| self.let_go(task, order.trigger.clone(), HoldState::Released, by));
+    }
+
+    /// Keeps the evidence with the lane's hold, if it has that one.
+    fn let_go(&mut self, task: &TaskId, trigger: Trigger, state: HoldState, by: &str) {
+        let lane = self.fleet.lanes.get(task).filter(|lane| lane.interrupt.is_none());
+        let is_held = lane.and_then(|lane| lane.hold()).is_some_and(|hold| hold.cause == Cause::Ordered(trigger));
+        if is_held {
+            self.with_lane(task, |step, lane| step.requeue(lane, state, by));
         }
+        self.log(Some(task), if is_held { EventKind::Released } else { EventKind::Lifted }, by);
     }
 
     fn ordered(&self, wanted: impl Fn(&Order) -> bool) -> Vec<TaskId> {
-        self.fleet
-            .common
-            .controls
-            .orders
-            .iter()
-            .filter(|(_, order)| wanted(order))
-            .map(|(task, _)| task.clone())
-            .collect()
+        let orders = self.fleet.common.controls.orders.iter();
+        orders.filter(|(_, order)| wanted(order)).map(|(on, _)| on.clone()).collect()
     }
 
     pub(super) fn expire_orders(&mut self) {
-        for task in self.ordered(|order| matches!(order.trigger, Trigger::Time(at) if at <= self.now)) {
-            self.lift(&task, &format!("it is {:.0}", self.now));
+        for on in self.ordered(|order| matches!(order.trigger, Trigger::Time(at) if at <= self.now)) {
+            self.lift(&on, &format!("it is {:.0}", self.now));
         }
     }
 
     pub(super) fn end_orders(&mut self, ended: &TaskId, proof: Option<&str>) {
         self.controls().orders.remove(ended);
-        for task in self.ordered(|order| order.trigger == Trigger::Merged(ended.clone())) {
+        for order in self.controls().orders.values_mut() {
+            order.below.remove(ended);
+            order.spared.remove(ended);
+        }
+        for on in self.ordered(|order| order.trigger == Trigger::Merged(ended.clone())) {
             if let Some(proof) = proof {
-                self.lift(&task, &format!("{ended} {proof}"));
-            } else if let Some(order) = self.controls().orders.get_mut(&task) {
+                self.lift(&on, &format!("{ended} {proof}"));
+            } else if let Some(order) = self.controls().orders.get_mut(&on) {
                 // The trigger can no longer come.
                 order.trigger = Trigger::Decision;
                 order.decision.why = format!("{ended} has ended without a merge; {}", order.decision.why);
@@ -137,22 +197,22 @@ impl Step<'_> {
     }
 
     pub(super) fn recheck_orders(&mut self) {
-        for task in self.ordered(|order| order.look.is_none()) {
-            let (repo, effect) = match self.controls().orders.get(&task).map(|order| order.trigger.clone()) {
+        for on in self.ordered(|order| order.look.is_none()) {
+            let (repo, effect) = match self.controls().orders.get(&on).map(|order| order.trigger.clone()) {
                 Some(Trigger::BaseMoves { repo, base, .. }) => (repo, Effect::ReadBase { base }),
                 Some(Trigger::Passes(command)) => {
                     let argv = vec!["sh".to_owned(), "-c".to_owned(), command];
-                    (None, Effect::Errand(Errand { argv, task: Some(task.clone()), timeout: CONDITION_TIMEOUT }))
+                    (None, Effect::Errand(Errand { argv, task: Some(on.clone()), timeout: CONDITION_TIMEOUT }))
                 }
                 _ => continue,
             };
-            let look = Some(self.intend(Owner::Order(task.clone()), &repo, effect));
-            self.controls().orders.entry(task).and_modify(|order| order.look = look);
+            let look = Some(self.intend(Owner::Order(on.clone()), &repo, effect));
+            self.controls().orders.entry(on).and_modify(|order| order.look = look);
         }
     }
 
-    pub(crate) fn order_heard(&mut self, task: &TaskId, look: IntentId, outcome: Outcome) {
-        let Some(order) = self.controls().orders.get_mut(task).filter(|order| order.look == Some(look)) else { return };
+    pub(crate) fn order_heard(&mut self, on: &TaskId, look: IntentId, outcome: Outcome) {
+        let Some(order) = self.controls().orders.get_mut(on).filter(|order| order.look == Some(look)) else { return };
         order.look = None;
         let by = match (&order.trigger, outcome) {
             (Trigger::BaseMoves { base, from, .. }, Outcome::Base(tip)) if tip.sha != *from => {
@@ -161,8 +221,9 @@ impl Step<'_> {
             (Trigger::Passes(command), Outcome::Ended(end)) if end.ending == Ending::SUCCESS => {
                 format!("`{}` passed: {}", gist(command), gist(&end.output))
             }
-            _ => return,
+            (_, Outcome::Base(_)) => return order.last_look = None,
+            (_, outcome) => return order.last_look = failure(&outcome).map(|why| format!("the last look {why}")),
         };
-        self.lift(task, by.trim_end_matches(": "));
+        self.lift(on, by.trim_end_matches(": "));
     }
 }

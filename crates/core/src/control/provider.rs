@@ -59,6 +59,10 @@ impl Limit {
     pub fn needs_a_person(&self) -> bool {
         self.kind == RefusalKind::Login || self.strikes > MOST_STRIKES
     }
+
+    pub(super) fn forgive(&mut self) {
+        (self.until, self.strikes) = (None, 0);
+    }
 }
 
 impl Fleet {

@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 
-use super::order::{Moment, Side};
-use super::{Edit, Node, Source};
-use crate::id::TaskId;
+use super::{Node, Source};
 
 /// What a task is to the one that waits for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,16 +30,4 @@ pub fn waits<S: Source>(source: &S, node: &Node, as_parent: bool) -> Result<Vec<
         waits.extend(source.node(&id)?.filter(is_open).map(|other| (link, other)));
     }
     Ok(waits)
-}
-
-impl<S: Source> Edit<'_, S> {
-    /// Whether one task cannot end before another has, however indirectly.
-    pub fn waits_for(&mut self, later: &TaskId, earlier: &TaskId) -> Result<bool, S::Error> {
-        let Some((later, earlier)) = self.find(later)?.zip(self.find(earlier)?) else { return Ok(false) };
-        let (mut open, mut seen) = (vec![Moment(earlier, Side::Ends)], std::collections::BTreeSet::new());
-        while let Some(moment) = open.pop() {
-            open.extend(self.moments_after(moment)?.into_iter().filter(|moment| seen.insert(*moment)));
-        }
-        Ok(seen.contains(&Moment(later, Side::Ends)))
-    }
 }

@@ -38,6 +38,8 @@ pub struct Gates {
     pub ticket: Option<String>,
     #[serde(default)]
     pub tracker: Option<Tracker>,
+    /// The repository whose tracker that is, unless it is home's.
+    pub tracker_repo: Option<Repository>,
     pub scope: Scope,
     pub repository_checks: Vec<String>,
     pub task_checks: Vec<String>,
@@ -95,6 +97,7 @@ impl Gates {
             contracts: task.contracts.clone(),
             ticket: task.ticket.clone(),
             tracker: config.tracker.clone(),
+            tracker_repo: config.tracker_repo.clone(),
             reviewers: reviewers.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
             scope: Scope {
                 writes: task.writes.clone(),
@@ -117,6 +120,12 @@ impl Gates {
             review_rounds: config.limits.review_rounds.get(),
             check_retries: config.limits.check_retries,
         })
+    }
+
+    /// Its ticket, told apart from one with the same id in another tracker.
+    pub fn ticket_key(&self) -> Option<String> {
+        let id = self.ticket.as_ref()?;
+        Some(self.tracker_repo.as_ref().map_or(id.clone(), |repo| format!("{}:{id}", repo.name)))
     }
 
     /// Gives the work to the builder's fallback, if it has one.

@@ -1,6 +1,6 @@
 //! The operator's commands on a lane: claim, stop, skip and retry.
 
-use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Setback, Stage};
+use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Setback, Stage, Way};
 use crate::decision::{Choice, Decision};
 use crate::event::EventKind;
 use crate::faults::Faults;
@@ -26,6 +26,7 @@ pub enum Retry {
 pub struct Claim {
     pub node: Node,
     pub gates: Gates,
+    pub ancestors: Vec<TaskId>,
     /// The lane that the task had before it was reworked, or cancelled and queued again.
     pub earlier: Option<Lane>,
     /// Why uncommitted instructions do not matter to it.
@@ -33,7 +34,7 @@ pub struct Claim {
 }
 
 impl Step<'_> {
-    pub(crate) fn claim(&mut self, Claim { node, gates, earlier, excuse }: Claim) -> Result<(), Refusal> {
+    pub(crate) fn claim(&mut self, Claim { node, gates, ancestors, earlier, excuse }: Claim) -> Result<(), Refusal> {
         let task = &node.id;
         if !node.is_ready() || self.fleet.lanes.get(task).is_some() {
             return Err(Refusal { message: format!("{task} is not ready"), hint: format!("fleetlane show {task}") });
@@ -79,6 +80,7 @@ impl Step<'_> {
         self.log(Some(task), EventKind::Claimed, &node.title);
         lane.gates.fell_back.iter().for_each(|why| self.log(Some(task), EventKind::Fallback, why));
         self.fleet.lanes.insert(task.clone(), lane);
+        self.inherit_orders(task, &ancestors);
         self.join_disputes(task);
         Ok(())
     }
@@ -138,6 +140,10 @@ impl Step<'_> {
     pub(crate) fn retry(&mut self, task: &TaskId, gates: Gates, how: Retry, decision: Decision) -> Result<(), Refusal> {
         let (lane, hold) = self.held_lane(task)?;
         let cause = hold.cause.clone();
+        if matches!(cause, Cause::Ordered(_)) {
+            let message = format!("{task} is held {}", hold.reason);
+            return Err(Refusal { message, hint: Way::release(task).to_string() });
+        }
         if how == Retry::GatesOnly && lane.head_sha.is_none() {
             let message = format!("{task} has no work to judge: its worker never started");
             return Err(Refusal { message, hint: format!("fleetlane retry {task}") });
@@ -149,10 +155,8 @@ impl Step<'_> {
             Retry::Again { note: None } if hold.resume == Resume::Gates => Retry::GatesOnly,
             how => how,
         };
-        match cause {
-            Cause::Refused { agent } => drop(self.controls().limits.remove(&agent)),
-            Cause::Ordered(_) => drop(self.controls().orders.remove(task)),
-            _ => {}
+        if let Cause::Refused { agent } = cause {
+            self.controls().limits.remove(&agent);
         }
         self.with_lane(task, |step, lane| {
             step.end_hold(lane, HoldState::Released, &decision.describe("retried it"));

@@ -84,7 +84,7 @@ impl Way {
     pub fn choose(task: &TaskId) -> Self {
         Self::new(
             format!("decide {task} choose {WHY}"),
-            format!("lands {task} first; the others follow it, and get your reason"),
+            format!("takes the way of {task}; the others follow it, and get your reason"),
         )
     }
 

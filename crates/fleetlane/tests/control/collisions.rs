@@ -125,3 +125,17 @@ fn someone_elses_branch_is_a_collision_that_only_a_decision_ends() {
     assert_eq!(collisions(&w, "a"), ["branch-owner hold resolved"]);
     assert_eq!(each(&w.lane("a")["decisions"], "choice"), ["retry"]);
 }
+
+#[test]
+fn a_chosen_task_that_never_lands_leaves_the_choice_open_again() {
+    let w = world(NO_GATES);
+    w.task("a", "contracts: schema", "exit 1");
+    ["b", "c"].into_iter().for_each(|id| w.task(id, "contracts: schema", "work"));
+    w.run(3);
+    w.say("decide a choose --why 'UUID keys'", 0);
+    w.settle(3);
+    w.say("skip a --why 'A bad idea'", 0);
+    w.say("run", 3);
+    assert!(w.landed().is_empty());
+    assert_eq!(w.asked("collision")["tasks"], serde_json::json!(["b", "c"]));
+}

@@ -161,3 +161,59 @@ fn a_hold_that_could_never_end_is_refused() {
     w.say("run", 0);
     has(&w.say("hold a --why x", 3), &["a is done"]);
 }
+
+#[test]
+fn a_parents_hold_ends_without_ending_a_childs_own() {
+    let w = world(NO_GATES);
+    w.vague("epic", "", "The epic");
+    ["a", "b"].into_iter().for_each(|id| w.task(id, "parent: epic", "work"));
+    w.add();
+    w.say("hold a --why 'Legal must sign'", 0);
+    w.say("hold epic --for 1s --why 'In a moment'", 0);
+    w.say("run", 3);
+    w.say("hold epic --why 'Once more'", 0);
+    w.say("decide epic release --why 'Go on'", 0);
+    has(&w.say("retry a", 3), &["Legal must sign", "decide a release"]);
+    w.say("run", 3);
+    assert_eq!(w.started(), ["b"]);
+}
+
+#[test]
+fn a_parents_hold_covers_a_later_child_and_spares_one_that_is_released() {
+    let w = world(NO_GATES);
+    w.vague("epic", "", "The epic");
+    w.task("a", "parent: epic", "work");
+    w.add();
+    w.say("hold epic --why 'Not this week'", 0);
+    w.say("decide a release --why 'But this one'", 0);
+    w.task("b", "parent: epic", "work");
+    w.run(3);
+    assert_eq!(w.started(), ["a"]);
+    has(&w.held("b"), &["Not this week"]);
+}
+
+#[test]
+fn a_circle_of_needs_and_holds_is_refused_or_becomes_a_question() {
+    let w = world(NO_GATES);
+    ["a", "c", "d"].into_iter().for_each(|id| w.task(id, "", "work"));
+    w.task("b", "needs: c", "work");
+    w.add();
+    w.say("hold a --until-merged b --why x", 0);
+    has(&w.say("hold c --until-merged a --why x", 3), &["a cannot merge before c"]);
+    w.say("edit b --needs a", 0);
+    w.say("run", 3);
+    has(text(&w.asked("a")["evidence"]), &["b cannot merge before a"]);
+}
+
+#[test]
+fn a_condition_that_fails_says_how_and_a_release_before_it_passes_cancels_the_hold() {
+    let w = world(NO_GATES);
+    w.task("a", "", "work");
+    w.add();
+    w.say("hold a --until-passes ./no-such-script --why x", 0);
+    has(&w.say("run", 3), &["not found"]);
+    has(text(&w.asked("a")["evidence"]), &["not found"]);
+    w.paste("a release");
+    w.settle(0);
+    assert_eq!(last_hold(&w, "a")["state"], "cancelled");
+}

@@ -51,3 +51,13 @@ fn a_command_that_fails_shows_and_holds_nothing() {
     has(&w.run(3).stdout, &["the `notify` command", "no such channel"]);
     assert_eq!(w.landed(), ["b"]);
 }
+
+#[test]
+fn a_task_that_can_get_no_lane_is_told_of() {
+    let w = notifying("cooldown = '1s'\n[repos.api]\npath = '../api'");
+    w.sh("git init -q -b main ../api; cd ../api; echo 'checks = []' >fleetlane.toml; git add -A; git commit -qm first");
+    w.task("a", "", "mv \"$W/api\" \"$W/gone\"; work");
+    w.task("b", "needs: a\nrepo: api", "work");
+    w.run(3);
+    has(&w.read("told"), &["b: the repository api is missing"]);
+}

@@ -149,3 +149,46 @@ fn the_lanes_that_one_missing_repository_holds_are_one_question() {
     w.paste("retry");
     w.settle(0);
 }
+
+#[test]
+fn one_id_in_two_trackers_is_two_tickets() {
+    let w =
+        two_repositories("tracker = { state = ['cat'], close = ['sh', '-c', 'echo closed - >$0'], assignee = 'us' }");
+    let tracker = "[tracker]\nstate = ['cat']\nclose = ['sh', '-c', 'echo closed - >$0']\nassignee = 'us'\n";
+    write(w.root.join("api/fleetlane.toml"), format!("{API}{tracker}"));
+    w.sh("echo open us >12; echo open alice >../api/12");
+    w.task("here", "ticket: 12", "work");
+    w.task("there", "ticket: 12\nrepo: api", "work");
+    w.add();
+    w.say("queue there --distinct", 0);
+    w.say("run", 3);
+    has(&w.held("there"), &["api:12 is assigned to alice"]);
+    assert_eq!(w.sh("cat 12 ../api/12 | xargs").trim(), "closed - open alice");
+}
+
+#[test]
+fn a_repository_that_comes_back_takes_no_worktree_from_another() {
+    let w = two_repositories("");
+    w.task("first", "repo: api", "work");
+    w.run(0);
+    w.sh("mv ../api ../moved");
+    w.configure("reviewers = []\nrepos.api.path = '../moved'");
+    w.say("clean", 0);
+    w.task("here", "", "signal up; await there; work; git rev-parse --git-common-dir >\"$W/where\"");
+    w.start();
+    w.await_signal("up");
+    w.task("there", "repo: api", "signal there; work");
+    w.run(0);
+    assert!(!w.read("where").contains("moved"), "{}", w.read("where"));
+}
+
+#[test]
+fn cleaning_the_other_repository_leaves_homes_lanes_their_branches() {
+    let w = two_repositories("");
+    w.task("s", "repo: api", "work; [ $FLEETLANE_ATTEMPT != 1 ] || fleetlane release blocked --note 'Which?'");
+    w.run(3);
+    w.sh(&format!("cd ../api; echo 'reviewers = []' >>fleetlane.toml; '{}' clean --all --yes", w.binary.display()));
+    w.say("retry s --fresh", 0);
+    w.settle(0);
+    assert_eq!(landed_in_api(&w), "s");
+}

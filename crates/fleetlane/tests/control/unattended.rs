@@ -126,3 +126,21 @@ fn a_watch_of_named_tasks_takes_no_others() {
     w.say("wait other", 3);
     assert_eq!(w.started(), ["a"]);
 }
+
+#[test]
+fn work_that_comes_while_a_stop_conducts_is_not_left_without_a_conductor() {
+    let w = world(&format!("{NO_GATES}teardown = 'cd \"$W\"; touch down; until [ -f free ]; do sleep 0.02; done'"));
+    w.task("a", "", "signal up; await never");
+    w.add();
+    let run = w.spawn(&["run"]);
+    w.await_signal("up");
+    end(run, Signal::INT);
+    let stop = w.spawn(&["stop", "a"]);
+    until("the teardown", || w.root.join("down").exists());
+    w.task("b", "", "work");
+    w.add();
+    w.say("run b --detach", 0);
+    write(w.root.join("free"), "");
+    assert_eq!(exit_code(stop), Some(0));
+    await_landing(&w, "b");
+}

@@ -15,6 +15,11 @@ pub(crate) fn read_link(link: &Path) -> Option<PathBuf> {
     Some(link.parent()?.join(path(fs::read(link).ok()?.strip_prefix(b"gitdir: ")?.trim_ascii_end())))
 }
 
+/// The `.git` file that a worktree's git directory names.
+fn registered_link(git_dir: &Path) -> Option<PathBuf> {
+    Some(path(fs::read(git_dir.join("gitdir")).ok()?.trim_ascii_end()))
+}
+
 pub(super) fn write_link(link: &Path, git_dir: &Path) -> Result<()> {
     fs::write(link, [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat()).at(link)
 }
@@ -57,8 +62,15 @@ impl Repo {
     /// Tells the worktrees in `pool` where the repository has moved to.
     pub fn repair_worktrees(&self, pool: &Path) -> Result<()> {
         for (git_dir, link) in self.registered_in(pool).into_iter().filter(|(_, link)| link.is_file()) {
-            write_link(&link, &git_dir)?;
-            self.worktree_at(link.parent().unwrap_or(pool), git_dir).relink_submodules()?;
+            let folder = link.parent().unwrap_or(pool);
+            let owner = read_link(&link).and_then(|owner| registered_link(&owner));
+            if owner.as_ref() == Some(&link) && self.linked(folder).is_none() {
+                // The folder went to another repository while this one was away.
+                self.forget_worktree(folder)?;
+            } else {
+                write_link(&link, &git_dir)?;
+                self.worktree_at(folder, git_dir).relink_submodules()?;
+            }
         }
         Ok(())
     }
@@ -102,7 +114,7 @@ impl Repo {
     /// The git directory and the `.git` file of each worktree in or at `folder`.
     fn registered_in(&self, folder: &Path) -> Vec<(PathBuf, PathBuf)> {
         let linked = entries(&self.common_dir().join("worktrees"))
-            .filter_map(|git_dir| Some((path(fs::read(git_dir.join("gitdir")).ok()?.trim_ascii_end()), git_dir)));
+            .filter_map(|git_dir| Some((registered_link(&git_dir)?, git_dir)));
         linked.filter(|(link, _)| link.starts_with(folder)).map(|(link, git_dir)| (git_dir, link)).collect()
     }
 

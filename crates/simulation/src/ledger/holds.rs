@@ -52,11 +52,14 @@ impl Holds {
         }
     }
 
-    pub(super) fn left(&mut self, task: &TaskId) {
+    pub(super) fn left(&mut self, task: &TaskId, has_landed: bool) {
         self.orders.remove(task);
         self.disputes.retain_mut(|dispute| {
             dispute.tasks.retain(|other| other != task);
             dispute.told.remove(task);
+            if dispute.chosen.take_if(|(chosen, _)| chosen == task && !has_landed).is_some() {
+                dispute.told.clear();
+            }
             dispute.tasks.len() > 1 || (dispute.chosen.is_some() && !dispute.tasks.is_empty())
         });
     }

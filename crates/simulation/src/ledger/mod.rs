@@ -51,10 +51,8 @@ impl Ledger {
 
     /// A retry is a decision on the hold that the operator saw.
     pub fn retried(&mut self, terms: &Terms, how: &Retry, cause: &Cause) {
-        match cause {
-            Cause::Ordered(_) => drop(self.holds.orders.remove(&terms.task.id)),
-            Cause::Refused { agent } => self.agents.forgive(agent),
-            _ => {}
+        if let Cause::Refused { agent } = cause {
+            self.agents.forgive(agent);
         }
         if let Some(lane) = self.lanes.get_mut(&terms.task.id) {
             lane.worker = Default::default();
@@ -68,10 +66,10 @@ impl Ledger {
         self.forget_answers();
     }
 
-    pub fn ended(&mut self, task: &TaskId) {
+    pub fn ended(&mut self, task: &TaskId, has_landed: bool) {
         self.lanes.remove(task);
         self.agents.drop_reviews(task);
-        self.holds.left(task);
+        self.holds.left(task, has_landed);
     }
 
     fn lane(&mut self, task: &TaskId) -> Result<&mut Account> {
@@ -105,7 +103,7 @@ impl Run {
             _ => {}
         }
         if matches!(kind, EventKind::Merged | EventKind::Reported | EventKind::Skipped) {
-            self.ledger.ended(task);
+            self.ledger.ended(task, *kind != EventKind::Skipped);
         }
         Ok(())
     }

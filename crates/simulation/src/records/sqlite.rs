@@ -97,6 +97,6 @@ impl Records for Sqlite {
     }
 
     fn open_with_ticket(&mut self, ticket: &str) -> Result<u32> {
-        Ok(self.store.read()?.open_with_ticket(ticket)?)
+        Ok(self.store.read()?.open_with_ticket(ticket)?.len() as u32)
     }
 }

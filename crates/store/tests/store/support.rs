@@ -75,7 +75,7 @@ pub fn gates(txn: &Txn, task: &TaskId) -> Box<Gates> {
 pub fn claim(txn: &Txn, name: &str) -> Observation {
     let node = txn.node(&id(name)).unwrap().unwrap();
     let (gates, earlier) = (*gates(txn, &node.id), txn.lane(&node.id).unwrap());
-    Observation::Claim(Box::new(Claim { node, gates, earlier, excuse: None }))
+    Observation::Claim(Box::new(Claim { node, gates, ancestors: Vec::new(), earlier, excuse: None }))
 }
 
 pub fn retry(txn: &Txn, task: &TaskId) -> Observation {

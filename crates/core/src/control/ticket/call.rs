@@ -27,17 +27,17 @@ impl Step<'_> {
         let Tracker { state, claim, close, timeout, .. } = &ticket.tracker;
         let errand = |command: &[String]| {
             Effect::Errand(Errand {
-                argv: [command, std::slice::from_ref(&id)].concat(),
+                argv: [command, &[ticket.id(&id).to_owned()]].concat(),
                 task: Some(ticket.task.clone()),
                 timeout: *timeout,
             })
         };
         let effect = match call {
-            Call::Count { .. } => Effect::CountTasks { ticket: id.clone() },
+            Call::Count { .. } => Effect::CountTasks { ticket: ticket.id(&id).to_owned() },
             Call::Read | Call::ReadBack(_) => errand(state),
             Call::Act => errand(if ticket.closing { close } else { claim }),
         };
-        ticket.call = Some((self.intend(Owner::Ticket(id.clone()), &None, effect), call));
+        ticket.call = Some((self.intend(Owner::Ticket(id.clone()), &ticket.repo, effect), call));
         self.controls().tickets.insert(id, ticket);
     }
 

@@ -6,7 +6,7 @@ use call::Call;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::config::Tracker;
+use crate::config::{Repository, Tracker};
 use crate::decision::Decision;
 use crate::effect::{Effect, Errand, Owner};
 use crate::event::{EventKind, some_of};
@@ -22,6 +22,8 @@ const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(1);
 pub struct Ticket {
     pub task: TaskId,
     tracker: Tracker,
+    /// The repository whose tracker that is, unless it is home's.
+    repo: Option<Repository>,
     closing: bool,
     call: Option<(IntentId, Call)>,
     /// The last one, and when it was made.
@@ -39,8 +41,14 @@ pub enum Finding {
 }
 
 impl Ticket {
-    fn new(task: &TaskId, tracker: Tracker, closing: bool) -> Self {
-        Self { task: task.clone(), tracker, closing, call: None, finding: None, is_doubted: false }
+    fn new(lane: &Lane, tracker: Tracker, closing: bool) -> Self {
+        let (task, repo) = (lane.task.clone(), lane.gates.tracker_repo.clone());
+        Self { task, tracker, repo, closing, call: None, finding: None, is_doubted: false }
+    }
+
+    /// What its tracker calls it.
+    fn id<'k>(&self, key: &'k str) -> &'k str {
+        self.repo.as_ref().and_then(|repo| key.get(repo.name.len() + 1..)).unwrap_or(key)
     }
 
     /// A no outlasts a look that gets no answer, or one hiccup in a night of looks would send the brief.
@@ -75,7 +83,7 @@ impl Fleet {
 impl Step<'_> {
     /// Whether the lane's brief may go. If not, it hears when its ticket has been looked at.
     pub(crate) fn claim_ticket(&mut self, lane: &mut Lane) -> bool {
-        let Some(id) = lane.gates.ticket.clone().filter(|_| !lane.has_its_ticket) else { return true };
+        let Some(id) = lane.gates.ticket_key().filter(|_| !lane.has_its_ticket) else { return true };
         let Some(tracker) = lane.gates.tracker.clone() else {
             self.log(Some(&lane.task), EventKind::Ticket, format!("{id} is unverified: no tracker is configured"));
             lane.has_its_ticket = true;
@@ -84,7 +92,7 @@ impl Step<'_> {
         let known = self.controls().tickets.get(&id).filter(|ticket| !ticket.closing);
         if known.is_none_or(|ticket| ticket.call.is_none()) {
             let finding = known.filter(|it| it.standing_no().is_some()).and_then(|it| it.finding.clone());
-            self.call(id, Ticket { finding, ..Ticket::new(&lane.task, tracker, false) }, Call::Read);
+            self.call(id, Ticket { finding, ..Ticket::new(lane, tracker, false) }, Call::Read);
         }
         false
     }
@@ -93,12 +101,12 @@ impl Step<'_> {
     pub(crate) fn close_ticket(&mut self, lane: &Lane) {
         // A claim that is under way is another lane's, so this was not the ticket's last task.
         let is_wanted = |id: &String| {
-            self.fleet.lanes.values().any(|other| !other.is_finished() && other.gates.ticket.as_ref() == Some(id))
+            self.fleet.lanes.values().any(|other| !other.is_finished() && other.gates.ticket_key().as_ref() == Some(id))
         };
         if let (Some(id), Some(tracker)) =
-            (lane.gates.ticket.clone().filter(|id| !is_wanted(id)), lane.gates.tracker.clone())
+            (lane.gates.ticket_key().filter(|id| !is_wanted(id)), lane.gates.tracker.clone())
         {
-            self.call(id, Ticket::new(&lane.task, tracker, true), Call::Count { only_read: false });
+            self.call(id, Ticket::new(lane, tracker, true), Call::Count { only_read: false });
         }
     }
 
@@ -113,7 +121,11 @@ impl Step<'_> {
         }
         let argv = [tracker.comment.clone(), vec![text, id]].concat();
         let errand = Errand { argv, task: Some(lane.task.clone()), timeout: tracker.timeout };
-        self.intend(Owner::Errand("the tracker's `comment`".to_owned()), &None, Effect::Errand(errand));
+        self.intend(
+            Owner::Errand("the tracker's `comment`".to_owned()),
+            &lane.gates.tracker_repo,
+            Effect::Errand(errand),
+        );
     }
 
     fn conclude(&mut self, id: String, ticket: Ticket, finding: Result<String, Finding>) {
@@ -148,7 +160,7 @@ impl Step<'_> {
         let cares = |lane: &Lane| {
             let waits = !lane.has_its_ticket && (lane.stage == Stage::Preparing || is_held(lane));
             let is_unbriefed = is_against && lane.is_new() && !lane.is_finished() && !lane.waives_its_ticket;
-            lane.gates.ticket.as_ref() == Some(id) && (waits || is_unbriefed)
+            lane.gates.ticket_key().as_ref() == Some(id) && (waits || is_unbriefed)
         };
         for task in self.fleet.lanes.select(cares) {
             self.with_lane(&task, |step, lane| {
@@ -167,8 +179,9 @@ impl Step<'_> {
         for (id, ticket) in self.controls().tickets.clone().into_iter().filter(|(_, ticket)| ticket.call.is_none()) {
             let is_unverified = matches!(ticket.finding, Some((Finding::Unverified(_), _)));
             let is_recent = ticket.finding.as_ref().is_some_and(|(_, at)| self.now.duration_since(*at) < RETRY_AFTER);
-            let lanes =
-                || self.fleet.lanes.values().filter(|it| !it.is_finished() && it.gates.ticket.as_ref() == Some(&id));
+            let lanes = || {
+                self.fleet.lanes.values().filter(|it| !it.is_finished() && it.gates.ticket_key().as_ref() == Some(&id))
+            };
             let is_held = |lane: &Lane| lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
             let is_awaited = lanes().any(|lane| is_unverified || is_held(lane));
             match ticket.closing {
@@ -200,7 +213,7 @@ impl Step<'_> {
         let mut ids: Vec<String> = tickets.map(|(id, _)| id).collect();
         if cause == Some(Cause::Ticket) {
             self.with_lane(task, |step, lane| {
-                ids.extend(lane.gates.ticket.clone());
+                ids.extend(lane.gates.ticket_key());
                 (lane.has_its_ticket, lane.waives_its_ticket) = (true, true);
                 step.resume(lane, &decision.describe("waived its ticket"));
             });

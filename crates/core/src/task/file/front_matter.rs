@@ -139,12 +139,24 @@ impl Value<'_> {
         }
     }
 
+    /// A list of names or paths. Read as one, `a, b` would match neither.
+    pub fn names<T: FromStr<Err: Display>>(self) -> Result<Vec<T>, TaskFileError> {
+        self.items(|text| text.contains(", "))
+    }
+
     pub fn list<T: FromStr<Err: Display>>(self) -> Result<Vec<T>, TaskFileError> {
+        self.items(|_| false)
+    }
+
+    fn items<T: FromStr<Err: Display>>(self, is_many: fn(&str) -> bool) -> Result<Vec<T>, TaskFileError> {
         let mut items = Vec::new();
         let mut in_list = false;
         while let Some((line, token)) = self.tokens.next() {
             match token {
                 Token::List if !in_list => in_list = true,
+                Token::Text(text) if !in_list && is_many(&text) => {
+                    return Err(TaskFileError::at(line, format!("`{}` needs brackets: [{text}]", self.key)));
+                }
                 Token::Text(text) => items.push(self.convert(line, &text)?),
                 Token::Empty if in_list => {
                     return Err(TaskFileError::at(line, format!("`{}` has an empty item", self.key)));

@@ -15,10 +15,10 @@ pub fn read(front_matter: &FrontMatter, task: &mut Task) -> Result<(), TaskFileE
     front_matter.read(KEYS, |key, value| {
         match key {
             "id" => task.id = value.one()?.unwrap_or_else(|| task.id.clone()),
-            "needs" => task.needs = value.list()?,
+            "needs" => task.needs = value.names()?,
             "parent" => task.parent = value.one()?,
-            "writes" => task.writes = value.list()?,
-            "must_not_touch" => task.must_not_touch = value.list()?,
+            "writes" => task.writes = value.names()?,
+            "must_not_touch" => task.must_not_touch = value.names()?,
             "checks" => task.checks = value.list()?,
             "priority" => task.priority = value.one()?.map_or(task.priority, |Priority(priority)| priority),
             "role" => task.role = value.one()?,
@@ -26,7 +26,7 @@ pub fn read(front_matter: &FrontMatter, task: &mut Task) -> Result<(), TaskFileE
             "qa" => task.qa = value.one()?.is_some_and(|Flag(flag)| flag),
             "ticket" => task.ticket = value.one_or_comment()?,
             "repo" => task.repo = value.one()?,
-            "contracts" => task.contracts = value.list()?,
+            "contracts" => task.contracts = value.names()?,
             _ => return Ok(false),
         }
         Ok(true)

@@ -250,3 +250,11 @@ proptest! {
         prop_assert_eq!(task(&saved), task(CLEAN));
     }
 }
+
+#[test]
+fn paths_with_a_comma_between_them_need_brackets() {
+    let read = |keys: &str| parse("a", &format!("---\n{keys}\n---\n# Title\n"));
+    assert!(read("must_not_touch: a.rs, b.rs").unwrap_err().to_string().contains("[a.rs, b.rs]"));
+    assert_eq!(with_keys("writes: ['a, b.rs']").writes.len(), 1);
+    assert_eq!(with_keys("checks: echo a, b").checks, ["echo a, b"]);
+}

@@ -30,7 +30,7 @@ pub enum LookCommand {
     #[command(after_help = "Example:\n  fleetlane ready --limit 5")]
     Ready {
         /// List only the first N
-        #[arg(long, value_name = "N")]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
         limit: Option<u32>,
     },
     /// Follow what a task waits for to its root cause, and name the command that moves it

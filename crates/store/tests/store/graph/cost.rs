@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 
+use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::{Approval, Edit, Entry, Intake, Node, Source, Wanted};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::task::Task;
 use fleetlane_store::{Error, Txn};
 
-use crate::support::{NOW, Place, admit, folder, id, task, under};
+use crate::support::{NOW, Place, admit, decision, folder, id, task, under};
 
 const SIZE: usize = 500;
 
@@ -70,7 +71,7 @@ fn cancelling_a_parent_of_many() {
     let mut store = place.open();
     let txn = store.write().unwrap();
     admit(&txn, [folder("epic", &[])].into_iter().chain((0..SIZE).map(|number| under("epic", loose(number))))).unwrap();
-    is_linear(&txn, |edit| drop(edit.cancel(&[id("epic")]).unwrap()));
+    is_linear(&txn, |edit| drop(edit.cancel(&[id("epic")], &decision(Choice::Skip)).unwrap()));
 }
 
 #[test]
@@ -91,7 +92,7 @@ fn reviving_a_whole_chain() {
     let txn = store.write().unwrap();
     let ids: Vec<_> = (0..SIZE).map(|number| loose(number).id).collect();
     admit(&txn, (0..SIZE).map(link)).unwrap();
-    txn.edit(NOW, |edit| edit.cancel(&ids)).unwrap();
+    txn.edit(NOW, |edit| edit.cancel(&ids, &decision(Choice::Skip))).unwrap();
     is_linear(&txn, |edit| drop(edit.queue(&ids, &[], &Approval::default()).unwrap()));
 }
 
