@@ -72,7 +72,7 @@ impl Run {
         let cancelled = self.order(Order::Cancel(node.id))?;
         let (lanes, others): (Vec<_>, Vec<_>) =
             cancelled.into_iter().partition(|task| self.records.fleet().lanes.get(task).is_some());
-        others.iter().for_each(|task| self.ledger.ended(task));
+        others.iter().for_each(|task| self.ledger.dropped(task));
         self.command("cancel", vec![Observation::Control(Control::Withdraw(others))])?;
         self.audit_step()?;
         lanes.iter().try_for_each(|task| self.halt(task, Case::Skip))
@@ -124,7 +124,7 @@ impl Run {
             self.world.dice.count(Case::Rework);
             let lane = self.world.truth.lane(task)?;
             (lane.halted, lane.may_begin_again) = (true, true);
-            self.ledger.ended(task);
+            self.ledger.dropped(task);
             let child = plan::task(&mut self.world.dice, &self.setting, &format!("r{}", self.tasks.len()))?;
             self.admit(vec![Task { parent: Some(task.clone()), ..child }])?;
         }

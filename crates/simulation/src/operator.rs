@@ -125,7 +125,9 @@ impl Run {
             // Like a retry, it takes the lane past the bound that it had reached.
             lane.turns.clear();
             if choice == Choice::Done {
-                self.ledger.ended(task);
+                self.ledger.dropped(task);
+            } else {
+                self.ledger.overruled(task);
             }
             self.world.dice.count(if choice == Choice::Done { Case::MarkDone } else { Case::Overrule });
         }

@@ -108,9 +108,23 @@ impl Txn<'_> {
         self.rows(nodes!("WHERE ready AND wanted ORDER BY priority, chain DESC, number"), [], read_node)
     }
 
+    /// The unfinished tasks that name a ticket. If there are none, those that have it from a finished ancestor.
     pub fn open_with_ticket(&self, ticket: &str) -> Result<u32> {
-        let sql = "SELECT count(*) FROM tasks WHERE ticket = ? AND status NOT IN ('done', 'cancelled')";
-        Ok(self.rows(sql, [ticket], |row| Ok(row.get::<_, u32>(0)?))?.into_iter().sum())
+        let own = "SELECT status FROM tasks WHERE ticket = ?";
+        let inherited = "WITH RECURSIVE heirs (id, status) AS (
+                SELECT id, status FROM tasks WHERE ticket = ?
+                UNION ALL
+                SELECT tasks.id, tasks.status FROM heirs JOIN tasks ON parent = heirs.id COLLATE BINARY
+                WHERE ticket IS NULL
+            ) SELECT status FROM heirs";
+        let count = |tasks| -> Result<u32> {
+            let sql = format!("SELECT count(*) FROM ({tasks}) WHERE status NOT IN ('done', 'cancelled')");
+            Ok(self.rows(&sql, [ticket], |row| Ok(row.get::<_, u32>(0)?))?.into_iter().sum())
+        };
+        match count(own)? {
+            0 => count(inherited),
+            open => Ok(open),
+        }
     }
 
     pub(crate) fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<TaskId>> {

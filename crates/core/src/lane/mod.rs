@@ -10,6 +10,7 @@ mod job;
 mod judge;
 mod report;
 mod setback;
+mod stage;
 mod steer;
 mod watch;
 mod ways;
@@ -25,6 +26,7 @@ use jiff::Timestamp;
 pub use job::{Job, JobKind};
 use serde::{Deserialize, Serialize};
 pub use setback::Setback;
+pub use stage::{Stage, State};
 pub use steer::{Claim, Retry};
 pub use ways::{WHY, Way};
 
@@ -93,49 +95,6 @@ pub struct Lane {
     /// An operator's command that takes effect once `pending` has reported back.
     pub interrupt: Option<Interrupt>,
     pub(crate) faults: Faults,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Stage {
-    Queued,
-    Preparing,
-    Working,
-    /// With what the worker's end already holds against it.
-    Collecting(Option<Box<Setback>>),
-    Inspecting,
-    Checking,
-    /// A check has failed. Before the lane is blamed, the base is checked alone.
-    Comparing {
-        base: Commit,
-        setback: Box<Setback>,
-    },
-    /// With the reviewers that could give no verdict, and why.
-    Reviewing {
-        silent: Vec<(String, String)>,
-    },
-    Ready,
-    Held,
-    Merged {
-        retired: bool,
-    },
-    Reported {
-        retired: bool,
-    },
-    Skipped,
-}
-
-/// The stages as users know them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum State {
-    Queued,
-    Running,
-    PrDraft,
-    Ready,
-    Merged,
-    Reported,
-    Held,
-    Skipped,
 }
 
 /// A lane's place in the pool.

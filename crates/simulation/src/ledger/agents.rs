@@ -43,7 +43,7 @@ struct Refusals {
 pub struct Worker {
     has_fallen_back: bool,
     /// The attempt and the conversation that a provider cut off.
-    cut_off: Option<(u32, Option<Conversation>)>,
+    pub cut_off: Option<(u32, Option<Conversation>)>,
 }
 
 impl Agents {

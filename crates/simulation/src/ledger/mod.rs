@@ -10,6 +10,7 @@ mod notices;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
+use fleetlane_core::control::Trigger;
 use fleetlane_core::effect::{Effect, Intent, Owner};
 use fleetlane_core::event::{Event, EventKind};
 use fleetlane_core::id::{IntentId, TaskId};
@@ -68,7 +69,19 @@ impl Ledger {
         self.forget_answers();
     }
 
-    pub fn ended(&mut self, task: &TaskId) {
+    pub fn overruled(&mut self, task: &TaskId) {
+        self.lanes.get_mut(task).into_iter().for_each(|lane| lane.worker.cut_off = None);
+    }
+
+    /// It has ended without a merge or a report, so what waited for that now waits for a decision.
+    pub fn dropped(&mut self, task: &TaskId) {
+        let awaiting =
+            self.holds.orders.values_mut().filter(|it| matches!(it, Trigger::Merged(other) if other == task));
+        awaiting.for_each(|trigger| *trigger = Trigger::Decision);
+        self.ended(task);
+    }
+
+    fn ended(&mut self, task: &TaskId) {
         self.lanes.remove(task);
         self.agents.drop_reviews(task);
         self.holds.left(task);
@@ -101,11 +114,13 @@ impl Run {
                 self.audit_hold(task)?;
             }
             EventKind::Released => self.audit_release(task)?,
-            EventKind::Reported => self.audit_passage(task, "is called reported")?,
+            EventKind::Reported => {
+                self.audit_passage(task, "is called reported")?;
+                self.ledger.ended(task);
+            }
+            EventKind::Merged => self.ledger.ended(task),
+            EventKind::Skipped => self.ledger.dropped(task),
             _ => {}
-        }
-        if matches!(kind, EventKind::Merged | EventKind::Reported | EventKind::Skipped) {
-            self.ledger.ended(task);
         }
         Ok(())
     }

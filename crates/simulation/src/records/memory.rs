@@ -132,6 +132,10 @@ impl Records for Memory {
 
     fn open_with_ticket(&mut self, ticket: &str) -> Result<u32> {
         let open = self.nodes.values().filter(|node| !node.status.is_finished());
-        Ok(open.filter(|node| node.ticket.as_deref() == Some(ticket)).count() as u32)
+        let has_it = |node: &&Node| {
+            let mut line = std::iter::successors(Some(*node), |node| self.nodes.get(node.parent.as_ref()?));
+            line.find_map(|node| node.ticket.as_deref()) == Some(ticket)
+        };
+        Ok(open.filter(has_it).count() as u32)
     }
 }

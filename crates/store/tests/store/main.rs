@@ -8,6 +8,7 @@ mod graph;
 mod model;
 mod opening;
 mod support;
+mod tickets;
 mod train;
 mod transactions;
 mod upgrade;
