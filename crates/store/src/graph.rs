@@ -108,8 +108,19 @@ impl Txn<'_> {
         self.rows(nodes!("WHERE ready AND wanted ORDER BY priority, chain DESC, number"), [], read_node)
     }
 
+    /// The unfinished tasks that name a ticket or have it from an ancestor. An open parent stands for its children.
     pub fn open_with_ticket(&self, ticket: &str) -> Result<Vec<Node>> {
-        self.rows(nodes!("WHERE ticket = ? AND status NOT IN ('done', 'cancelled')"), [ticket], read_node)
+        let sql = nodes!(
+            "WHERE status NOT IN ('done', 'cancelled') AND id IN (
+                WITH RECURSIVE heirs (id, status) AS (
+                    SELECT id, status FROM tasks WHERE ticket = ?
+                    UNION ALL
+                    SELECT tasks.id, tasks.status FROM heirs JOIN tasks ON parent = heirs.id COLLATE BINARY
+                    WHERE ticket IS NULL AND heirs.status IN ('done', 'cancelled')
+                ) SELECT id FROM heirs
+            )"
+        );
+        self.rows(sql, [ticket], read_node)
     }
 
     pub(crate) fn ids(&self, sql: &str, params: impl Params) -> Result<Vec<TaskId>> {
