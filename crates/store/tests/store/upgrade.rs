@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use fleetlane_core::control::Control;
 use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::{Entry, Intake, Source, Wanted};
+use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Stage;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
@@ -91,9 +92,11 @@ fn the_lanes_of_an_older_store_go_on_and_land() {
                 let choices = open.map(|dispute| Control::Decide(dispute.tasks[0].clone(), decision(Choice::Choose)));
                 let answers = choices.chain([Control::Resume(decision(Choice::Resume))]).map(Observation::Control);
                 // The retries come first, since an answer may release their lanes.
-                seen.extend(
-                    fleet.lanes.select(|lane| lane.stage == Stage::Held).iter().map(|task| retry(reader, task)),
-                );
+                let release = |task: &TaskId| Control::Decide(task.clone(), decision(Choice::Release));
+                seen.extend(fleet.lanes.select(|lane| lane.stage == Stage::Held).iter().map(|task| {
+                    let is_ordered = fleet.orders_of(task).next().is_some();
+                    if is_ordered { Observation::Control(release(task)) } else { retry(reader, task) }
+                }));
                 seen.extend(answers.chain([Observation::Recheck { asked: true }]));
             }
             txn.step(seen, NOW).unwrap().unwrap();
