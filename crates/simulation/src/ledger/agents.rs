@@ -132,7 +132,12 @@ impl Run {
                 Ok(())
             }
             Effect::Work(work) => {
-                let overtaken = known.and_then(|it| it.reviews.first());
+                // A review whose checkout has failed for good waits no more.
+                let is_given_up = |(task, name): &&(TaskId, String)| {
+                    let stage = self.records.fleet().lanes.get(task).map(|lane| &lane.stage);
+                    matches!(stage, Some(Stage::Reviewing { silent }) if silent.iter().any(|(role, _)| role == name))
+                };
+                let overtaken = known.and_then(|it| it.reviews.iter().find(|review| !is_given_up(review)));
                 ensure!(overtaken.is_none(), "a worker of {agent} starts before its review {overtaken:?}");
                 ensure!(self.ledger.agents.paused_until <= now, "{} gets a worker during a pause", work.task);
                 self.audit_worker(work)
