@@ -19,7 +19,12 @@ impl Viewer<'_> {
                     Way::new(format!("queue {id} --distinct"), "lets both run").after("if they differ"),
                 ])
             }
-            (Status::Queued, None) if let Some(standing) = self.standing_foreseen(id) => standing,
+            (Status::Queued, None)
+                if !node.is_folder()
+                    && let Some(standing) = self.standing_foreseen(id) =>
+            {
+                standing
+            }
             _ if node.is_ready()
                 && let Some((number, campaign)) = &self.campaign
                 && let Err(refusal) = campaign.admits(id, self.graph.txn.is_member(*number, id)?, None) =>

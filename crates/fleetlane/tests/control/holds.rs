@@ -134,6 +134,7 @@ fn a_hold_on_a_parent_covers_its_children_and_outlasts_a_stop() {
     w.add();
     w.say("hold epic --why 'Not this week'", 0);
     w.say("run", 3);
+    assert_eq!(w.subjects(), ["epic"]);
     w.say("retry epic", 3);
     w.say("stop --all", 0);
     w.say("retry a b", 0);

@@ -1,5 +1,7 @@
 //! `decisions`: the operator's inbox. It is derived from the records, so it cannot go stale.
 
+mod orders;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use fleetlane_core::control::Dispute;
@@ -11,6 +13,7 @@ use fleetlane_core::lane::{Cause, Hold, Lane, WHY, Way};
 use fleetlane_core::task::Status;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
+use orders::{of_followers, of_orders};
 use serde::Serialize;
 
 use super::look::explain_refusals;
@@ -71,10 +74,12 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
     decisions.extend(of_campaign(txn, &nodes)?);
     let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
     explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
+    tasks.retain(|task| fleet.orders_of(&task.id).next().is_none());
     decisions.extend(of_tasks(tasks));
     decisions.extend(of_worktrees(viewer.kept_worktrees()));
     let waiters = Waiters::among(&all, fleet);
-    decisions.extend(of_stalled(fleet, &waiters, is_conducted(&home.data)?));
+    decisions.extend(of_orders(fleet, &waiters, is_conducted(&home.data)?));
+    decisions.extend(of_followers(fleet, &waiters));
     decisions.iter_mut().for_each(|asked| asked.waiting = waiters.behind(&asked.tasks));
     decisions.sort_by_key(|asked| std::cmp::Reverse(asked.tasks.len().max(1) + asked.waiting));
     Ok(Inbox { decisions, record: with_record.then(|| txn.decisions(0, None)).transpose()? })
@@ -112,35 +117,6 @@ fn of_controls(txn: &Txn, fleet: &Fleet) -> Result<Vec<Asked>> {
     Ok(found)
 }
 
-/// Holds that would end by themselves, if they were not in a circle or anything looked at them.
-fn of_stalled(fleet: &Fleet, waiters: &Waiters, is_conducted: bool) -> Vec<Asked> {
-    let (controls, mut found) = (&fleet.common.controls, Vec::new());
-    let circle = |tasks: &[TaskId], other: &TaskId| {
-        waiters.of(tasks).contains(other).then(|| format!("{other} cannot merge before {}.", some_of(tasks)))
-    };
-    for (on, order) in &controls.orders {
-        let tasks: Vec<_> = order.tasks(on).filter(|task| waiters.is_work(task)).cloned().collect();
-        let (evidence, options) = match order.trigger.awaited() {
-            Some(other) => (circle(&tasks, other), vec![Way::release(on)]),
-            None => {
-                let is_unwatched = order.trigger.needs_a_look() && !is_conducted && !tasks.is_empty();
-                let look = order.last_look.as_ref().map(|look| format!(", and {look}")).unwrap_or_default();
-                (is_unwatched.then(|| format!("No conductor is looking{look}")), Way::out_of_order(on, &order.trigger))
-            }
-        };
-        let asked = evidence.map(|evidence| Asked::new(on, format!("held {}", order.reason()), evidence, options));
-        found.extend(asked.map(|asked| Asked { tasks, ..asked }));
-    }
-    for lane in fleet.lanes.values() {
-        let Some(Hold { cause: Cause::Follows(leader), reason, .. }) = lane.hold() else { continue };
-        let tasks = vec![lane.task.clone()];
-        let way = Way::new(format!("skip {leader} {WHY}"), "drops that task, and the choice with it");
-        let asked = circle(&tasks, leader).map(|evidence| Asked::new(&lane.task, reason, evidence, vec![way]));
-        found.extend(asked.map(|asked| Asked { tasks, ..asked }));
-    }
-    found
-}
-
 fn of_dispute(txn: &Txn, fleet: &Fleet, dispute: &Dispute) -> Result<Asked> {
     let has_work = |task: &TaskId| fleet.lanes.get(task).is_some_and(|lane| !lane.is_new());
     let mut tasks = dispute.tasks.clone();
@@ -159,10 +135,12 @@ fn of_dispute(txn: &Txn, fleet: &Fleet, dispute: &Dispute) -> Result<Asked> {
 }
 
 fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
-    let is_asked_above = |cause: &Cause| matches!(cause, Cause::Refused { .. } | Cause::TicketOpen | Cause::Disputed);
+    let is_asked_elsewhere = |cause: &Cause| {
+        matches!(cause, Cause::Refused { .. } | Cause::TicketOpen | Cause::Disputed | Cause::Ordered(_))
+    };
     let held = fleet.lanes.values().filter_map(|lane| Some((lane, lane.hold()?)));
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (lane, hold) in held.filter(|(_, hold)| hold.cause.needs_a_person() && !is_asked_above(&hold.cause)) {
+    for (lane, hold) in held.filter(|(_, hold)| hold.cause.needs_a_person() && !is_asked_elsewhere(&hold.cause)) {
         let key = match (&hold.cause, hold.cause.shared_subject()) {
             (Cause::RedBase { .. } | Cause::Instructions, shared) => (shared, lane.gates.target()),
             (Cause::Stopped, _) => (Some("stopped".to_owned()), String::new()),
@@ -184,9 +162,7 @@ fn of_alike(shared: Option<String>, lanes: &[(&Lane, &Hold)]) -> Option<Asked> {
         _ => [hold.ways(lane), hold.other_ways(lane)].concat(),
     };
     let subject = if tasks.len() > 1 { shared } else { hold.cause.shared_subject() };
-    let question =
-        if matches!(hold.cause, Cause::Ordered(_)) { format!("held {}", hold.reason) } else { hold.reason.clone() };
-    let asked = Asked::new(subject.unwrap_or(lane.task.to_string()), question, evidence_of(lane, hold), options);
+    let asked = Asked::new(subject.unwrap_or(lane.task.to_string()), &hold.reason, evidence_of(lane, hold), options);
     Some(Asked { tasks, since: Some(hold.since), ..asked })
 }
 
