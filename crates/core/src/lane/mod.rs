@@ -226,7 +226,7 @@ impl Lane {
 
     /// Whether it counts towards `limits.lanes`.
     pub fn is_under_way(&self) -> bool {
-        let is_seated = self.worktree.as_ref().is_some_and(|seat| !seat.kept);
+        let is_seated = self.worktree.as_ref().is_some_and(|seat| !seat.kept && !seat.releasing);
         self.is_moving() && (self.stage != Stage::Queued || is_seated || self.assignment.keeps_turn)
     }
 

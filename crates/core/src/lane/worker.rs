@@ -81,7 +81,9 @@ impl Step<'_> {
             lane.conflicted.extend(merged.conflicts.iter().cloned());
             lane.assignment.conflicts = Some(merged.conflicts);
         }
-        let needs_worker = !lane.assignment.merge_only || lane.assignment.conflicts.iter().flatten().next().is_some();
+        let Assignment { merge_only, was_cut_off, conflicts, .. } = &lane.assignment;
+        // A worker that was cut off may have left conflicts half resolved, which git then no longer reports.
+        let needs_worker = !merge_only || *was_cut_off || conflicts.iter().flatten().next().is_some();
         lane.stage = if needs_worker { Stage::Working } else { Stage::Collecting(None) };
     }
 
