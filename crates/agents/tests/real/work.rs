@@ -128,15 +128,15 @@ fn bypass_writes_anywhere(agent: &str) {
 }
 
 #[test]
-fn a_stopped_claude_job_resumes_and_its_cost_is_counted_then() {
+fn a_stopped_claude_job_gets_an_estimate_that_its_resumption_corrects() {
     let world = World::new();
     world.model.turns(MODEL, [vec![Step::run("kill -TERM $PPID; tail -f /dev/null")], vec![Step::say("Back.")]]);
     let stopped = world.run(&role("claude"), &NEW, "First.");
     let resumed = world.run(&role("claude"), &stopped.resume(), "Second.");
     assert_eq!((stopped.succeeded, resumed.account.last_words.as_deref()), (false, Some("Back.")));
     assert_eq!([stopped.account.usage, resumed.account.usage].map(tokens), [[100, 20, 10]; 2]);
-    assert!(stopped.account.usage.cost_usd == 0.0 && resumed.account.usage.cost_usd > 0.0);
-    assert_eq!(resumed.account.usage.cost_usd, resumed.conversation().usage.cost_usd);
+    let [estimate, rest] = [stopped.account.usage.cost_usd, resumed.account.usage.cost_usd];
+    assert!(estimate > 0.0 && (estimate + rest - resumed.conversation().usage.cost_usd).abs() < 1e-9);
 }
 
 #[test]
