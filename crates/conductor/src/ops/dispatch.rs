@@ -30,8 +30,7 @@ pub fn dispatch(home: &mut Home, ids: &[String], excuse: Option<&str>) -> Result
     claimer.config()?;
     let dispatched: Vec<Dispatched> = home.change(|txn| {
         let mut nodes = if ids.is_empty() { in_campaign(txn, txn.ready(None)?)? } else { find_families(txn, ids)? };
-        let is_waiting =
-            |lane: &Lane| excuse.is_some() && lane.hold().is_some_and(|hold| hold.cause == Cause::Instructions);
+        let is_waiting = |lane: &Lane| excuse.is_some() && lane.is_held_for(&Cause::Instructions);
         let mut excused = txn.fleet()?.lanes.select(is_waiting);
         if ids.is_empty() {
             nodes.extend(excused.iter().filter_map(|task| txn.node(task).transpose()).collect::<Result<Vec<_>, _>>()?);

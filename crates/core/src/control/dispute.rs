@@ -121,8 +121,7 @@ impl Step<'_> {
 
     pub(super) fn collide(&mut self, tasks: Vec<TaskId>, decision: &Decision) -> Result<(), Refusal> {
         if let Some(task) = tasks.iter().find(|task| self.fleet.is_landing(task)) {
-            let hint = format!("`fleetlane show {task}` tells where it stands");
-            return Err(Refusal { message: format!("it is too late to hold {task}"), hint });
+            return Err(super::too_late_to_hold(task));
         }
         tasks.iter().for_each(|task| self.record(task, decision.clone(), "recorded a collision"));
         self.open_dispute(Dispute::new(Kind::Approach, &decision.why, tasks, self.now));

@@ -77,6 +77,11 @@ pub enum Control {
     Unclaimable(TaskId, String),
 }
 
+fn too_late_to_hold(task: &TaskId) -> Refusal {
+    let hint = format!("`fleetlane show {task}` tells where it stands");
+    Refusal { message: format!("it is too late to hold {task}"), hint }
+}
+
 impl Step<'_> {
     pub(crate) fn controls(&mut self) -> &mut Controls {
         &mut self.fleet.common.controls

@@ -102,8 +102,7 @@ impl Step<'_> {
         let is_past =
             |task: &&TaskId| fleet.is_landing(task) || fleet.lanes.get(task).is_some_and(|it| it.is_finished());
         if let Some(task) = order.tasks(on).find(is_past) {
-            let hint = format!("`fleetlane show {task}` tells where it stands");
-            return Err(Refusal { message: format!("it is too late to hold {task}"), hint });
+            return Err(super::too_late_to_hold(task));
         }
         if let Trigger::Merged(other) = &order.trigger
             && let awaited = fleet.awaited_by(other)
@@ -161,7 +160,7 @@ impl Step<'_> {
     /// Keeps the evidence with the lane's hold, if it has that one.
     fn let_go(&mut self, task: &TaskId, trigger: Trigger, state: HoldState, by: &str) {
         let lane = self.fleet.lanes.get(task).filter(|lane| lane.interrupt.is_none());
-        let is_held = lane.and_then(|lane| lane.hold()).is_some_and(|hold| hold.cause == Cause::Ordered(trigger));
+        let is_held = lane.is_some_and(|lane| lane.is_held_for(&Cause::Ordered(trigger)));
         if is_held {
             self.with_lane(task, |step, lane| step.requeue(lane, state, by));
         }

@@ -106,8 +106,12 @@ impl fmt::Display for Way {
 }
 
 impl Lane {
+    pub fn is_held_for(&self, cause: &Cause) -> bool {
+        self.hold().is_some_and(|hold| hold.cause == *cause)
+    }
+
     pub fn was_stopped(&self) -> bool {
-        self.hold().is_some_and(|hold| hold.cause == Cause::Stopped)
+        self.is_held_for(&Cause::Stopped)
     }
 }
 

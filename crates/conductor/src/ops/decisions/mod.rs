@@ -86,7 +86,7 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
 }
 
 fn held_by(fleet: &Fleet, cause: &Cause) -> Vec<TaskId> {
-    fleet.lanes.select(|lane| lane.hold().is_some_and(|hold| hold.cause == *cause))
+    fleet.lanes.select(|lane| lane.is_held_for(cause))
 }
 
 /// These need an answer whether or not a lane is held for them yet.

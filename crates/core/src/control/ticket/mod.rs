@@ -156,9 +156,8 @@ impl Step<'_> {
 
     /// A no also reaches a lane that was let through earlier, and has not had its brief yet.
     fn tell_lanes(&mut self, id: &String, is_against: bool, text: &str) {
-        let is_held = |lane: &Lane| lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
         let cares = |lane: &Lane| {
-            let waits = !lane.has_its_ticket && (lane.stage == Stage::Preparing || is_held(lane));
+            let waits = !lane.has_its_ticket && (lane.stage == Stage::Preparing || lane.is_held_for(&Cause::Ticket));
             let is_unbriefed = is_against && lane.is_new() && !lane.is_finished() && !lane.waives_its_ticket;
             lane.gates.ticket_key().as_ref() == Some(id) && (waits || is_unbriefed)
         };
@@ -167,7 +166,7 @@ impl Step<'_> {
                 lane.has_its_ticket = !is_against;
                 if is_against && lane.stage == Stage::Preparing && !lane.is_busy() {
                     step.hold(lane, Cause::Ticket, text.to_owned(), "");
-                } else if !is_against && is_held(lane) && lane.interrupt.is_none() {
+                } else if !is_against && lane.is_held_for(&Cause::Ticket) && lane.interrupt.is_none() {
                     step.resume(lane, text);
                 }
             });
@@ -182,8 +181,7 @@ impl Step<'_> {
             let lanes = || {
                 self.fleet.lanes.values().filter(|it| !it.is_finished() && it.gates.ticket_key().as_ref() == Some(&id))
             };
-            let is_held = |lane: &Lane| lane.hold().is_some_and(|hold| hold.cause == Cause::Ticket);
-            let is_awaited = lanes().any(|lane| is_unverified || is_held(lane));
+            let is_awaited = lanes().any(|lane| is_unverified || lane.is_held_for(&Cause::Ticket));
             match ticket.closing {
                 // A lane that is not at its brief yet asks for itself, and the no stands until then.
                 false if !is_awaited && lanes().any(Lane::lacks_its_ticket) => {}
