@@ -8,6 +8,7 @@ mod conduct;
 pub mod demo;
 mod error;
 mod execute;
+mod forge;
 mod home;
 pub mod init;
 mod intake;

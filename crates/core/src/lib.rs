@@ -9,6 +9,7 @@ pub mod event;
 mod faults;
 pub mod fleet;
 pub mod forecast;
+pub mod forge;
 pub mod gate;
 pub mod graph;
 pub mod id;

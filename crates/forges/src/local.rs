@@ -85,7 +85,7 @@ impl Local {
         let parents: &[&Sha] = match lane.method {
             // If the base was rewound, the lane's history would bring back the commits that were taken off it.
             MergeMethod::Merge if self.0.contains(base, &lane.base_sha)? => &[last, &lane.head],
-            MergeMethod::Merge | MergeMethod::Squash => &[last],
+            _ => &[last],
         };
         let message = format!("{}\n\nTask: {}\n", lane.title.replace(char::is_control, " "), lane.task);
         Ok(Coupling::Coupled(Commit { sha: self.0.commit_tree(&tree, parents, &message, sign)?, tree }))

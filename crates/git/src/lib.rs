@@ -9,6 +9,7 @@ mod files;
 mod index;
 mod locks;
 mod merge;
+mod remote;
 mod repo;
 mod status;
 pub mod worktree;

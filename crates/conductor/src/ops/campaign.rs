@@ -37,7 +37,7 @@ pub fn start_campaign(home: &mut Home, goal: &str, ids: &[String]) -> Result<Opt
         let hint = "say it in quotes, before the ids: fleetlane campaign start \"Ship OAuth login\" oauth";
         return Err(Error::usage(format!("{goal:?} is no goal"), hint));
     }
-    let (until, decision) = (home.config()?.until, decision(&home.repo, Choice::Scope, goal));
+    let (until, decision) = (home.config()?.until(), decision(&home.repo, Choice::Scope, goal));
     home.change_graph(|txn| {
         if let Some((_, campaign)) = txn.campaign()? {
             let message = format!("a campaign is under way: {}", gist(&campaign.goal));

@@ -19,6 +19,8 @@ pub struct Limits {
     pub check_retries: u32,
     #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
     pub timeout: Duration,
+    #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
+    pub forge_wait: Duration,
     pub budget: Budget,
 }
 
@@ -42,6 +44,7 @@ impl Default for Limits {
             review_rounds: two,
             check_retries: 0,
             timeout: Duration::from_secs(3600),
+            forge_wait: Duration::from_secs(3600),
             budget: Budget::default(),
         }
     }

@@ -2,6 +2,7 @@
 
 mod budget;
 mod commands;
+mod forge;
 mod limits;
 mod repos;
 mod role;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 pub use budget::Budget;
 pub use commands::{Notify, Tracker};
+pub use forge::{Forge, Hosted};
 pub use limits::Limits;
 pub use repos::Repository;
 pub use role::{Permissions, Role, Runner};
@@ -32,8 +34,17 @@ pub struct Config {
     pub base: String,
     #[serde(default)]
     pub forge: Forge,
-    #[serde(default)]
-    pub until: Until,
+    #[serde(default = "default_remote")]
+    pub remote: String,
+    forge_url: Option<String>,
+    forge_repo: Option<String>,
+    #[serde(default, deserialize_with = "some_list")]
+    required_checks: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "list")]
+    ready_checks: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    ignore_checks: Vec<String>,
+    until: Option<Until>,
     #[serde(default)]
     pub merge: MergeMethod,
     // Optional only here, so that a misspelt key is reported before the missing one. `parse` requires both.
@@ -71,11 +82,8 @@ fn default_base() -> String {
     "main".to_owned()
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Forge {
-    #[default]
-    Local,
+fn default_remote() -> String {
+    "origin".to_owned()
 }
 
 /// A lane's terminal condition.
@@ -84,6 +92,8 @@ pub enum Forge {
 pub enum Until {
     #[default]
     Merged,
+    /// Its pull request is open, ready and green, and a person merges it.
+    PrOpenGreen,
     /// A workflow's choice, and never a repository's.
     Reported,
 }
@@ -94,6 +104,17 @@ pub enum MergeMethod {
     #[default]
     Squash,
     Merge,
+    Rebase,
+}
+
+impl MergeMethod {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Squash => "squash",
+            Self::Merge => "merge",
+            Self::Rebase => "rebase",
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -145,7 +166,8 @@ impl Config {
         if self.reviewers.is_none() {
             return Err("`reviewers` is missing: list the roles that review, or write `reviewers = []`".into());
         }
-        if self.until == Until::Reported {
+        self.validate_forge()?;
+        if self.until == Some(Until::Reported) {
             return Err("`until = \"reported\"` would land nothing: it belongs in a workflow".into());
         }
         if self.checks().iter().any(|check| check.trim().is_empty()) {

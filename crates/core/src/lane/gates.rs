@@ -88,7 +88,7 @@ impl Gates {
             base: config.base.clone(),
             needs: Vec::new(),
             merge: config.merge,
-            until: if workflow.reports() { Until::Reported } else { config.until },
+            until: if workflow.reports() { Until::Reported } else { config.until() },
             workflow,
             criteria: task.criteria.len(),
             fallback: builder.role.fallback.as_deref().map(named).transpose()?,

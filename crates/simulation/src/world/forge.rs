@@ -63,7 +63,7 @@ impl World {
             return Ok(coupling);
         }
         let parents = match lane.method {
-            MergeMethod::Squash => vec![*last],
+            MergeMethod::Squash | MergeMethod::Rebase => vec![*last],
             MergeMethod::Merge => vec![*last, head],
         };
         *last = self.git.commit(parents, tree);
