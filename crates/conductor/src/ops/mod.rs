@@ -2,6 +2,7 @@
 
 mod add;
 mod campaign;
+mod checkout;
 mod clean;
 mod control;
 mod decisions;
@@ -31,7 +32,7 @@ pub use dispatch::{Dispatched, dispatch};
 pub use dry_run::{DryRun, Turn, dry_run};
 pub use edit::{Fields, Revision, edit, task_file};
 pub use events::{Logged, events};
-pub use import::{Format, Imported, export, import};
+pub use import::{Format, Imported, export, import, import_issues};
 pub use logs::{LogSink, logs};
 pub use look::{Diff, Shown, diff, ready, show};
 pub use outlook::{notices, outlook};

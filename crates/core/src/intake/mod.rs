@@ -1,22 +1,25 @@
-//! Tasks that come from elsewhere: another tracker's file, an export, or a shaper's answer.
+//! Tasks that come from elsewhere: another tracker's file, a forge's issues, an export, or a shaper's answer.
 
+mod backlog;
 pub mod beads;
 pub mod export;
+pub mod issues;
 pub mod plan;
 
+pub use backlog::{Backlog, Tally};
 use serde::de::DeserializeOwned;
 
 use crate::graph::Entry;
 use crate::task::TaskFileError;
 
-/// How to take a file's tasks in.
+/// How to take tasks in.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub queue: bool,
     pub as_is: bool,
 }
 
-/// An entry, and the line that it was on.
+/// An entry, and the line that it was on, or its issue's number.
 pub type Line = (usize, Entry);
 
 /// The records of a JSON Lines file, each with its line.

@@ -4,9 +4,10 @@ use std::io::Write;
 
 use fleetlane_conductor::ops::{self, Add, Format, Objective, Queue};
 use fleetlane_conductor::{Home, Result};
+use fleetlane_core::forge::Selection;
 use fleetlane_core::intake::Options;
 
-use super::args::{ImportCommand, TaskCommand};
+use super::args::{ImportCommand, ImportOptions, IssueArgs, TaskCommand};
 use super::edit::edit;
 use crate::render::{self, DIM, Exit, Output, Tasks};
 
@@ -28,14 +29,7 @@ pub fn perform(command: TaskCommand, out: Output, home: &mut Home) -> Result<Exi
         }
         TaskCommand::Edit(arguments) => edit(out, home, *arguments),
         TaskCommand::Cancel { ids, why } => cancel(out, home, &ids, &why),
-        TaskCommand::Import(command) => {
-            let (format, from) = match command {
-                ImportCommand::Beads(from) => (Format::Beads, from),
-                ImportCommand::Fleetlane(from) => (Format::Fleetlane, from),
-            };
-            let imported = ops::import(home, format, &from.file, Options { queue: from.queue, as_is: from.as_is })?;
-            out.print(&imported, |page| page.imported(&imported))
-        }
+        TaskCommand::Import(command) => import(out, home, command),
         TaskCommand::Export => export(out, home),
     }
 }
@@ -49,6 +43,21 @@ pub fn cancel(out: Output, home: &mut Home, ids: &[String], why: &str) -> Result
             page.tasks(2, &cancelled.left_waiting);
         }
     })
+}
+
+fn import(out: Output, home: &mut Home, command: ImportCommand) -> Result<Exit> {
+    let options = |ImportOptions { queue, as_is }| Options { queue, as_is };
+    let (imported, unit) = match command {
+        ImportCommand::Beads(from) => (ops::import(home, Format::Beads, &from.file, options(from.options))?, "record"),
+        ImportCommand::Fleetlane(from) => {
+            (ops::import(home, Format::Fleetlane, &from.file, options(from.options))?, "line")
+        }
+        ImportCommand::Issues(IssueArgs { numbers, labels, milestone, repo, options: flags }) => {
+            let selection = Selection { numbers, labels, milestone };
+            (ops::import_issues(home, repo.as_deref(), &selection, options(flags))?, "issue")
+        }
+    };
+    out.print(&imported, |page| page.imported(&imported, unit))
 }
 
 fn export(out: Output, home: &mut Home) -> Result<Exit> {

@@ -86,11 +86,12 @@ impl Page {
         self.line(format!("Next: {next}"));
     }
 
-    pub fn imported(&mut self, imported: &Imported) {
+    /// `unit` is what the source consists of.
+    pub fn imported(&mut self, imported: &Imported, unit: &str) {
         let Imported { added, updated, unchanged, kept, cancelled, statuses, without_criteria, twins, tally } =
             imported;
         let tasks = count(statuses.values().sum(), "task");
-        let of = tally.as_ref().map(|tally| format!(" from {}", count(tally.records, "record"))).unwrap_or_default();
+        let of = tally.as_ref().map(|tally| format!(" from {}", count(tally.records, unit))).unwrap_or_default();
         let and_kept = if kept.is_empty() { String::new() } else { format!(", {} kept", kept.len()) };
         self.line(format!("{tasks}{of}: {added} added, {updated} updated, {unchanged} unchanged{and_kept}"));
         let listed = |ids: &[_], what| {
@@ -103,6 +104,7 @@ impl Page {
             let lines: Vec<_> = tally.lines_without_id.iter().map(|line| format!("line {line}")).collect();
             facts.extend([
                 ("drafts by status", counts(&tally.parked)),
+                ("brought in", listed(&tally.blockers, "outside the selection, which it waits for")),
                 ("left out", counts(&tally.left_out)),
                 ("no usable id", if lines.is_empty() { String::new() } else { some_of(&lines) }),
                 ("fields as notes", counts(&tally.fields_as_notes)),

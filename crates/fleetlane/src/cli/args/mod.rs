@@ -9,7 +9,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 pub use control::{CampaignCommand, ControlCommand};
 pub use lanes::{Decided, LaneCommand, Until};
 pub use looks::{Diagram, LookCommand, Part};
-pub use tasks::{EditArgs, ImportCommand, TaskCommand};
+pub use tasks::{EditArgs, ImportCommand, ImportOptions, IssueArgs, TaskCommand};
 
 const OVERVIEW: &str = "\
 Example:

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::paths::Pattern;
@@ -83,7 +84,10 @@ pub enum TaskCommand {
         why: String,
     },
     /// Bring a backlog in, as drafts unless --queue
-    #[command(subcommand, after_help = "Example:\n  fleetlane import beads .beads/issues.jsonl --queue")]
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  fleetlane import issues --label ready\n  fleetlane import beads .beads/issues.jsonl --queue"
+    )]
     Import(ImportCommand),
     /// Print the graph as JSON Lines
     #[command(after_help = "Example:\n  fleetlane export > graph.jsonl")]
@@ -95,6 +99,11 @@ pub enum ImportCommand {
     /// From a beads file
     #[command(after_help = "Example:\n  fleetlane import beads .beads/issues.jsonl --queue --as-is")]
     Beads(ImportArgs),
+    /// From the issues on the repository's forge: all open ones, unless some are chosen
+    #[command(
+        after_help = "Examples:\n  fleetlane import issues 12 14\n  fleetlane import issues --label ready --milestone v2 --queue"
+    )]
+    Issues(IssueArgs),
     /// From what `fleetlane export` printed
     #[command(after_help = "Example:\n  fleetlane import fleetlane graph.jsonl --queue")]
     Fleetlane(ImportArgs),
@@ -104,6 +113,35 @@ pub enum ImportCommand {
 pub struct ImportArgs {
     /// JSON Lines; - is standard input
     pub file: PathBuf,
+    #[command(flatten)]
+    pub options: ImportOptions,
+}
+
+#[derive(Args)]
+pub struct IssueArgs {
+    /// 12 or '#12'
+    #[arg(value_name = "NUMBER", value_parser = issue_number, conflicts_with_all = ["labels", "milestone"])]
+    pub numbers: Vec<u64>,
+    /// Only those with this label; repeat it to require more
+    #[arg(long = "label", value_name = "LABEL", value_parser = NonEmptyStringValueParser::new())]
+    pub labels: Vec<String>,
+    /// Only those of this milestone, by its title or its number
+    #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+    pub milestone: Option<String>,
+    /// From this one of [repos.*]
+    #[arg(long, value_name = "NAME")]
+    pub repo: Option<String>,
+    #[command(flatten)]
+    pub options: ImportOptions,
+}
+
+fn issue_number(text: &str) -> Result<u64, &'static str> {
+    let number = text.strip_prefix('#').unwrap_or(text).parse().ok();
+    number.filter(|number| (1..1 << 31).contains(number)).ok_or("give an issue's number, such as 12")
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct ImportOptions {
     /// Queue the open tasks
     #[arg(long)]
     pub queue: bool,

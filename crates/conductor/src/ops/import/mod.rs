@@ -1,5 +1,7 @@
 //! `import` and `export`.
 
+mod issues;
+
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
@@ -7,16 +9,19 @@ use std::path::Path;
 use fleetlane_core::event::{Event, EventKind};
 use fleetlane_core::graph::{Admitted, Entry, Intake, Source, Wanted};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::intake::beads::{self, Tally};
+use fleetlane_core::intake::beads;
 use fleetlane_core::intake::export::{self, Exported};
-use fleetlane_core::intake::{Line, Options};
+use fleetlane_core::intake::{Backlog, Line, Options, Tally};
 use fleetlane_core::task::{Status, Task};
 use fleetlane_store::Txn;
+pub use issues::import_issues;
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::intake::{self, GraphFailure};
 use crate::{Error, Home, Result};
+
+const NOTHING: &str = "nothing was imported";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -29,11 +34,11 @@ pub struct Imported {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
-    /// They differ from the file, and were started, finished or changed here.
+    /// They differ from their source, and were started, finished or changed here.
     pub kept: Vec<TaskId>,
     /// They have been deleted in the other tracker.
     pub cancelled: Vec<TaskId>,
-    /// Of the file's tasks, as they are now.
+    /// Of the source's tasks, as they are now.
     pub statuses: BTreeMap<Status, usize>,
     pub without_criteria: Vec<TaskId>,
     pub twins: Vec<TaskId>,
@@ -43,7 +48,7 @@ pub struct Imported {
 
 /// `path` may be `-`, for standard input.
 pub fn import(home: &mut Home, format: Format, path: &Path, options: Options) -> Result<Imported> {
-    read_and_store(home, format, path, options).map_err(|error| error.after("nothing was imported"))
+    read_and_store(home, format, path, options).map_err(|error| error.after(NOTHING))
 }
 
 fn read_and_store(home: &mut Home, format: Format, path: &Path, options: Options) -> Result<Imported> {
@@ -55,16 +60,28 @@ fn read_and_store(home: &mut Home, format: Format, path: &Path, options: Options
     read.map_err(|error| Error::usage(format!("{name}: {error}"), "name a file, such as .beads/issues.jsonl"))?;
     let text = intake::text(&name, bytes)?;
     let malformed = |error| Error::usage(format!("{name}: {error}"), "correct that, and import the file again");
-    let (lines, tombstones, tally, from) = match format {
-        Format::Fleetlane => (export::read(&text, options).map_err(malformed)?, Vec::new(), None, Intake::Export),
-        Format::Beads => {
-            let backlog = beads::read(&text, options).map_err(malformed)?;
-            (backlog.entries, backlog.tombstones, Some(backlog.tally), Intake::Tracker)
-        }
+    let (backlog, from) = match format {
+        Format::Fleetlane => (
+            Backlog { entries: export::read(&text, options).map_err(malformed)?, ..Backlog::default() },
+            Intake::Export,
+        ),
+        Format::Beads => (beads::read(&text, options).map_err(malformed)?, Intake::Tracker),
     };
     drop(text);
-    let origin = |(line, entry): &Line| (entry.task.id.clone(), format!("{name}: line {line}"));
-    let origins: Vec<_> = lines.iter().map(origin).collect();
+    take_in(home, backlog, from, &name, |line| format!("{name}: line {line}"))
+}
+
+/// `place` tells where in the source `name` an entry was.
+fn take_in(
+    home: &mut Home,
+    backlog: Backlog,
+    from: Intake,
+    name: &str,
+    place: impl Fn(usize) -> String,
+) -> Result<Imported> {
+    let Backlog { entries: lines, tombstones, tally } = backlog;
+    let tally = (from == Intake::Tracker).then_some(tally);
+    let origins: Vec<_> = lines.iter().map(|(line, entry): &Line| (entry.task.id.clone(), place(*line))).collect();
     for ((_, entry), (_, origin)) in lines.iter().zip(&origins) {
         intake::vet(origin, entry.task.texts())?;
     }
@@ -83,11 +100,11 @@ fn read_and_store(home: &mut Home, format: Format, path: &Path, options: Options
 }
 
 fn store(txn: &Txn, entries: Vec<Entry>, from: Intake, mut imported: Imported) -> Result<Imported, GraphFailure> {
-    let in_the_file = entries.len() - imported.cancelled.len();
+    let in_the_source = entries.len() - imported.cancelled.len();
     txn.edit(Timestamp::now(), |edit| {
         let admission = edit.admit(entries, from)?;
         imported.tally.iter_mut().for_each(|tally| tally.add(admission.loosened));
-        for (id, result) in admission.results.into_iter().take(in_the_file) {
+        for (id, result) in admission.results.into_iter().take(in_the_source) {
             let Some(node) = edit.node(&id)? else { continue };
             *imported.statuses.entry(node.status).or_default() += 1;
             if node.status.is_unclaimed() {
