@@ -1,9 +1,14 @@
 //! Where lanes land. A forge carries out what the core has decided and reports facts; it has no policy.
 
+mod gitea;
 mod host;
+mod http;
 mod local;
+mod token;
+mod wire;
 
 use fleetlane_core::effect::Couple;
+use fleetlane_core::forge::{Address, Kind};
 use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::Outcome;
 use fleetlane_git::Result;
@@ -11,8 +16,19 @@ pub use host::{Answer, Host, Merge, NewPull, Proposal};
 pub use local::Local;
 
 /// Finds the token, and makes no request.
-pub fn connect(address: &fleetlane_core::forge::Address) -> Answer<Box<dyn Host>> {
-    Err(fleetlane_core::forge::Trouble::Denied(format!("{} is not supported yet", address.kind)))
+pub fn connect(address: &Address) -> Answer<Box<dyn Host>> {
+    connect_in(address, &|name| std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
+}
+
+/// As `connect`, with the token's variables, and the `PATH` that has `gh`, taken from `variable`.
+pub fn connect_in(address: &Address, variable: &dyn Fn(&str) -> Option<String>) -> Answer<Box<dyn Host>> {
+    let server = http::Server::of(address)?;
+    let token = token::Token::find(&server, variable)?;
+    let client = http::Client::new(server, token);
+    Ok(match address.kind {
+        Kind::Gitea => Box::new(gitea::Gitea::new(address, client)),
+        Kind::GitHub => return Err(fleetlane_core::forge::Trouble::Denied("GitHub is not supported yet".into())),
+    })
 }
 
 pub trait Forge: Send + Sync {
