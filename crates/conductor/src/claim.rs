@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use fleetlane_core::config::{Config, Permissions, Repository};
+use fleetlane_core::config::{Config, Hosted, Permissions, Repository};
 use fleetlane_core::control::{Campaign, Control};
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::{Sha, TaskId};
@@ -13,6 +13,7 @@ use fleetlane_core::task::Task;
 use fleetlane_git::Repo;
 use fleetlane_store::Txn;
 
+use crate::forge::hosted;
 use crate::home::read_config;
 use crate::intake::text_of;
 use crate::verify::{verify_repository, verify_role};
@@ -32,6 +33,8 @@ pub(crate) struct Claimer {
     others: BTreeMap<String, (Repo, Rc<Config>)>,
     /// The same, or what is wrong with each, since the configuration was last read.
     read: BTreeMap<String, Result<Rc<Config>>>,
+    /// By the name of the repository, unless that is home.
+    forges: BTreeMap<Option<String>, Option<Hosted>>,
     workflows: Workflows,
     /// With whether it reviews.
     roles: Vec<(NamedRole, bool, Result<Result<()>>)>,
@@ -39,8 +42,17 @@ pub(crate) struct Claimer {
 
 impl Claimer {
     pub fn new(repo: &Repo) -> Self {
-        let (config, repository, others, read, roles) = Default::default();
-        Self { repo: repo.clone(), workflows: Workflows::new(repo.root()), config, repository, others, read, roles }
+        let (config, repository, others, read, forges, roles) = Default::default();
+        Self {
+            repo: repo.clone(),
+            workflows: Workflows::new(repo.root()),
+            config,
+            repository,
+            others,
+            read,
+            forges,
+            roles,
+        }
     }
 
     /// Reads the configuration, and verifies that lanes could start and land in the home repository.
@@ -52,7 +64,11 @@ impl Claimer {
         // These are configuration too: two claimers that disagreed on one would wait for each other.
         self.workflows = Workflows::new(self.repo.root());
         self.read.clear();
-        self.repository.get_or_insert_with(|| verify_repository(&self.repo, &config)).clone()?;
+        let verify = || {
+            verify_repository(&self.repo, &config)?;
+            hosted(&self.repo, &config).map(|forge| drop(self.forges.insert(None, forge)))
+        };
+        self.repository.get_or_insert_with(verify).clone()?;
         Ok(config)
     }
 
@@ -72,10 +88,17 @@ impl Claimer {
             known.as_ref().map_or_else(|| repos::open(&self.repo, &Some(repository.clone())), |it| Ok(it.0.clone()))?;
         let config = Rc::new(repos::config(home, repository, repo.root())?);
         if known.is_none_or(|(_, verified)| verified != config) {
-            verify_repository(&repo, &config).map_err(|error| error.after(&format!("in the repository {name}")))?;
+            let forge = verify_repository(&repo, &config).and_then(|()| hosted(&repo, &config));
+            let forge = forge.map_err(|error| error.after(&format!("in the repository {name}")))?;
+            self.forges.insert(Some(name.to_owned()), forge);
         }
         self.others.insert(name.to_owned(), (repo, config.clone()));
         Ok(config)
+    }
+
+    /// The hosted forge of a repository whose configuration has been read.
+    pub fn forge(&self, repo: &Option<String>) -> Option<&Hosted> {
+        self.forges.get(repo)?.as_ref()
     }
 
     /// The repository whose tracker has a task's ticket, unless it is home's.
@@ -91,6 +114,7 @@ impl Claimer {
         let mut gates = Gates::new(own.as_deref().unwrap_or(home), task, workflow).map_err(|unknown| {
             Error::usage(&unknown, format!("add a [roles.{}] table to fleetlane.toml", unknown.0))
         })?;
+        gates.hosted = self.forge(&task.repo).cloned();
         if let Err(missing) = self.verified(&gates.builder, false)? {
             gates.fall_back(&missing.message);
         }

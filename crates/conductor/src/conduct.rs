@@ -35,7 +35,7 @@ pub(crate) struct Conductor {
     claimer: Claimer,
     /// The reasons for refused claims that the operator has been told of.
     refusals: BTreeSet<String>,
-    /// The effects that this process is carrying out, and whether each may wait on a job.
+    /// The effects that this process is carrying out, and whether it may leave before each has reported.
     running: BTreeMap<IntentId, bool>,
     report: mpsc::Sender<(IntentId, Outcome)>,
     reports: mpsc::Receiver<(IntentId, Outcome)>,
@@ -164,7 +164,7 @@ impl Conductor {
 
     fn carry_out(&mut self, id: IntentId, intent: Intent, known: Known, bell: &Bell) -> Result<()> {
         let (executor, report, ring) = (self.executor.clone(), self.report.clone(), bell.ringer());
-        self.running.insert(id, intent.effect.has_job());
+        self.running.insert(id, intent.effect.may_be_left());
         std::thread::Builder::new().spawn(move || {
             std::thread::sleep(intent.delay);
             let execute = std::panic::AssertUnwindSafe(|| executor.execute(id, &intent, &known));
@@ -181,7 +181,7 @@ impl Conductor {
     /// Lets git finish what it is doing, a landing above all. Jobs run on for the next conductor to adopt.
     pub fn leave(mut self, home: &mut Home, bell: &Bell) -> Result<Lock> {
         self.duty = Duty::Leaving;
-        while self.turn(home, bell)? && self.running.values().any(|has_job| !has_job) {
+        while self.turn(home, bell)? && self.running.values().any(|may_be_left| !may_be_left) {
             bell.wait(SLOW_TIMER);
         }
         Ok(self.lock)

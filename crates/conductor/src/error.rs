@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use fleetlane_core::config::ConfigError;
+use fleetlane_core::forge::Trouble;
 use fleetlane_core::graph::Failure;
 use fleetlane_core::id::TaskId;
 use fleetlane_core::step::Refusal;
@@ -15,6 +16,9 @@ pub struct Error {
     pub kind: Kind,
     pub message: String,
     pub hint: String,
+    /// It is a hosted forge's.
+    #[serde(skip)]
+    pub trouble: Option<Trouble>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -32,7 +36,7 @@ const AFTER_A_FAULT: &str = "fix that, and run the command again; no work is los
 
 impl Error {
     pub fn new(kind: Kind, message: impl ToString, hint: impl Into<String>) -> Self {
-        Self { kind, message: message.to_string(), hint: hint.into() }
+        Self { kind, message: message.to_string(), hint: hint.into(), trouble: None }
     }
 
     pub fn usage(message: impl ToString, hint: impl Into<String>) -> Self {
@@ -73,7 +77,18 @@ impl From<io::Error> for Error {
 
 impl From<fleetlane_git::Error> for Error {
     fn from(error: fleetlane_git::Error) -> Self {
-        Self::fault(error)
+        if let fleetlane_git::Error::Remote(trouble) = error { trouble.into() } else { Self::fault(error) }
+    }
+}
+
+impl From<Trouble> for Error {
+    fn from(trouble: Trouble) -> Self {
+        let error = match &trouble {
+            Trouble::Denied(_) => Self::usage(&trouble, "put that right; `fleetlane doctor` checks the token"),
+            Trouble::Limited { .. } => Self::new(Kind::Fault, &trouble, "run the command again later"),
+            Trouble::Unknown(_) => Self::new(Kind::Fault, &trouble, "check the network, and run the command again"),
+        };
+        Self { trouble: Some(trouble), ..error }
     }
 }
 

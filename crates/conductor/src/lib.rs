@@ -18,6 +18,7 @@ mod place;
 mod prompts;
 mod prospects;
 mod prune;
+mod pull_body;
 mod repos;
 mod scope;
 mod verify;

@@ -144,7 +144,7 @@ fn quote(text: impl AsRef<str>) -> String {
     format!("{fence}text\n{}\n{fence}", text.as_ref().trim_end())
 }
 
-fn code(items: &[impl Display]) -> String {
+pub(crate) fn code(items: &[impl Display]) -> String {
     let span = |text: String| {
         let (ticks, space) = (backticks(&text, 1), if text.contains('`') { " " } else { "" });
         format!("{ticks}{space}{text}{space}{ticks}")

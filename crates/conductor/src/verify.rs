@@ -30,7 +30,8 @@ pub(crate) fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
         let message = format!("the worktrees would be inside this checkout, in {}", state.display());
         return Err(Error::usage(message, "set XDG_STATE_HOME to a folder outside it"));
     }
-    if !has_base? {
+    // A hosted forge's is fetched.
+    if !has_base? && config.source().remote.is_none() {
         let message = format!("the base branch {} does not exist, or has no commits", config.base);
         return Err(Error::usage(message, "commit to it, or correct `base` in fleetlane.toml"));
     }

@@ -7,7 +7,7 @@ use crate::event::EventKind;
 use crate::fleet::Fleet;
 use crate::gate::scope::Scope;
 use crate::id::TaskId;
-use crate::lane::Lane;
+use crate::lane::{Lane, Stage};
 use crate::paths::{Matcher, overlap};
 use crate::step::Step;
 
@@ -88,6 +88,11 @@ impl Lane {
         !self.gates.scope.writes.is_empty() && !self.gates.reports()
     }
 
+    /// An open pull request keeps it until the merge, though nothing moves it.
+    pub(crate) fn keeps_its_write_set(&self) -> bool {
+        self.is_under_way() || self.stage == Stage::Open
+    }
+
     fn began_at(&self) -> Option<Timestamp> {
         self.jobs.first().map(|job| job.began_at).filter(|_| self.is_under_way())
     }
@@ -96,7 +101,7 @@ impl Lane {
 impl Fleet {
     /// The lanes whose write sets are in use.
     pub fn holders(&self) -> impl Iterator<Item = (&TaskId, &Scope)> {
-        let holders = self.lanes.values().filter(|lane| lane.is_under_way() && lane.has_write_set());
+        let holders = self.lanes.values().filter(|lane| lane.keeps_its_write_set() && lane.has_write_set());
         holders.map(|lane| (&lane.task, &lane.gates.scope))
     }
 }
@@ -122,8 +127,11 @@ impl Step<'_> {
     /// Records the lanes whose real diffs meet this one's. Order resolves those.
     pub(crate) fn compare_diffs(&mut self, lane: &mut Lane) {
         let (Some(change), scope) = (&lane.in_scope, &lane.gates.scope) else { return };
-        let open =
-            self.fleet.lanes.values().filter(|other| other.is_under_way() && other.gates.scope.repo == scope.repo);
+        let open = self
+            .fleet
+            .lanes
+            .values()
+            .filter(|other| other.keeps_its_write_set() && other.gates.scope.repo == scope.repo);
         let open = open.filter_map(|other| Some((&other.task, &other.in_scope.as_ref()?.paths)));
         let landed =
             self.fleet.common.landings.iter().filter(|it| it.repo == scope.repo && Some(it.at) > lane.began_at());
@@ -159,14 +167,14 @@ impl Step<'_> {
         landings.truncate(LANDINGS_KEPT);
     }
 
-    /// Someone else has a branch of the lane's name.
-    pub(crate) fn collide_with_owner(&mut self, lane: &mut Lane) {
+    /// Someone else has a branch of the lane's name, or a pull request for its ticket.
+    pub(crate) fn collide_with_owner(&mut self, lane: &mut Lane, over: String) {
         lane.collisions.push(Collision {
             lanes: vec![lane.task.clone()],
             kind: Kind::BranchOwner,
             safe_action: SafeAction::Hold,
             state: CollisionState::Open,
-            over: lane.task.branch(),
+            over,
             since: self.now,
         });
     }

@@ -28,8 +28,10 @@ pub enum Choice {
     Rework,
     /// In a collision, the task's way holds. It lands first, and the others follow.
     Choose,
-    /// Work goes on, whatever the tracker says of a ticket.
+    /// Work goes on despite its ticket, or despite what holds its pull request.
     Waive,
+    /// Its pull request is marked ready before its required checks have reported.
+    Ready,
     Hold,
     /// The operator's own hold ends.
     Release,
@@ -40,6 +42,12 @@ pub enum Choice {
     Resume,
     /// A campaign begins, or takes in more tasks.
     Scope,
+}
+
+impl Choice {
+    pub fn sets_a_gate_aside(self) -> bool {
+        matches!(self, Self::Overrule | Self::Waive)
+    }
 }
 
 impl Decision {

@@ -1,11 +1,13 @@
 //! What the core asks executors to do. Every effect is stored first, and is safe to repeat after a crash.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::config::{MergeMethod, Repository, Role};
+use crate::forge::{Address, Call};
 use crate::gate::evidence::Review;
 use crate::id::{IntentId, Sha, TaskId, TrialId, WorktreeId};
 use crate::inquiry::Question;
@@ -31,6 +33,7 @@ pub enum Owner {
     Trial(TrialId),
     Pool,
     Train,
+    Poller,
     Ticket(String),
     Order(TaskId),
     Instructions,
@@ -84,14 +87,23 @@ pub enum Effect {
     Retire {
         task: TaskId,
         head: Sha,
+        /// The base of a lane that has a branch on the remote too.
+        #[serde(default)]
+        published: Option<Base>,
     },
+    /// Rewrites those of a lane's commits that are not fit to be published.
+    Seal(Seal),
+    Push(Push),
+    /// Brings what someone else has pushed into the lane's branch.
+    Adopt(Push),
+    Call(Address, Call),
     /// Asks whether the base contains a commit whose landing got no answer.
     ReadLanding {
         base: String,
         commit: Sha,
     },
     ReadBase {
-        base: String,
+        base: Base,
     },
     /// Asks whether a checkout of the base is still in the way of this change.
     ReadCheckout {
@@ -126,6 +138,20 @@ impl Effect {
         }
     }
 
+    /// Whether a conductor may leave while it is being carried out.
+    pub fn may_be_left(&self) -> bool {
+        self.has_job() || matches!(self, Self::Call(_, Call::Poll { .. }))
+    }
+
+    /// The hosted forge that it may ask.
+    pub(crate) fn address(&self) -> Option<&Address> {
+        match self {
+            Self::Call(address, _) => Some(address),
+            Self::Prepare(prepare) => prepare.greets.as_ref(),
+            _ => None,
+        }
+    }
+
     /// Whether the effect may wait on a job, which can be stopped and which outlives the conductor.
     pub fn has_job(&self) -> bool {
         match self {
@@ -135,6 +161,36 @@ impl Effect {
             Self::Release(release) => release.site.upkeep.teardown.is_some(),
             _ => false,
         }
+    }
+}
+
+/// The branch that lanes start from: the repository's own, or a remote's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Base {
+    pub branch: String,
+    pub remote: Option<String>,
+}
+
+/// No branch has a colon in its name.
+impl From<String> for Base {
+    fn from(text: String) -> Self {
+        match text.split_once(':') {
+            Some((remote, branch)) => Self { branch: branch.to_owned(), remote: Some(remote.to_owned()) },
+            None => Self { branch: text, remote: None },
+        }
+    }
+}
+
+impl From<Base> for String {
+    fn from(Base { branch, remote }: Base) -> Self {
+        remote.map_or(branch.clone(), |remote| format!("{remote}:{branch}"))
+    }
+}
+
+impl fmt::Display for Base {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.branch)
     }
 }
 
@@ -153,7 +209,7 @@ pub struct Site {
 pub struct Prepare {
     pub site: Site,
     pub task: TaskId,
-    pub base: String,
+    pub base: Base,
     pub branch: BranchPlan,
     /// False when the lane's last worker used this worktree, which then stays as it was left.
     pub recycle: bool,
@@ -164,6 +220,12 @@ pub struct Prepare {
     /// Nothing is prepared while the agents' instructions are uncommitted.
     #[serde(default)]
     pub minds_instructions: bool,
+    /// Nor is anything while this forge turns the token away.
+    #[serde(default)]
+    pub greets: Option<Address>,
+    /// A branch of the lane's name on the remote would be someone else's.
+    #[serde(default)]
+    pub is_unpublished: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -219,7 +281,7 @@ pub struct Assessment {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Inspect {
     pub task: TaskId,
-    pub base: String,
+    pub base: Base,
     pub base_sha: Sha,
     pub worktree: Option<WorktreeId>,
     /// The base and head that the standing reviews saw.
@@ -259,7 +321,7 @@ impl Save {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Couple {
-    pub base: String,
+    pub base: Base,
     /// The base and the last commit of the train so far. Without one, a train begins at the tip of the base.
     pub behind: Option<(Commit, Sha)>,
     pub lanes: Vec<Boarding>,
@@ -272,4 +334,26 @@ pub struct Boarding {
     pub base_sha: Sha,
     pub head: Sha,
     pub method: MergeMethod,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Seal {
+    pub task: TaskId,
+    pub title: String,
+    pub base_sha: Sha,
+    pub head: Sha,
+    /// A person's commit, which stays as it is with all before it.
+    pub theirs: Option<Sha>,
+    pub method: MergeMethod,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Push {
+    pub task: TaskId,
+    pub base: Base,
+    pub head: Sha,
+    /// The lane's own earlier heads.
+    pub replaces: Vec<Sha>,
+    /// Any other commit on the remote's branch would make that someone else's branch.
+    pub is_first: bool,
 }

@@ -29,6 +29,8 @@ pub enum EventKind {
     SentBack,
     Ready,
     Train,
+    /// Of its pull request.
+    Pull,
     Merged,
     Reported,
     Done,

@@ -4,6 +4,7 @@ pub mod collision;
 pub mod config;
 pub mod control;
 pub mod decision;
+pub mod diagnosis;
 pub mod effect;
 pub mod event;
 mod faults;

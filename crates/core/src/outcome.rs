@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::control::Refused;
+use crate::forge::{Reply, Trouble};
 use crate::id::{Sha, TaskId};
 use crate::usage::{Conversation, Usage};
 use crate::verdict::Verdict;
@@ -62,6 +63,20 @@ pub enum Outcome {
     Checkout {
         obstacle: Option<String>,
     },
+    /// The tip of the lane's branch.
+    Sealed(Sha),
+    /// The remote's branch has a commit that the head lacks, so nothing was pushed.
+    Overtaken,
+    /// `theirs` is the remote's tip, unless that turned out to be the lane's own.
+    Adopted {
+        head: Sha,
+        theirs: Option<Sha>,
+    },
+    /// The remote's branch and the local one conflict in these paths.
+    Diverged(Vec<String>),
+    Forge(Reply),
+    /// A hosted forge gave no answer, to a call or to git.
+    Troubled(Trouble),
 }
 
 impl Outcome {
@@ -69,6 +84,7 @@ impl Outcome {
     pub(crate) fn complaint(self) -> String {
         match self {
             Self::Failed(why) => why,
+            Self::Troubled(trouble) => trouble.to_string(),
             Self::Ended(end) if end.ending == Ending::Lost => format!("a job {}", end.ending),
             Self::Ended(end) => format!("`setup` {}\n{}", end.ending, end.output),
             other => format!("unexpected answer: {other:?}"),

@@ -10,6 +10,7 @@ use crate::decision::Decision;
 use crate::effect::{Effect, Intent, Owner};
 use crate::event::{Event, EventKind};
 use crate::fleet::Fleet;
+use crate::forge::Trouble;
 use crate::id::{IntentId, TaskId};
 use crate::inquiry::Question;
 use crate::lane::{Claim, Gates, Lane, Retry};
@@ -88,6 +89,7 @@ impl Step<'_> {
         self.turn_inquiries_away();
         self.start_trials();
         self.start_workers();
+        self.poll_forges();
     }
 
     fn is_an_agents_end(&self, observation: &Observation) -> bool {
@@ -123,7 +125,12 @@ impl Step<'_> {
             self.controls().spent = self.controls().spent + end.usage;
             self.agent_ended(&role.agent, end);
         }
+        if let (Some(address), Outcome::Troubled(Trouble::Limited { why, until })) = (intent.effect.address(), &outcome)
+        {
+            self.forge_limited(address, why, *until);
+        }
         match (intent.owner, intent.effect) {
+            (Owner::Poller, Effect::Call(address, _)) => self.poll_heard(&address, id, outcome),
             (Owner::Lane(task), _) => self.with_lane(&task, |step, lane| step.lane_heard(lane, id, outcome)),
             (Owner::Trial(trial), _) => self.trial_heard(trial, id, outcome),
             (Owner::Pool, Effect::Release(release)) => self.worktree_heard(release, outcome),
@@ -132,7 +139,8 @@ impl Step<'_> {
             (Owner::Order(task), _) => self.order_heard(&task, id, outcome),
             (Owner::Instructions, _) => self.instructions_heard(&intent.repo, outcome),
             (Owner::Errand(name), Effect::Errand(errand)) => self.errand_heard(&name, errand.task.as_ref(), &outcome),
-            (Owner::Pool | Owner::Errand(_) | Owner::Nobody, _) => {}
+            (Owner::Errand(name), _) => self.errand_heard(&name, None, &outcome),
+            (Owner::Pool | Owner::Poller | Owner::Nobody, _) => {}
         }
     }
 

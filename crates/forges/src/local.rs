@@ -16,13 +16,17 @@ impl Forge for Local {
         let repo = &self.0;
         let (base, mut last) = match &couple.behind {
             Some((base, last)) => (base.clone(), last.clone()),
-            None => repo.tip(&couple.base).map(|tip| (tip.clone(), tip.sha))?,
+            None => repo.fresh_tip(&couple.base).map(|tip| (tip.clone(), tip.sha))?,
         };
         let heads = repo.tips(&couple.lanes.iter().map(|lane| lane.task.branch()).collect::<Vec<_>>())?;
-        let sign = repo.signs()?;
+        // On a hosted forge these commits are only checked.
+        let is_hosted = couple.base.remote.is_some();
+        let sign = !is_hosted && repo.signs()?;
         let mut lanes = Vec::new();
         for (lane, head) in couple.lanes.iter().zip(heads) {
             let coupling = match head {
+                // The forge would merge more than the gates have seen.
+                _ if is_hosted && !repo.contains(&base.sha, &lane.base_sha)? => Coupling::BranchMoved,
                 Some(head) if head == lane.head => self.couple_one(lane, &base.sha, &last, sign)?,
                 _ => Coupling::BranchMoved,
             };

@@ -4,10 +4,12 @@ use std::collections::HashSet;
 
 use std::path::{Path, PathBuf};
 
+use fleetlane_core::effect::Base;
 use fleetlane_core::id::{Sha, TaskId};
 
 use crate::Repo;
 use crate::command::{Error, Result, fields, path};
+use crate::remote::base_ref;
 use crate::worktree::read_link;
 
 pub enum Started {
@@ -34,9 +36,9 @@ fn head_ref(task: &TaskId) -> String {
 
 impl Repo {
     /// Creates the lane's branch at the tip of `base`. With `restart`, work on it is first kept under another ref.
-    pub fn start_branch(&self, task: &TaskId, base: &str, restart: bool) -> Result<Started> {
+    pub fn start_branch(&self, task: &TaskId, base: &Base, restart: bool) -> Result<Started> {
         let (branch, origin) = (branch_ref(task), origin_ref(task));
-        let [tip, head, began] = self.resolve([&format!("refs/heads/{base}"), &branch, &origin])?;
+        let [tip, head, began] = self.resolve([&base_ref(base), &branch, &origin])?;
         let tip = tip.ok_or_else(|| Error::Unexpected(format!("the base branch {base} does not exist")))?;
         let change = match (head, began) {
             (Some(_), None) => return Ok(Started::Taken),
@@ -54,17 +56,20 @@ impl Repo {
     }
 
     /// The first of these merged tasks that `base` no longer has, by its commit or, after a rebase, by its trailer.
-    pub fn first_missing<'a>(&self, base: &str, merges: &'a [(TaskId, Sha)]) -> Result<Option<&'a TaskId>> {
-        let base = format!("refs/heads/{base}");
+    pub fn first_missing<'a>(&self, base: &Base, merges: &'a [(TaskId, Sha)]) -> Result<Option<&'a TaskId>> {
+        let base = base_ref(base);
         for (task, commit) in merges {
             let is_ancestor = self.git.run(["merge-base", "--is-ancestor", commit.as_str(), &base]).answer();
-            let trailer = format!("--grep=^[[:space:]]*Task: {}$", task.as_str().replace('.', "[.]"));
-            let by_trailer = self.git.run(["rev-list", "--max-count=1", &trailer, &base, "--"]);
-            if !is_ancestor.is_ok_and(|(yes, _)| yes) && by_trailer.text()?.is_empty() {
+            if !is_ancestor.is_ok_and(|(yes, _)| yes) && !self.has_trailer(&base, task)? {
                 return Ok(Some(task));
             }
         }
         Ok(None)
+    }
+
+    pub(crate) fn has_trailer(&self, commits: &str, task: &TaskId) -> Result<bool> {
+        let trailer = format!("--grep=^[[:space:]]*Task: {}$", task.as_str().replace('.', "[.]"));
+        Ok(!self.git.run(["rev-list", "--max-count=1", &trailer, commits, "--"]).text()?.is_empty())
     }
 
     /// The commit that the lane's branch was started at.

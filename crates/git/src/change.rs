@@ -11,6 +11,7 @@ use fleetlane_core::outcome::Change;
 
 use crate::branch::branch_ref;
 use crate::command::{Error, Result, fields, lossy, path};
+use crate::remote::base_ref;
 use crate::{Replay, Repo};
 
 const MARKER: &str = "^(<{7,}|>{7,}|[|]{7,})( |\r?$)";
@@ -33,8 +34,9 @@ impl Repo {
     pub fn inspect(&self, lane: &Inspect, worktree: Option<&Path>, secrets: Option<FindSecret>) -> Result<Change> {
         let head = self.tip(&lane.task.branch())?;
         // A worker may have merged a newer base in, or undone the one that it was given.
-        let tip = format!("refs/heads/{}", lane.base);
-        let fork = self.git.run(["merge-base", head.sha.as_str(), &tip, lane.base_sha.as_str()]).optional()?;
+        let fork = self.git.run(["merge-base", head.sha.as_str(), &base_ref(&lane.base)]);
+        // A hosted forge merges all that its base lacks, even commits that were taken off that.
+        let fork = fork.args(lane.base.remote.is_none().then_some(lane.base_sha.as_str())).optional()?;
         let base = fork.map(|fork| self.commit(&fork)).transpose()?.flatten();
         let base = base
             .ok_or_else(|| Error::Unexpected(format!("{} shares no history with {}", lane.task.branch(), lane.base)))?;

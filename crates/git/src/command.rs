@@ -8,10 +8,12 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::Arc;
+use std::time::Duration;
 
+use fleetlane_core::forge::Trouble;
 use fleetlane_core::id::Sha;
 
-use crate::deadline::{PATIENCE, output_within};
+use crate::deadline::{NETWORK_PATIENCE, PATIENCE, output_within};
 
 /// Variables that point git at one repository. Inherited from a hook, they would misdirect every other.
 pub const LOCATION_VARIABLES: &[&str] =
@@ -36,6 +38,8 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("{0}")]
     Unexpected(String),
+    #[error(transparent)]
+    Remote(Trouble),
 }
 
 impl Error {
@@ -69,7 +73,8 @@ pub(crate) struct Git {
 
 impl Git {
     pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Call {
-        Call { git: self.clone(), args: Vec::new(), input: None, config: Vec::new(), hooks: false, asks: false }
+        let (none, input, config, env) = Default::default();
+        Call { git: self.clone(), args: none, input, config, env, hooks: false, asks: false, patience: PATIENCE }
             .args(args)
     }
 
@@ -86,6 +91,8 @@ pub(crate) struct Call {
     input: Option<Vec<u8>>,
     hooks: bool,
     asks: bool,
+    env: Vec<(&'static str, String)>,
+    patience: Duration,
 }
 
 impl Call {
@@ -97,6 +104,18 @@ impl Call {
     pub fn config(mut self, setting: &'static str) -> Self {
         self.config.push(setting);
         self
+    }
+
+    pub fn env(mut self, name: &'static str, value: &str) -> Self {
+        self.env.push((name, value.to_owned()));
+        self
+    }
+
+    /// For a git that talks to a server: it fails where it would wait for a person, or for a dead connection.
+    pub fn remote(self) -> Self {
+        let call = self.config("http.lowSpeedLimit=1").config("http.lowSpeedTime=60").env("LC_ALL", "C");
+        let call = if std::env::var_os("SSH_ASKPASS").is_some() { call } else { call.env("SSH_ASKPASS", "false") };
+        Self { patience: NETWORK_PATIENCE, ..call.env("SSH_ASKPASS_REQUIRE", "force") }
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
@@ -139,7 +158,7 @@ impl Call {
         for variable in LOCATION_VARIABLES {
             command.env_remove(variable);
         }
-        command.args(&self.args).env("GIT_TERMINAL_PROMPT", "0");
+        command.args(&self.args).env("GIT_TERMINAL_PROMPT", "0").envs(self.env.iter().cloned());
         command
     }
 
@@ -161,7 +180,7 @@ impl Call {
         let run = || {
             let stdout = stdout.map(File::try_clone).transpose()?.map_or_else(Stdio::piped, Stdio::from);
             let child = self.command().stdin(self.stdin()?).stdout(stdout).stderr(Stdio::piped()).spawn()?;
-            output_within(child, PATIENCE)
+            output_within(child, self.patience)
         };
         run().map_err(Error::NotRun)
     }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30 * 60);
+pub(crate) const NETWORK_PATIENCE: Duration = Duration::from_secs(10 * 60);
 
 pub(crate) fn output_within(child: Child, patience: Duration) -> io::Result<Output> {
     let (pid, (report, reported)) = (Pid::from_child(&child), mpsc::channel());

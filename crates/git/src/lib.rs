@@ -9,8 +9,10 @@ mod files;
 mod index;
 mod locks;
 mod merge;
+mod reach;
 mod remote;
 mod repo;
+mod seal;
 mod status;
 pub mod worktree;
 

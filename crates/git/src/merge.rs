@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fleetlane_core::id::Sha;
 
 use crate::Repo;
-use crate::command::{Error, Result, fields, lossy};
+use crate::command::{Call, Error, Result, fields, lossy};
 
 pub enum Replay {
     Tree(Sha),
@@ -20,8 +20,11 @@ impl Repo {
         }
         // A stand-in whose only parent is `base` makes that the merge base, even if the branch was rewound since.
         let stand_in = self.commit_tree(&Sha::new(&format!("{onto}^{{tree}}")), &[base], "stand-in", false)?;
-        let args =
-            ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", stand_in.as_str(), head.as_str()];
+        self.merge_trees(&stand_in, head)
+    }
+
+    pub(crate) fn merge_trees(&self, ours: &Sha, head: &Sha) -> Result<Replay> {
+        let args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours.as_str(), head.as_str()];
         let (clean, output) = self.git.run(args).answer()?;
         let mut fields = fields(&output).map(lossy);
         let tree = fields.next().ok_or_else(|| Error::Unexpected(format!("git cannot merge {head}")))?;
@@ -46,9 +49,13 @@ impl Repo {
     }
 
     pub fn commit_tree(&self, tree: &Sha, parents: &[&Sha], message: &str, sign: bool) -> Result<Sha> {
+        self.committing(tree, parents, message, sign).sha()
+    }
+
+    pub(crate) fn committing(&self, tree: &Sha, parents: &[&Sha], message: &str, sign: bool) -> Call {
         let parents = parents.iter().flat_map(|parent| ["-p", parent.as_str()]);
         let call = self.git.run(["commit-tree", tree.as_str()]).args(parents).input(message.replace('\0', ""));
-        if sign { call.args(["--gpg-sign"]).may_ask() } else { call.args(["--no-gpg-sign"]) }.sha()
+        if sign { call.args(["--gpg-sign"]).may_ask() } else { call.args(["--no-gpg-sign"]) }
     }
 
     /// Whether the user's git signs commits.

@@ -1,11 +1,156 @@
-//! A hosted forge's side of the repository.
+//! A hosted forge's side of the repository: fetching the base and lanes' branches, and pushing those.
 
-use crate::Repo;
-use crate::command::Result;
+use std::sync::PoisonError;
+use std::time::Instant;
+
+use fleetlane_core::effect::{Base, Push};
+use fleetlane_core::forge::Trouble;
+use fleetlane_core::id::{Sha, TaskId};
+use fleetlane_core::outcome::{Commit, Outcome};
+
+use crate::branch::branch_ref;
+use crate::command::{Call, Error, Result};
+use crate::{Replay, Repo};
+
+/// What git, ssh and servers say when asking again cannot help. The locale is fixed for these calls.
+const REFUSALS: &[&str] = &[
+    "authentication failed",
+    "could not read username",
+    "could not read password",
+    "permission denied",
+    "permission to ",
+    "host key verification failed",
+    "error: 401",
+    "error: 403",
+    "not found",
+    "couldn't find remote ref",
+    "remote rejected",
+    "does not appear to be a git repository",
+];
+
+/// Fleetlane's own copy of a remote's branch. The user's `git fetch` never contends for it.
+pub(crate) fn mirror(remote: &str, branch: &str) -> String {
+    format!("refs/fleetlane/remotes/{remote}/{branch}")
+}
+
+pub(crate) fn base_ref(base: &Base) -> String {
+    base.remote.as_ref().map_or(format!("refs/heads/{}", base.branch), |remote| mirror(remote, &base.branch))
+}
+
+fn over_the_network(call: Call) -> Result<()> {
+    call.remote().done().map_err(|error| {
+        let why = error.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+        let is_refusal = REFUSALS.iter().any(|words| why.to_lowercase().contains(words));
+        Error::Remote(if is_refusal { Trouble::Denied(why) } else { Trouble::Unknown(why) })
+    })
+}
 
 impl Repo {
     /// As it is written, before any `insteadOf`: that is what names the forge.
     pub fn remote_url(&self, remote: &str) -> Result<Option<String>> {
         self.git.run(["config", "--get", &format!("remote.{remote}.url")]).optional()
+    }
+
+    /// The base's tip, freshly fetched if it is a remote's.
+    pub fn fresh_tip(&self, base: &Base) -> Result<Commit> {
+        self.fetch(base).and_then(|()| self.base_tip(base))
+    }
+
+    pub(crate) fn base_tip(&self, base: &Base) -> Result<Commit> {
+        self.commit(&base_ref(base))?.ok_or_else(|| Error::Unexpected(format!("the branch {base} does not exist")))
+    }
+
+    /// Reads a remote's base and its lanes' branches. Callers that come together share a fetch that began after them.
+    pub fn fetch(&self, base: &Base) -> Result<()> {
+        let (Some(remote), asked) = (&base.remote, Instant::now()) else { return Ok(()) };
+        let mut last = self.fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_ref().is_some_and(|(fetched, began)| fetched == base && *began >= asked) {
+            return Ok(());
+        }
+        let began = Instant::now();
+        let specs =
+            [&base.branch, "fleetlane/*"].map(|branch| format!("+refs/heads/{branch}:{}", mirror(remote, branch)));
+        let options =
+            ["--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--refmap=", "--prune"];
+        let fetch = self.git.run(["fetch"]).config("fetch.pruneTags=false").args(options).args([remote]).args(specs);
+        let mut held = self.packed_refs_locks().to_vec();
+        held.push(self.common_dir().join(format!("{}.lock", base_ref(base))));
+        self.guarded(&held, || over_the_network(fetch))?;
+        *last = Some((base.clone(), began));
+        Ok(())
+    }
+
+    /// The tip of the lane's branch on the remote, as of the last fetch.
+    pub fn remote_head(&self, base: &Base, task: &TaskId) -> Result<Option<Sha>> {
+        let Some(remote) = &base.remote else { return Ok(None) };
+        self.resolve([&mirror(remote, &task.branch())]).map(|[head]| head)
+    }
+
+    /// Whether the base has gained a commit with this task's trailer since `since`.
+    pub fn has_landed_since(&self, base: &Base, since: &Sha, task: &TaskId) -> Result<bool> {
+        self.has_trailer(&format!("{since}..{}", self.fresh_tip(base)?.sha), task)
+    }
+
+    /// Moves the remote's branch to the head, by compare-and-swap, unless that would overwrite someone's commit.
+    pub fn push(&self, Push { task, base, head, replaces, is_first }: &Push) -> Result<Outcome> {
+        self.fetch(base)?;
+        let old = self.remote_head(base, task)?;
+        match &old {
+            Some(old) if old == head => return Ok(Outcome::Done),
+            Some(old) if replaces.contains(old) => {}
+            Some(_) if *is_first => return Ok(Outcome::BranchTaken),
+            Some(old) if !self.contains(head, old)? => return Ok(Outcome::Overtaken),
+            _ => {}
+        }
+        // Its `pre-push` hook would do this, and hooks are off.
+        if let Some(remote) = base.remote.as_ref().filter(|_| self.common_dir().join("lfs/objects").exists()) {
+            over_the_network(self.git.run(["lfs", "push", remote, head.as_str()]))?;
+        }
+        self.swap(base, task, old.as_ref(), Some(head)).map(|()| Outcome::Done)
+    }
+
+    /// Deletes a merged lane's branch on the remote, unless it has moved on.
+    pub fn retire_remote_branch(&self, base: &Base, task: &TaskId, head: &Sha) -> Result<()> {
+        self.fetch(base)?;
+        if self.remote_head(base, task)?.as_ref() == Some(head) {
+            self.swap(base, task, Some(head), None)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn swap(&self, base: &Base, task: &TaskId, old: Option<&Sha>, new: Option<&Sha>) -> Result<()> {
+        let (branch, [old, new]) = (branch_ref(task), [old, new].map(|sha| sha.map_or("", Sha::as_str)));
+        let options =
+            ["--quiet", "--no-follow-tags", "--recurse-submodules=no", &format!("--force-with-lease={branch}:{old}")];
+        over_the_network(self.git.run(["push"]).args(options).args(&base.remote).args([format!("{new}:{branch}")]))
+    }
+
+    /// Brings what someone has pushed to the lane's branch into the local one, which nobody may have checked out.
+    pub fn adopt(&self, Push { task, base, head, replaces, .. }: &Push) -> Result<Outcome> {
+        self.fetch(base)?;
+        let ours = self.continue_branch(task, head)?;
+        let Some(theirs) = self.remote_head(base, task)?.filter(|tip| !replaces.contains(tip)) else {
+            return Ok(Outcome::Adopted { head: ours, theirs: None });
+        };
+        let head = if self.contains(&ours, &theirs)? {
+            return Ok(Outcome::Adopted { head: ours, theirs: Some(theirs) });
+        } else if let Some(checkout) = self.checkouts_of(&task.branch())?.first() {
+            return Ok(Outcome::BranchInUse(checkout.display().to_string()));
+        } else if self.contains(&theirs, &ours)? {
+            theirs.clone()
+        } else if replaces.contains(&ours) {
+            // They have seen this very head, and rewritten it.
+            self.keep(task.as_str(), &ours).map(|_| theirs.clone())?
+        } else {
+            match self.merge_trees(&ours, &theirs)? {
+                Replay::Conflicts(paths) => return Ok(Outcome::Diverged(paths)),
+                Replay::Tree(tree) => {
+                    self.commit_tree(&tree, &[&ours, &theirs], "Merge what was pushed to the branch", false)?
+                }
+            }
+        };
+        self.update_own_refs(&[format!("update {} {head} {ours}", branch_ref(task))])?;
+        Ok(Outcome::Adopted { head, theirs: Some(theirs) })
     }
 }

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
+use fleetlane_core::effect::Base;
 use fleetlane_core::id::Sha;
 use fleetlane_core::outcome::Commit;
 
@@ -15,6 +17,8 @@ pub struct Repo {
     common_dir: PathBuf,
     /// Git cannot list worktrees while one is half registered.
     registry: Arc<Mutex<()>>,
+    /// The last fetch that succeeded, and when it began.
+    pub(crate) fetched: Arc<Mutex<Option<(Base, Instant)>>>,
 }
 
 impl Repo {
@@ -27,6 +31,7 @@ impl Repo {
                 git: git.elsewhere(&path(root), None),
                 common_dir: path(common_dir),
                 registry: Arc::default(),
+                fetched: Arc::default(),
             }),
             _ => Err(Error::Unexpected(format!("git names no usable folders: {}", lossy(&output)))),
         }

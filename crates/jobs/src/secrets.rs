@@ -106,7 +106,7 @@ impl Secrets {
     }
 
     /// The record with every string in it redacted.
-    pub(crate) fn redact_record<T: Serialize + DeserializeOwned>(&self, record: &T) -> serde_json::Result<T> {
+    pub fn redact_record<T: Serialize + DeserializeOwned>(&self, record: &T) -> serde_json::Result<T> {
         let mut value = serde_json::to_value(record)?;
         let mut open = vec![&mut value];
         while let Some(value) = open.pop() {

@@ -89,7 +89,7 @@ impl Run {
             2 => Trigger::Passes(format!("test -e {}", self.log.len())),
             3 => {
                 let (config, from) = (&self.configs[self.world.git.homes[task]], sha(self.world.git.base_of(task)));
-                Trigger::BaseMoves { repo: config.repository.clone(), base: config.base.clone(), from }
+                Trigger::BaseMoves { repo: config.repository.clone(), base: config.source(), from }
             }
             _ => match self.some_open_task()?.filter(|other| !self.comes_after(other, task)) {
                 Some(other) => Trigger::Merged(other),

@@ -122,6 +122,9 @@ fn case_of(cause: &Cause) -> Case {
         Cause::Secret => Case::HeldSecret,
         Cause::Stopped => Case::HeldStopped,
         Cause::Fault => Case::HeldFault,
+        Cause::Forge { .. } | Cause::Pull(_) | Cause::Ordered(Trigger::PullMerged(..)) => {
+            unreachable!("no forge is hosted")
+        }
         Cause::NeedGone => Case::HeldNeedGone,
         Cause::BranchTaken => Case::HeldBranchTaken,
         Cause::BranchInUse => Case::HeldBranchInUse,

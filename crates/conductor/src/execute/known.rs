@@ -1,6 +1,8 @@
 //! What an effect needs from the store. It is read with the effect's intent, since executors never open the store.
 
+use fleetlane_core::config::Repository;
 use fleetlane_core::effect::{Effect, Intent};
+use fleetlane_core::forge::Call;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::task::Task;
@@ -8,6 +10,7 @@ use fleetlane_store::Txn;
 
 use crate::claim::Claimer;
 use crate::intake::text_of;
+use crate::pull_body::Body;
 use crate::{Error, Result};
 
 const CHILDREN_SHOWN: usize = 100;
@@ -16,6 +19,7 @@ pub(crate) enum Known {
     Nothing,
     Text(Box<Text>),
     OpenTasks(u32),
+    Body(Body),
 }
 
 /// What a worker or a reviewer is told of its task.
@@ -30,15 +34,13 @@ impl Known {
         Ok(match &intent.effect {
             Effect::Work(work) => Self::Text(Text::of(txn, &work.task)?.into()),
             Effect::Review(review) => Self::Text(Text::of(txn, &review.task)?.into()),
-            Effect::CountTasks { ticket } => {
-                let mut open = 0;
-                for node in txn.open_with_ticket(ticket)? {
-                    let tracker = claimer.tracker_repo(&text_of(txn, &node.id)?);
-                    // Children in any repository inherit a ticket, and what is unknown closes none.
-                    let is_anothers = node.children == 0 && tracker.is_ok_and(|repo| repo != intent.repo);
-                    open += u32::from(!is_anothers);
-                }
-                Self::OpenTasks(open)
+            Effect::CountTasks { ticket } => Self::OpenTasks(open_tasks(txn, claimer, ticket, &intent.repo)?),
+            Effect::Call(_, Call::Propose(propose)) => {
+                let text = Text::of(txn, &propose.task)?;
+                let lane = txn.lane(&propose.task)?.ok_or_else(|| Error::not_started(&propose.task))?;
+                let sharers =
+                    text.task.ticket.as_ref().map(|it| open_tasks(txn, claimer, it, &lane.gates.tracker_repo));
+                Self::Body(Body::new(&text, &lane, sharers.transpose()? == Some(1))?)
             }
             _ => Self::Nothing,
         })
@@ -48,9 +50,25 @@ impl Known {
         if let Self::Text(text) = self { Ok(text) } else { Err(Error::fault("the task's text is missing")) }
     }
 
+    pub(super) fn body(&self) -> Result<&Body> {
+        if let Self::Body(body) = self { Ok(body) } else { Err(Error::fault("the pull request's body is missing")) }
+    }
+
     pub(super) fn open_tasks(&self) -> Result<u32> {
         if let Self::OpenTasks(open) = self { Ok(*open) } else { Err(Error::fault("the tasks were not counted")) }
     }
+}
+
+/// How many unfinished tasks have this ticket of this repository's tracker.
+fn open_tasks(txn: &Txn, claimer: &mut Claimer, ticket: &str, tracker_repo: &Option<Repository>) -> Result<u32> {
+    let mut open = 0;
+    for node in txn.open_with_ticket(ticket)? {
+        let tracker = claimer.tracker_repo(&text_of(txn, &node.id)?);
+        // Children in any repository inherit a ticket, and what is unknown closes none.
+        let is_anothers = node.children == 0 && tracker.is_ok_and(|repo| repo != *tracker_repo);
+        open += u32::from(!is_anothers);
+    }
+    Ok(open)
 }
 
 impl Text {

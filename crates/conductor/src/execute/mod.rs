@@ -1,5 +1,6 @@
 //! Executors carry effects out and report what happened. They choose nothing.
 
+mod forge;
 mod jobs;
 mod known;
 mod repos;
@@ -7,6 +8,7 @@ mod worktrees;
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use fleetlane_core::effect::Effect;
 use fleetlane_core::id::IntentId;
@@ -28,6 +30,7 @@ pub(crate) struct Executor {
     /// The home checkout.
     root: PathBuf,
     forge: Box<dyn Forge>,
+    hosts: Arc<forge::Hosts>,
     data: Data,
     place: Place,
     secrets: Secrets,
@@ -49,6 +52,7 @@ impl Executor {
         let git = which::which("git").map_err(|error| Error::fault(format!("git: {error}")))?;
         Ok(Self {
             git,
+            hosts: Arc::default(),
             root: repo.root().to_owned(),
             forge: Box::new(Local(repo.clone())),
             repo,
@@ -64,6 +68,7 @@ impl Executor {
             (self.root.clone(), self.data.clone(), self.place.clone(), self.bin.clone(), self.git.clone());
         Self {
             forge: Box::new(Local(repo.clone())),
+            hosts: self.hosts.clone(),
             repo,
             root,
             data,
@@ -100,10 +105,18 @@ impl Executor {
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => self.forge.couple(couple)?,
             Effect::Land { base, from, cars } => self.forge.land(base, from, cars)?,
-            Effect::Retire { task, head } => self.repo.retire_branch(task, head).map(|()| Outcome::Done)?,
+            Effect::Retire { task, head, published } => {
+                self.repo.retire_branch(task, head)?;
+                published.iter().try_for_each(|base| self.repo.retire_remote_branch(base, task, head))?;
+                Outcome::Done
+            }
+            Effect::Seal(seal) => Outcome::Sealed(self.repo.seal(seal)?),
+            Effect::Push(push) => self.repo.push(push)?,
+            Effect::Adopt(push) => self.repo.adopt(push)?,
+            Effect::Call(address, call) => Outcome::Forge(self.call(address, call, known)?),
             Effect::ReadLanding { base, commit } if self.forge.has_landed(base, commit)? => Outcome::Landed,
             Effect::ReadLanding { .. } => Outcome::NotLanded,
-            Effect::ReadBase { base } => Outcome::Base(self.repo.tip(base)?),
+            Effect::ReadBase { base } => Outcome::Base(self.repo.fresh_tip(base)?),
             Effect::ReadCheckout { base, from, to } => {
                 Outcome::Checkout { obstacle: self.forge.obstacle(base, from, to)? }
             }

@@ -31,7 +31,11 @@ impl Executors {
             Ok(executor) => executor.execute(id, &intent.effect, known),
             Err(missing) => self.without_repository(id, &intent.effect, missing),
         };
-        outcome.unwrap_or_else(|error| Outcome::Failed(self.home.secrets.redact_text(&error.message)))
+        let secrets = &self.home.secrets;
+        outcome.unwrap_or_else(|error| match error.trouble.and_then(|trouble| secrets.redact_record(&trouble).ok()) {
+            Some(trouble) => Outcome::Troubled(trouble),
+            None => Outcome::Failed(secrets.redact_text(&error.message)),
+        })
     }
 
     fn of(&self, repository: &Option<Repository>) -> Result<Arc<Executor>> {

@@ -47,9 +47,16 @@ impl Executor {
                 return Ok(Outcome::BranchInUse(checkout.display().to_string()));
             }
         }
+        prepare.greets.iter().try_for_each(|address| self.hosts.with(address, |host| Ok(host.user().map(drop)?)))?;
+        if prepare.merge_base || !matches!(branch, BranchPlan::Continue { .. }) {
+            self.repo.fetch(base)?;
+        }
         let (started_at, head) = match branch {
             BranchPlan::Continue { head } => (None, self.repo.continue_branch(task, head)?),
             _ if is_repeat => (self.repo.origin(task)?, self.repo.tip(&task.branch())?.sha),
+            _ if prepare.is_unpublished && self.repo.remote_head(base, task)?.is_some() => {
+                return Ok(Outcome::BranchTaken);
+            }
             _ if let Some(need) = self.repo.first_missing(base, &prepare.needs)? => {
                 return Ok(Outcome::NeedGone(need.clone()));
             }

@@ -7,6 +7,7 @@ use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::Node;
 use fleetlane_core::id::TaskId;
 use fleetlane_core::step::Observation;
+use fleetlane_git::Repo;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
 
@@ -35,27 +36,23 @@ pub fn hold(home: &mut Home, ids: &[String], until: &HoldUntil, why: &str) -> Re
     }
     let (repo, decision) = (home.repo.clone(), decision(&home.repo, Choice::Hold, reason(why)?));
     let mut claimer = Claimer::new(&repo);
+    let named = {
+        let txn = home.store.read()?;
+        find_ids(&txn, ids)?.iter().map(|on| text_of(&txn, on)).collect::<Result<Vec<_>>>()?
+    };
+    // A fetch must not keep the store locked.
+    let triggers = named.into_iter().map(|task| Ok((task.id, trigger(&mut claimer, &repo, &task.repo, until)?)));
+    let triggers = triggers.collect::<Result<Vec<_>>>()?;
     let tasks = home.change_graph(|txn| {
         refuse_finished(txn, ids)?;
         let mut held = Vec::new();
-        for on in find_ids(txn, ids)? {
+        for (on, trigger) in triggers {
             let mut family = find_families(txn, &[on.to_string()])?;
             family.retain(|node| !node.status.is_finished() && !node.is_folder());
             let family: Vec<_> = family.into_iter().map(|node| node.id).collect();
-            let trigger = match until {
-                HoldUntil::Decision => Trigger::Decision,
-                HoldUntil::Time(at) => Trigger::Time(*at),
-                HoldUntil::Merged(other) => Trigger::Merged(awaited(txn, &on, &family, other)?),
-                HoldUntil::Passes(command) => {
-                    vet(&"the command", [command.as_str()]).map(|()| Trigger::Passes(command.clone()))?
-                }
-                HoldUntil::BaseMoves => {
-                    let config = claimer.config()?;
-                    let own = text_of(txn, &on)?.repo.map(|name| claimer.config_of(&config, &name)).transpose()?;
-                    let config = own.as_deref().unwrap_or(&config);
-                    let from = repos::open(&repo, &config.repository)?.tip(&config.base)?.sha;
-                    Trigger::BaseMoves { repo: config.repository.clone(), base: config.base.clone(), from }
-                }
+            let trigger = match trigger {
+                Trigger::Merged(other) => Trigger::Merged(awaited(txn, &on, &family, other.as_str())?),
+                trigger => trigger,
             };
             let order = Order::new(trigger, decision.clone(), family.iter().filter(|it| **it != on).cloned().collect());
             decide(txn, vec![Observation::Control(Control::Hold(on, order))])?;
@@ -66,6 +63,35 @@ pub fn hold(home: &mut Home, ids: &[String], until: &HoldUntil, why: &str) -> Re
         Ok(held)
     })?;
     view(home, &tasks)
+}
+
+/// For a task of the repository `name`.
+fn trigger(claimer: &mut Claimer, home: &Repo, name: &Option<String>, until: &HoldUntil) -> Result<Trigger> {
+    let mut config = || {
+        let config = claimer.config()?;
+        name.as_ref().map_or(Ok(config.clone().into()), |name| claimer.config_of(&config, name))
+    };
+    Ok(match until {
+        HoldUntil::Decision => Trigger::Decision,
+        HoldUntil::Time(at) => Trigger::Time(*at),
+        HoldUntil::Merged(other) if let Ok(task) = other.parse() => Trigger::Merged(task),
+        HoldUntil::Merged(other) => {
+            config()?;
+            let pull = claimer.forge(name).and_then(|hosted| hosted.address.locate(other));
+            let hint = "give a task's id, or on a hosted forge '#12', 'owner/name#12' or a pull request's URL";
+            let (address, number) =
+                pull.ok_or_else(|| Error::usage(format!("{other} is no task or pull request"), hint))?;
+            Trigger::PullMerged(address, number)
+        }
+        HoldUntil::Passes(command) => {
+            vet(&"the command", [command.as_str()]).map(|()| Trigger::Passes(command.clone()))?
+        }
+        HoldUntil::BaseMoves => {
+            let config = config()?;
+            let from = repos::open(home, &config.repository)?.fresh_tip(&config.source())?.sha;
+            Trigger::BaseMoves { repo: config.repository.clone(), base: config.source(), from }
+        }
+    })
 }
 
 /// The task whose merge the family of `on` is to wait for, if that can ever come.

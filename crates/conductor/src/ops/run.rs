@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use fleetlane_core::config::{Config, Until};
 use fleetlane_core::control::Control;
 use fleetlane_core::event::Event;
-use fleetlane_core::graph::{Entry, Node, Wanted};
+use fleetlane_core::graph::{Entry, Node, Source, Wanted};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
@@ -22,7 +23,7 @@ use super::look::explain_refusals;
 use crate::claim::Claimer;
 use crate::conduct::{Duty, has_work};
 use crate::home::{decide, find, find_with_open_parts, is_open};
-use crate::intake::admit;
+use crate::intake::{admit, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
 use crate::prospects::any_will_move;
 use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
@@ -40,6 +41,8 @@ pub trait Progress {
     fn event(&mut self, event: &Event);
     /// Nothing can move for now, and the run stays.
     fn rest(&mut self);
+    /// This many tasks will end as pull requests that wait for a person's merge.
+    fn leaves_merges(&mut self, tasks: usize);
     /// Something is wrong that does not end the run.
     fn warn(&mut self, error: &Error);
 }
@@ -77,7 +80,7 @@ pub struct Summary {
 impl Summary {
     /// Whether work is left. A draft that was not asked for by name is not.
     pub fn needs_a_person(&self) -> bool {
-        self.tasks.iter().any(|task| !task.status.is_finished())
+        self.tasks.iter().any(|task| !task.is_at_its_end())
     }
 }
 
@@ -118,6 +121,11 @@ pub fn run(home: &mut Home, request: &Request, progress: &mut dyn Progress) -> R
         .flat_map(billing::warnings)
         .filter(|_| !run.scope.is_empty())
         .for_each(|warning| run.progress.warn(&warning));
+    if let Ok(config) = &config
+        && let tasks @ 1.. = run.left_to_a_person(&home.store.read()?, config)?
+    {
+        run.progress.leaves_merges(tasks);
+    }
     let interrupted = if request.detach {
         ensure_conductor(home).map(|_| false)?
     } else {
@@ -176,6 +184,17 @@ impl Run<'_> {
             orders.extend(lanes.into_iter().map(|task| Observation::Control(Control::Excuse(task, why.clone()))));
         }
         decide(txn, orders.into_iter().chain([Observation::Recheck { asked: true }]).collect())
+    }
+
+    fn left_to_a_person(&mut self, txn: &Txn, config: &Config) -> Result<usize> {
+        let (mut tasks, can_be_any) =
+            (0, config.until() == Until::PrOpenGreen || config.repositories().next().is_some());
+        for id in self.scope.iter().take_while(|_| can_be_any) {
+            let Some(node) = txn.node(id)?.filter(|node| is_open(node) && !node.is_folder()) else { continue };
+            let gates = self.claimer.gates(config, &node, &text_of(txn, id)?);
+            tasks += usize::from(gates.is_ok_and(|gates| gates.until == Until::PrOpenGreen));
+        }
+        Ok(tasks)
     }
 
     fn look(&mut self, home: &mut Home) -> Result<ControlFlow<()>> {

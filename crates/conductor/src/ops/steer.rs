@@ -124,7 +124,7 @@ pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result
             named = if is_held(&task) || tasks.is_empty() { named } else { tasks.iter().rev().cloned().collect() };
         }
         let orders = match choice {
-            Choice::Choose | Choice::Release | Choice::Waive => {
+            Choice::Choose | Choice::Release | Choice::Waive | Choice::Ready => {
                 named.into_iter().map(|task| Observation::Control(Control::Decide(task, decision.clone()))).collect()
             }
             _ if txn.fleet()?.lanes.get(&task).is_some() => vec![Observation::Decide(task, decision)],

@@ -36,7 +36,7 @@ pub struct Waited {
 
 impl Waited {
     pub fn needs_a_person(&self) -> bool {
-        self.turns.is_empty() && self.tasks.iter().any(|task| !task.status.is_finished())
+        self.turns.is_empty() && self.tasks.iter().any(|task| !task.is_at_its_end())
     }
 }
 

@@ -66,6 +66,10 @@ impl Viewer<'_> {
                 _ => {}
             }
         }
+        for (why, until) in controls.pollers.iter().filter_map(|it| it.limit.as_ref()).filter(|it| !is_over(Some(it.1)))
+        {
+            notices.push(Notice { until: Some(*until), ..Notice::new("forge", why, &[]) });
+        }
         notices.extend(of_tickets(controls.tickets.values()));
         Ok(notices)
     }

@@ -15,6 +15,7 @@ use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::PullView;
 use crate::place::Place;
 
 #[derive(Clone, Debug, Serialize)]
@@ -38,6 +39,7 @@ pub struct LaneView {
     pub reviewers: Vec<String>,
     pub holds: Vec<HoldView>,
     pub collisions: Vec<Collision>,
+    pub pull: Option<PullView>,
     pub merge: Option<Merge>,
     pub usage: Usage,
     pub claimed_at: Timestamp,
@@ -99,6 +101,7 @@ impl LaneView {
             reviewers: gates.reviewers.iter().map(|reviewer| reviewer.name.clone()).collect(),
             holds: holds.collect(),
             collisions: lane.collisions.clone(),
+            pull: PullView::new(lane, with_evidence),
             merge: lane.merge.clone(),
             usage: lane.usage(),
             claimed_at: lane.claimed_at,

@@ -4,6 +4,7 @@ mod fleet;
 mod held;
 mod lane;
 mod lookup;
+mod pull;
 mod standing;
 mod time;
 mod waiting;
@@ -23,6 +24,7 @@ use fleetlane_core::task::Status;
 use fleetlane_store::Txn;
 pub use lane::{Evidence, HoldView, LaneView};
 use lookup::Lookup;
+pub use pull::PullView;
 use serde::Serialize;
 pub use standing::{Group, Standing};
 pub use time::{in_local_time, local_time};
@@ -44,6 +46,14 @@ pub struct TaskView {
     pub premise: Option<Premise>,
     pub standing: Standing,
     pub lane: Option<LaneView>,
+}
+
+impl TaskView {
+    /// Whether it is finished, or its lane has reached `pr-open-green`.
+    pub fn is_at_its_end(&self) -> bool {
+        let pull = self.lane.as_ref().and_then(|lane| lane.pull.as_ref());
+        self.status.is_finished() || pull.is_some_and(|pull| pull.open_and_green)
+    }
 }
 
 /// A worktree whose release did not succeed.

@@ -9,6 +9,7 @@ use fleetlane_core::lane::{Lane, NamedRole, Stage, Way};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::pull::{on_the_forge, open_and_green};
 use super::{Viewer, local_time};
 use crate::Error;
 
@@ -94,6 +95,10 @@ impl Viewer<'_> {
         match &lane.stage {
             _ if lane.interrupt.is_some() => running("stopping", String::new()),
             Stage::Queued => Standing::new(Group::Waiting, "queued", self.turn_of(lane)),
+            Stage::Preparing if lane.outage.is_some() => on_the_forge(lane, running),
+            Stage::Open => open_and_green(lane),
+            Stage::Publishing | Stage::Adopting | Stage::Awaiting => on_the_forge(lane, running),
+            Stage::Merging | Stage::Enqueued | Stage::Confirming { .. } => on_the_forge(lane, running),
             Stage::Preparing if let Some(ticket) = lane.gates.ticket.as_ref().filter(|_| !lane.has_its_ticket) => {
                 running("ticket", format!("asking the tracker about {ticket}"))
             }

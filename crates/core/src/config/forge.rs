@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, ConfigError, MergeMethod, Until};
-use crate::forge::{Address, Kind, is_repo};
+use crate::effect::Base;
+use crate::forge::{Address, Kind, Policy, is_repo};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -21,6 +22,8 @@ pub enum Forge {
 pub struct Hosted {
     pub address: Address,
     pub remote: String,
+    /// The method, if the operator has named one.
+    pub merge: Option<MergeMethod>,
     /// Written out as empty, it says that none is wanted.
     pub required_checks: Option<Vec<String>>,
     /// Required checks that start only once a pull request is ready.
@@ -40,7 +43,20 @@ impl Forge {
     }
 }
 
+impl Hosted {
+    /// The operator's method if the forge allows it. If they have named none, the first that it allows.
+    pub fn method(&self, policy: &Policy) -> Option<MergeMethod> {
+        let methods = [MergeMethod::Squash, MergeMethod::Merge, MergeMethod::Rebase].into_iter();
+        methods.filter(|method| self.merge.is_none_or(|named| named == *method)).find(|it| policy.methods.contains(it))
+    }
+}
+
 impl Config {
+    /// Where lanes start from.
+    pub fn source(&self) -> Base {
+        Base { branch: self.base.clone(), remote: self.forge.kind().map(|_| self.remote.clone()) }
+    }
+
     pub fn until(&self) -> Until {
         self.until.unwrap_or(if self.forge == Forge::Local { Until::Merged } else { Until::PrOpenGreen })
     }
@@ -58,6 +74,7 @@ impl Config {
         Ok(Some(Hosted {
             address: Address { kind, url, repo },
             remote: self.remote.clone(),
+            merge: self.merge,
             required_checks: self.required_checks.clone(),
             ready_checks: self.ready_checks.clone(),
             ignore_checks: self.ignore_checks.clone(),
@@ -72,7 +89,7 @@ impl Config {
         };
         let only_hosted = [
             (self.until == Some(Until::PrOpenGreen), "`until = \"pr-open-green\"`"),
-            (self.merge == MergeMethod::Rebase, "`merge = \"rebase\"`"),
+            (self.merge == Some(MergeMethod::Rebase), "`merge = \"rebase\"`"),
             (self.required_checks.as_ref().is_some_and(|checks| !checks.is_empty()), "`required_checks`"),
         ];
         match only_hosted.iter().find(|(is_set, _)| *is_set && self.forge == Forge::Local) {

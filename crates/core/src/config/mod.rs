@@ -18,6 +18,7 @@ pub use repos::Repository;
 pub use role::{Permissions, Role, Runner};
 use serde::{Deserialize, Serialize};
 pub use values::parse_duration;
+pub(crate) use values::show_duration;
 use values::{list, read_duration, some_list, write_duration};
 
 use crate::paths::Pattern;
@@ -45,8 +46,7 @@ pub struct Config {
     #[serde(default, deserialize_with = "list")]
     ignore_checks: Vec<String>,
     until: Option<Until>,
-    #[serde(default)]
-    pub merge: MergeMethod,
+    merge: Option<MergeMethod>,
     // Optional only here, so that a misspelt key is reported before the missing one. `parse` requires both.
     #[serde(default, deserialize_with = "some_list")]
     checks: Option<Vec<String>>,
@@ -141,6 +141,10 @@ impl Config {
 
     fn validated(self) -> Result<Self, ConfigError> {
         self.validate().map(|()| self).map_err(|message| ConfigError { line: None, message })
+    }
+
+    pub fn merge(&self) -> MergeMethod {
+        self.merge.unwrap_or_default()
     }
 
     pub fn checks(&self) -> &[String] {

@@ -33,10 +33,11 @@ impl Config {
         let mut own = Self::read(text)?;
         let commands = own.roles.values_mut().flat_map(|role| &mut role.command);
         commands.for_each(|argument| *argument = argument.replace("{root}", root));
+        let has_own_tickets = own.tracker.is_some() || (self.tracker.is_none() && own.forge.kind().is_some());
         let merged = Self {
             reviewers: own.reviewers.or_else(|| self.reviewers.clone()),
             roles: self.roles.clone().into_iter().chain(own.roles).collect(),
-            tracker_repo: own.tracker.is_some().then(|| repository.clone()),
+            tracker_repo: has_own_tickets.then(|| repository.clone()),
             tracker: own.tracker.or_else(|| self.tracker.clone()),
             limits: self.limits,
             notify: self.notify.clone(),

@@ -129,7 +129,7 @@ impl Fleet {
     fn is_at_a_safe_point(&self, lane: &Lane) -> bool {
         match lane.stage {
             _ if lane.interrupt.is_some() => false,
-            Stage::Queued => !lane.is_busy(),
+            Stage::Queued | Stage::Awaiting | Stage::Open => !lane.is_busy(),
             Stage::Ready => !self.is_landing(&lane.task),
             Stage::Reviewing { .. } => {
                 self.trials.values().all(|trial| trial.worktree.is_none() || trial.lane() != Some(&lane.task))

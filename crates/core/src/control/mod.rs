@@ -5,8 +5,10 @@ mod campaign;
 mod choice;
 mod dispute;
 mod instructions;
+mod inventory;
 mod notify;
 mod order;
+mod poller;
 mod provider;
 mod reading;
 mod ticket;
@@ -17,8 +19,10 @@ pub(crate) use bar::Bar;
 pub use campaign::Campaign;
 pub use dispute::Dispute;
 pub use instructions::{Uninstructed, is_instruction};
+pub use inventory::{Counts, Inventory, Rival};
 use jiff::Timestamp;
 pub use order::{Order, Trigger};
+pub use poller::Poller;
 pub use provider::{Limit, Refusal as Refused, RefusalKind};
 use serde::{Deserialize, Serialize};
 pub use ticket::{Finding, Ticket};
@@ -29,7 +33,7 @@ use crate::effect::Owner;
 use crate::event::EventKind;
 use crate::fleet::Fleet;
 use crate::id::TaskId;
-use crate::lane::{Cause, Hold, Lane};
+use crate::lane::{Cause, Hold, Lane, Stage};
 use crate::step::{Refusal, Step};
 use crate::usage::Usage;
 
@@ -46,6 +50,7 @@ pub struct Controls {
     pub tickets: BTreeMap<String, Ticket>,
     pub disputes: Vec<Dispute>,
     pub orders: BTreeMap<TaskId, Order>,
+    pub pollers: Vec<Poller>,
     notices: notify::Notices,
 }
 
@@ -67,7 +72,7 @@ pub enum Control {
     Renew(Decision),
     Hold(TaskId, Order),
     Collide(Vec<TaskId>, Decision),
-    /// `Choose`, `Release` or `Waive`.
+    /// `Choose`, `Release`, `Waive` or `Ready`.
     Decide(TaskId, Decision),
     /// The lane's brief may go although instructions are uncommitted, for this reason.
     Excuse(TaskId, String),
@@ -109,6 +114,10 @@ impl Step<'_> {
             Control::Collide(tasks, decision) => self.collide(tasks, &decision)?,
             Control::Decide(task, decision) => match decision.choice {
                 Choice::Choose => self.choose(&task, decision)?,
+                Choice::Ready => self.decide_snag(&task, decision)?,
+                Choice::Waive if self.fleet.lanes.get(&task).and_then(Lane::snag).is_some() => {
+                    self.decide_snag(&task, decision)?;
+                }
                 Choice::Waive => self.waive(&task, decision)?,
                 _ => self.release_order(&task, decision)?,
             },
@@ -141,6 +150,8 @@ impl Step<'_> {
         self.recheck_instructions();
         self.recheck_tickets(asked);
         self.recheck_orders();
+        self.try_forges_again(asked);
+        self.recheck_forges(asked);
     }
 
     /// What the passing of time alone brings about.
@@ -149,6 +160,7 @@ impl Step<'_> {
         self.controls().pause.take_if(|pause| pause.until.is_some_and(|until| until <= now));
         self.expire_limits();
         self.expire_orders();
+        self.end_outages();
     }
 }
 
@@ -160,7 +172,8 @@ impl Fleet {
         let limits = limits.filter_map(|(_, limit)| limit.until);
         let has_times = controls.pause.is_some() || !controls.orders.is_empty();
         let holds = self.lanes.values().take_while(|_| has_times).filter_map(|lane| self.wakes_at(lane));
-        limits.chain(holds).min()
+        let outages = self.lanes.values().filter_map(Lane::put_off_until);
+        limits.chain(holds).chain(outages).chain(self.next_poll()).min()
     }
 
     /// Whether a lane will go on without a person.
@@ -179,11 +192,18 @@ impl Fleet {
                 })
             })
         };
+        let is_polled = |lane: &Lane| {
+            let own = lane.hosted().filter(|_| lane.publication.number.is_some()).map(|hosted| &hosted.address);
+            let awaited = self.orders_of(&lane.task).filter_map(|(_, order)| order.trigger.awaited_pull());
+            own.into_iter().chain(awaited.map(|(address, _)| address)).any(|address| self.is_polling(address))
+        };
+        // In an idle fleet, a lane can wait only for the write set of a pull request that a person is to merge.
+        let is_moving = |lane: &Lane| !self.is_settled(lane) && (lane.stage != Stage::Queued || !self.is_idle());
         // Two lanes may have been told to wait for each other.
         let controls = &self.common.controls;
         let mut chain =
             std::iter::successors(Some(lane), leader).take(1 + controls.orders.len() + controls.disputes.len());
-        chain.any(|lane| !self.is_settled(lane) || self.wakes_at(lane).is_some() || is_looked_at(lane))
+        chain.any(|lane| is_moving(lane) || self.wakes_at(lane).is_some() || is_looked_at(lane) || is_polled(lane))
     }
 
     /// When the operator is next to be told of a decision. No run waits for that.
@@ -194,9 +214,11 @@ impl Fleet {
     /// Whether a hold or a control waits for something that only a fresh look can tell.
     pub fn is_watching(&self) -> bool {
         let Controls { uninstructed, tickets, orders, .. } = &self.common.controls;
+        let is_watched = |hold: &Hold| hold.is_watched() || hold.cause == Cause::Forge { denied: false };
         !uninstructed.is_empty()
             || !tickets.is_empty()
             || orders.values().any(|order| order.trigger.needs_a_look())
-            || self.lanes.values().any(|lane| lane.hold().is_some_and(Hold::is_watched))
+            || self.has_pulls_to_watch()
+            || self.lanes.values().filter_map(Lane::hold).any(is_watched)
     }
 }

@@ -1,6 +1,6 @@
 //! The operator's own holds, each with the one trigger that ends it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::reading::failure;
 use crate::config::Repository;
 use crate::decision::Decision;
-use crate::effect::{Effect, Errand, Owner};
+use crate::effect::{Base, Effect, Errand, Owner};
 use crate::event::{EventKind, gist};
 use crate::fleet::Fleet;
+use crate::forge::{Address, Pull, PullState, Trouble};
 use crate::id::{IntentId, Sha, TaskId};
 use crate::lane::{Cause, HoldState};
 use crate::outcome::{Ending, Outcome};
@@ -56,9 +57,11 @@ pub enum Trigger {
     Decision,
     Time(Timestamp),
     Merged(TaskId),
+    /// Anyone's, by its number.
+    PullMerged(Address, u64),
     BaseMoves {
         repo: Option<Repository>,
-        base: String,
+        base: Base,
         from: Sha,
     },
     /// A shell command exits 0 in the operator's checkout.
@@ -68,6 +71,10 @@ pub enum Trigger {
 impl Trigger {
     pub fn awaited(&self) -> Option<&TaskId> {
         if let Self::Merged(task) = self { Some(task) } else { None }
+    }
+
+    pub(super) fn awaited_pull(&self) -> Option<(&Address, u64)> {
+        if let Self::PullMerged(address, number) = self { Some((address, *number)) } else { None }
     }
 
     pub fn needs_a_look(&self) -> bool {
@@ -81,6 +88,7 @@ impl fmt::Display for Trigger {
             Self::Decision => f.write_str("the operator releases it"),
             Self::Time(at) => write!(f, "it is {at:.0}"),
             Self::Merged(task) => write!(f, "{task} has merged"),
+            Self::PullMerged(address, number) => write!(f, "{}#{number} has merged", address.repo),
             Self::BaseMoves { base, from, .. } => write!(f, "{base} moves on from {}", from.short()),
             Self::Passes(command) => write!(f, "`{}` passes", gist(command)),
         }
@@ -92,6 +100,11 @@ impl Fleet {
     pub fn orders_of<'a>(&'a self, task: &TaskId) -> impl Iterator<Item = (&'a TaskId, &'a Order)> {
         let orders = &self.common.controls.orders;
         orders.get_key_value(task).into_iter().chain(orders.iter().filter(|(_, order)| order.below.contains(task)))
+    }
+
+    pub(super) fn awaited_pulls(&self, at: &Address) -> impl Iterator<Item = u64> {
+        let pulls = self.common.controls.orders.values().filter_map(|order| order.trigger.awaited_pull());
+        pulls.filter(move |(address, _)| *address == at).map(|(_, number)| number)
     }
 }
 
@@ -113,7 +126,9 @@ impl Step<'_> {
         }
         let what = format!("held it until {}", order.trigger);
         order.tasks(on).for_each(|task| self.record(task, order.decision.clone(), &what));
+        let forge = order.trigger.awaited_pull().map(|(address, _)| address.clone());
         self.controls().orders.insert(on.clone(), order);
+        forge.iter().for_each(|address| self.poll(address));
         self.recheck_orders();
         Ok(())
     }
@@ -185,12 +200,39 @@ impl Step<'_> {
             order.spared.remove(ended);
         }
         for on in self.ordered(|order| order.trigger == Trigger::Merged(ended.clone())) {
-            if let Some(proof) = proof {
-                self.lift(&on, &format!("{ended} {proof}"));
-            } else if let Some(order) = self.controls().orders.get_mut(&on) {
-                // The trigger can no longer come.
-                order.trigger = Trigger::Decision;
-                order.decision.why = format!("{ended} has ended without a merge; {}", order.decision.why);
+            match proof {
+                Some(proof) => self.lift(&on, &format!("{ended} {proof}")),
+                None => self.leave_to_the_operator(&on, ended.as_str()),
+            }
+        }
+    }
+
+    /// For an order whose trigger can no longer come.
+    fn leave_to_the_operator(&mut self, on: &TaskId, ended: &str) {
+        if let Some(order) = self.controls().orders.get_mut(on) {
+            order.trigger = Trigger::Decision;
+            order.decision.why = format!("{ended} has ended without a merge; {}", order.decision.why);
+        }
+    }
+
+    pub(super) fn pulls_looked_at(
+        &mut self,
+        at: &Address,
+        pulls: &Result<BTreeMap<u64, Result<Pull, String>>, Trouble>,
+    ) {
+        for on in self.ordered(|order| order.trigger.awaited_pull().is_some_and(|(address, _)| address == at)) {
+            let Some(order) = self.controls().orders.get_mut(&on) else { continue };
+            let Some((_, number)) = order.trigger.awaited_pull() else { continue };
+            let name = format!("{}#{number}", at.repo);
+            let found =
+                pulls.as_ref().map_err(Trouble::to_string).and_then(|pulls| pulls.get(&number).cloned().transpose());
+            order.last_look = found.as_ref().err().map(|why| format!("the last look failed: {}", gist(why)));
+            match found.ok().flatten().map(|pull| pull.state) {
+                Some(PullState::Merged { commit: Some(commit), at: Some(time) }) => {
+                    self.lift(&on, &format!("{name} merged as {} at {time:.0}", commit.short()));
+                }
+                Some(PullState::Closed) => self.leave_to_the_operator(&on, &name),
+                _ => {}
             }
         }
     }

@@ -22,6 +22,8 @@ pub(super) fn failure(outcome: &Outcome) -> Option<String> {
             let said = end.output.lines().rfind(|line| !line.trim().is_empty());
             Some(said.map_or(end.ending.to_string(), |said| format!("{}: {}", end.ending, gist(said))))
         }
+        Outcome::Forge(_) => None,
+        Outcome::Troubled(trouble) => Some(format!("failed: {}", gist(&trouble.to_string()))),
         other => Some(format!("could not be run: {}", other.clone().complaint())),
     }
 }

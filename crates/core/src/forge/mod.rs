@@ -1,15 +1,19 @@
 //! Hosted forges: where one is, and the facts that it reports. The gates that judge them are in `gate::pull`.
 
 mod address;
+mod call;
 mod issue;
 pub mod linkage;
 mod pull;
+mod recognize;
 
 pub(crate) use address::is_repo;
 pub use address::{Address, Kind};
+pub use call::{Call, Merging, Propose, Reply};
 pub use issue::{Access, Issue, IssueState, Linked, Selection, Stock};
 use jiff::Timestamp;
 pub use pull::{Check, CheckState, MergeAnswer, Objection, Policy, Protection, Pull, PullState, Requirement};
+pub use recognize::{Recognized, recognize};
 use serde::{Deserialize, Serialize};
 
 /// Why a forge gave no answer. The text names the cause, and never holds a token.

@@ -1,5 +1,7 @@
 //! Facts about a pull request, and about what its base demands.
 
+use std::fmt;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -124,4 +126,34 @@ pub enum MergeAnswer {
     Enqueued,
     /// It will not, at least for now; and why.
     Refused(String),
+}
+
+impl Pull {
+    pub(crate) fn is_merged(&self) -> bool {
+        matches!(self.state, PullState::Merged { .. })
+    }
+
+    /// Its head and its base's tip.
+    pub(crate) fn pair(&self) -> (Sha, Option<Sha>) {
+        (self.head.clone(), self.base_tip.clone())
+    }
+}
+
+impl CheckState {
+    pub fn as_str(&self) -> &str {
+        match self {
+            Self::Pending => "pending",
+            Self::Passed => "passed",
+            Self::Skipped => "skipped",
+            Self::Failed => "failed",
+            Self::Other(word) => word,
+        }
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.state.as_str())?;
+        [&self.summary].into_iter().chain(&self.url).filter(|it| !it.is_empty()).try_for_each(|it| write!(f, "  {it}"))
+    }
 }

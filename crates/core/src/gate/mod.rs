@@ -1,5 +1,6 @@
-//! The gates: scope, checks and reviews.
+//! The gates: scope, checks, reviews, and a hosted forge's own.
 
 pub mod evidence;
+pub mod pull;
 pub mod scope;
 pub mod trial;

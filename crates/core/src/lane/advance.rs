@@ -16,21 +16,34 @@ impl Step<'_> {
                 // It may have landed, which no command can undo.
                 return self.probe(lane);
             }
+            if lane.publication.is_merged() && !lane.is_finished() {
+                self.conclude_merge(lane);
+            }
             if lane.interrupt.is_some() {
                 // A landing cannot be called back, so its outcome decides first.
-                if self.fleet.is_landing(&lane.task) {
+                if self.fleet.is_on_a_landing_train(&lane.task) {
                     return;
                 }
                 self.obey(lane);
             }
+            if self.is_put_off(lane) {
+                return;
+            }
             match lane.stage {
-                Stage::Queued | Stage::Working | Stage::Ready => {}
+                Stage::Queued | Stage::Working => {}
                 Stage::Preparing => self.prepare(lane),
                 Stage::Collecting(_) => self.collect(lane),
                 Stage::Inspecting => self.inspect(lane),
+                Stage::Publishing => self.publish(lane),
+                Stage::Adopting => self.adopt_commits(lane),
                 Stage::Checking => self.check(lane),
                 Stage::Comparing { .. } => self.compare(lane),
                 Stage::Reviewing { .. } => self.review(lane),
+                Stage::Open if lane.is_seated() => self.give_worktree_back(lane),
+                Stage::Awaiting | Stage::Open | Stage::Ready => self.follow(lane),
+                Stage::Merging => self.merge(lane),
+                Stage::Enqueued => self.watch_queue(lane),
+                Stage::Confirming { .. } => self.look_again(lane),
                 Stage::Held | Stage::Skipped | Stage::Merged { .. } | Stage::Reported { .. } => self.wind_down(lane),
             }
             if before == std::mem::discriminant(&lane.stage) {
@@ -51,7 +64,13 @@ impl Step<'_> {
     pub(crate) fn lane_heard(&mut self, lane: &mut Lane, intent: IntentId, outcome: Outcome) {
         lane.pending = None;
         lane.job_ended(intent, &outcome, self.now);
+        lane.outage.take_if(|_| !matches!(outcome, Outcome::Troubled(_)));
+        let is_at_rest = lane.stage == Stage::Held || lane.is_finished();
         match (&mut lane.stage, outcome) {
+            (_, Outcome::Troubled(trouble)) if !is_at_rest => self.troubled(lane, &trouble),
+            (Stage::Publishing | Stage::Adopting, outcome) => self.published(lane, outcome),
+            (Stage::Awaiting | Stage::Open, outcome) => self.followed(lane, outcome),
+            (Stage::Merging | Stage::Confirming { .. }, outcome) => self.merge_heard(lane, intent, outcome),
             (Stage::Preparing, outcome) => self.prepared(lane, outcome),
             (Stage::Working, Outcome::Ended(end)) => self.worked(lane, *end),
             (Stage::Working, outcome) => self.lost_sight_of_worker(lane, &outcome.complaint()),
@@ -65,7 +84,7 @@ impl Step<'_> {
 
     /// A failure that is not the worker's. The lane's stage is tried again, a bounded number of times.
     pub(super) fn stumble(&mut self, lane: &mut Lane, lost_job: bool, why: &str) {
-        if lane.interrupt.is_some() {
+        if lane.interrupt.is_some() || (lane.publication.is_merged() && !lane.is_finished()) {
             return;
         }
         self.log(Some(&lane.task), EventKind::Fault, gist(why));
@@ -79,24 +98,32 @@ impl Step<'_> {
         }
     }
 
-    /// Saves the work of a lane that has come to rest, and gives its worktree back.
+    /// For a lane that has come to rest.
     fn wind_down(&mut self, lane: &mut Lane) {
         if lane.is_finished() {
             self.leave_train_trials(lane);
             self.resolve_collisions(lane, |_| true);
         }
-        let is_done = matches!(lane.stage, Stage::Merged { .. } | Stage::Reported { .. });
-        if let (Some(site), Some(seat)) = (lane.site(), lane.worktree.as_mut().filter(|seat| !seat.kept)) {
-            seat.releasing = true;
-            let save = if is_done || !seat.prepared { Save::Aside } else { Save::ToBranch };
-            self.release(site, save(lane.task.clone()));
+        if lane.is_seated() {
+            self.give_worktree_back(lane);
         } else if let (Stage::Merged { retired: false } | Stage::Reported { retired: false }, Some(head)) =
             (&lane.stage, lane.head_sha.clone())
         {
-            self.ask(lane, Effect::Retire { task: lane.task.clone(), head }, None);
+            let published = lane.publication.has_a_branch.then(|| lane.gates.source());
+            self.ask(lane, Effect::Retire { task: lane.task.clone(), head, published }, None);
         } else {
             self.probe(lane);
         }
+    }
+
+    /// Its work is saved first.
+    pub(super) fn give_worktree_back(&mut self, lane: &mut Lane) {
+        let is_done = matches!(lane.stage, Stage::Merged { .. } | Stage::Reported { .. });
+        let (Some(site), Some(seat)) = (lane.site(), &mut lane.worktree) else { return };
+        seat.releasing = true;
+        // What turns up in the worktree of a published head is no part of that.
+        let save = if is_done || !seat.prepared || lane.stage.is_on_the_forge() { Save::Aside } else { Save::ToBranch };
+        self.release(site, save(lane.task.clone()));
     }
 
     pub(crate) fn lane_released(&mut self, lane: &mut Lane, saved: Option<Saved>, kept: bool) {
@@ -124,11 +151,15 @@ impl Step<'_> {
         }
     }
 
-    pub(crate) fn merged(&mut self, lane: &mut Lane, commit: Sha) {
+    pub(crate) fn landed_as(&mut self, lane: &mut Lane, commit: Sha) {
+        self.merged(lane, Merge { commit, merged_at: self.now, url: None });
+    }
+
+    pub(super) fn merged(&mut self, lane: &mut Lane, merge: Merge) {
         let unreviewed = if lane.gates.reviewers.is_empty() { ", unreviewed" } else { "" };
-        let text = format!("into {} as {}{unreviewed}", lane.gates.target(), commit.short());
+        let text = format!("into {} as {}{unreviewed}", lane.gates.target(), merge.commit.short());
         self.log(Some(&lane.task), EventKind::Merged, &text);
-        lane.merge = Some(Merge { commit, merged_at: self.now, url: None });
+        lane.merge = Some(merge);
         lane.stage = Stage::Merged { retired: false };
         lane.interrupt = None;
         lane.faults = Faults::default();

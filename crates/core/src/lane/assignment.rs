@@ -33,6 +33,11 @@ pub struct Assignment {
 }
 
 impl Assignment {
+    /// For a lane that is under way, and needs only the new base.
+    pub(crate) fn update() -> Self {
+        Self { merge_base: true, merge_only: true, keeps_turn: true, ..Self::default() }
+    }
+
     /// A kept worktree may still be in the middle of the merge, and its next worker must hear of the conflicts.
     pub(super) fn cleared(&self) -> Self {
         Self { merge_base: self.merge_base, ..Self::default() }
@@ -47,13 +52,14 @@ impl Lane {
         match self.stage {
             Stage::Queued => gates_only || merge_only || has_old_base,
             Stage::Ready => true,
+            Stage::Awaiting | Stage::Open => !self.is_busy(),
             _ => false,
         }
     }
 
     /// Sends work that is done already back to a worker, on the new base. That spends no attempt.
     pub(crate) fn reopen(&mut self) {
-        let keeps_turn = self.is_under_way();
+        let keeps_turn = self.keeps_its_write_set();
         if self.gates.reports() {
             self.begin_again();
         }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::control::Trigger;
+use crate::gate::pull::Snag;
 use crate::id::{Sha, TaskId};
 use crate::outcome::ReportKind;
 
@@ -35,6 +36,11 @@ pub enum Cause {
     },
     /// Its own ticket is closed, unclaimed or someone else's.
     Ticket,
+    /// A hosted forge turns it away, or has not answered for too long.
+    Forge {
+        denied: bool,
+    },
+    Pull(Snag),
     /// Too many worktrees are kept for another to be made.
     PoolFull,
     Paused {
@@ -99,6 +105,7 @@ impl Cause {
             Self::TicketOpen => "tickets",
             Self::Disputed => "collision",
             Self::RedBase { .. } => "base",
+            Self::Forge { .. } => "forge",
             _ => return None,
         };
         Some(subject.to_owned())
@@ -111,6 +118,8 @@ impl Cause {
             Self::InTheWay => format!("the checkout of {base} is no longer in the way"),
             Self::Unconfirmed { .. } => format!("git tells whether {base} has its commit"),
             Self::Ticket => "the tracker says that its ticket is claimed, or the operator waives that".to_owned(),
+            Self::Forge { .. } => "a later run gets an answer from the forge".to_owned(),
+            Self::Pull(snag) => snag.trigger(base),
             Self::PoolFull => "fewer worktrees are kept".to_owned(),
             Self::Paused { until: Some(until) } => format!("it is {until:.0}, or the operator resumes the fleet"),
             Self::Paused { until: None } => "the operator resumes the fleet".to_owned(),

@@ -34,6 +34,7 @@ impl Step<'_> {
                 lane.reviews.iter_mut().for_each(|review| review.overruled |= !review.void && !review.passes());
                 lane.regate();
             } else {
+                step.withdraw_pull(lane, &format!("For the task {task}, {}", decision.describe(what)));
                 lane.stage = Stage::Skipped;
                 lane.ended_by_decision = true;
                 step.task_ended(task, None);

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, DEFAULT_ROLE, MergeMethod, Repository, Role, Tracker, Until};
+use crate::config::{Config, DEFAULT_ROLE, Hosted, MergeMethod, Repository, Role, Tracker, Until};
+use crate::effect::Base;
 use crate::gate::scope::Scope;
 use crate::id::{Sha, TaskId};
 use crate::paths::Pattern;
@@ -17,6 +18,9 @@ pub struct Gates {
     /// The merges of its needs, which a claim adds. A retry is the operator's word that the base will do.
     #[serde(default)]
     pub needs: Vec<(TaskId, Sha)>,
+    /// Unless the forge is local. A claim adds it.
+    #[serde(default)]
+    pub hosted: Option<Hosted>,
     pub merge: MergeMethod,
     pub until: Until,
     #[serde(default)]
@@ -87,7 +91,8 @@ impl Gates {
         Ok(Self {
             base: config.base.clone(),
             needs: Vec::new(),
-            merge: config.merge,
+            hosted: None,
+            merge: config.merge(),
             until: if workflow.reports() { Until::Reported } else { config.until() },
             workflow,
             criteria: task.criteria.len(),
@@ -134,6 +139,10 @@ impl Gates {
             self.fell_back = Some(format!("{} stands in for {}: {why}", fallback.name, self.builder.name));
             self.builder = fallback;
         }
+    }
+
+    pub fn source(&self) -> Base {
+        Base { branch: self.base.clone(), remote: self.hosted.as_ref().map(|hosted| hosted.remote.clone()) }
     }
 
     /// The base, with its repository's name unless that is home.

@@ -47,7 +47,11 @@ impl Hold {
 
     /// Whether its end sets the lane going again, so that a `stop` still has something to prevent.
     pub fn resumes_itself(&self) -> bool {
-        matches!(self.cause, Cause::RedBase { .. } | Cause::InTheWay | Cause::Ticket) || self.cause.is_bar()
+        match &self.cause {
+            Cause::RedBase { .. } | Cause::InTheWay | Cause::Ticket | Cause::Forge { .. } => true,
+            Cause::Pull(snag) => snag.is_watched(),
+            cause => cause.is_bar(),
+        }
     }
 
     fn subject(&self, lane: &Lane) -> String {
@@ -86,7 +90,7 @@ impl Step<'_> {
             self.raise(&hold.subject(lane), &hold.reason);
         }
         lane.stage = Stage::Held;
-        lane.assignment.keeps_turn = false;
+        (lane.assignment.keeps_turn, lane.publication.has_turn, lane.outage) = (false, false, None);
         lane.faults = Faults::default();
     }
 

@@ -22,7 +22,7 @@ impl Step<'_> {
         let Some(base_sha) = lane.base_sha.clone() else { return };
         let inspect = Inspect {
             task: lane.task.clone(),
-            base: lane.gates.base.clone(),
+            base: lane.gates.source(),
             base_sha,
             worktree: lane.worktree.as_ref().map(|seat| seat.id),
             conflicted: lane.conflicted.clone(),
@@ -59,7 +59,7 @@ impl Step<'_> {
             paths.truncate(PATHS_KEPT);
             lane.in_scope = Some(InScope { files, folders, paths, base: change.base, head: change.head });
             self.compare_diffs(lane);
-            lane.stage = Stage::Checking;
+            lane.stage = if lane.hosted().is_some() { Stage::Publishing } else { Stage::Checking };
         }
     }
 
@@ -121,17 +121,10 @@ impl Step<'_> {
             self.send_back(lane, Setback::Review { first }, spent);
         } else if lane.is_proven() && lane.gates.reports() {
             self.reported(lane);
+        } else if lane.is_proven() && lane.hosted().is_some() {
+            lane.stage = Stage::Publishing;
         } else if lane.is_proven() {
-            let reviews = match lane.gates.reviewers.len() {
-                0 => "unreviewed".to_owned(),
-                reviewers => count(reviewers, "review"),
-            };
-            let text = format!(
-                "{} in scope, {}, {reviews}",
-                count(change.files, "file"),
-                count(lane.gates.checks().len(), "check")
-            );
-            self.log(Some(&lane.task), EventKind::Ready, text);
+            self.log(Some(&lane.task), EventKind::Ready, lane.proof());
             lane.stage = Stage::Ready;
         } else {
             lane.stage = Stage::Inspecting;
@@ -205,6 +198,18 @@ impl Step<'_> {
         let subject = Subject::Lane { task: lane.task.clone(), attempt: lane.counts.workers };
         let base = lane.base_sha.clone().unwrap_or_else(|| commit.sha.clone());
         self.queue_trial(Trial::new(subject, test, commit.clone(), base, lane.gates.upkeep.clone()));
+    }
+}
+
+impl Lane {
+    /// The gates that it has passed, in a line.
+    pub(super) fn proof(&self) -> String {
+        let reviews = match self.gates.reviewers.len() {
+            0 => "unreviewed".to_owned(),
+            reviewers => count(reviewers, "review"),
+        };
+        let files = count(self.in_scope.as_ref().map_or(0, |change| change.files), "file");
+        format!("{files} in scope, {}, {reviews}", count(self.gates.checks().len(), "check"))
     }
 }
 

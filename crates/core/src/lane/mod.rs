@@ -8,6 +8,7 @@ mod gates;
 mod hold;
 mod job;
 mod judge;
+mod pull;
 mod report;
 mod setback;
 mod stage;
@@ -24,6 +25,8 @@ pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
 pub use hold::{Hold, HoldState, Resume};
 use jiff::Timestamp;
 pub use job::{Job, JobKind};
+pub(crate) use pull::Route;
+pub use pull::{Outage, Publication};
 use serde::{Deserialize, Serialize};
 pub use setback::Setback;
 pub use stage::{Stage, State};
@@ -84,6 +87,10 @@ pub struct Lane {
     /// The last worker's own word.
     pub report: Option<Report>,
     pub merge: Option<Merge>,
+    #[serde(default)]
+    pub publication: Publication,
+    #[serde(default)]
+    pub outage: Option<Outage>,
     pub(crate) conversation: Option<Conversation>,
     /// Every file that has had a conflict.
     #[serde(default)]
@@ -116,9 +123,12 @@ pub struct Counts {
     /// Worker jobs, whatever their reason.
     pub workers: u32,
     pub failed_rounds: u32,
+    /// People's requests for changes.
+    #[serde(default)]
+    pub requests: u32,
     /// Returns to the worker because of a new base.
     pub returns: u32,
-    /// Trains that were rebuilt under the lane because the base moved.
+    /// Trains that were rebuilt under the lane, or updates of its branch, because the base moved.
     pub rebuilds: u32,
 }
 
@@ -130,7 +140,7 @@ pub struct InScope {
     folders: Vec<String>,
     /// The first of its files, in order.
     #[serde(default)]
-    pub(crate) paths: Vec<String>,
+    pub paths: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,7 +161,7 @@ impl Lane {
         match self.stage {
             Stage::Queued => State::Queued,
             Stage::Preparing | Stage::Working => State::Running,
-            Stage::Ready => State::Ready,
+            Stage::Open | Stage::Ready | Stage::Merging | Stage::Enqueued | Stage::Confirming { .. } => State::Ready,
             Stage::Held => State::Held,
             Stage::Merged { .. } => State::Merged,
             Stage::Reported { .. } => State::Reported,
@@ -206,12 +216,17 @@ impl Lane {
         self.gates.checks().iter().all(checked) && self.gates.reviewers.iter().all(passed)
     }
 
+    /// Whether nothing but its way to the base is left.
+    pub(crate) fn is_cleared(&self) -> bool {
+        self.stage == Stage::Ready && self.interrupt.is_none() && self.is_proven()
+    }
+
     pub fn is_finished(&self) -> bool {
         matches!(self.stage, Stage::Merged { .. } | Stage::Reported { .. } | Stage::Skipped)
     }
 
     pub fn is_moving(&self) -> bool {
-        !self.is_finished() && self.stage != Stage::Held
+        !self.is_finished() && !matches!(self.stage, Stage::Held | Stage::Open)
     }
 
     /// Whether it waits for an effect of its own, or for its work to be saved.
@@ -226,8 +241,7 @@ impl Lane {
 
     /// Whether it counts towards `limits.lanes`.
     pub fn is_under_way(&self) -> bool {
-        let is_seated = self.worktree.as_ref().is_some_and(|seat| !seat.kept && !seat.releasing);
-        self.is_moving() && (self.stage != Stage::Queued || is_seated || self.assignment.keeps_turn)
+        self.is_moving() && (self.stage != Stage::Queued || self.is_seated() || self.assignment.keeps_turn)
     }
 
     pub fn repo(&self) -> &Option<Repository> {
@@ -237,6 +251,11 @@ impl Lane {
     /// Whether its next worker starts from nothing.
     pub fn is_new(&self) -> bool {
         self.counts.workers == 0 || self.assignment.restart || self.assignment.is_unbriefed
+    }
+
+    /// Whether it has a worktree to give back.
+    fn is_seated(&self) -> bool {
+        self.worktree.as_ref().is_some_and(|seat| !seat.kept && !seat.releasing)
     }
 
     pub(crate) fn sits_in(&self, id: WorktreeId) -> bool {

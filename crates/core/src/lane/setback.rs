@@ -40,6 +40,16 @@ pub enum Setback {
     },
     /// A check that passed on the lane alone fails on top of the new base.
     Train(Receipt),
+    /// Checks that the forge requires have failed.
+    Required {
+        names: Vec<String>,
+        output: String,
+    },
+    /// These people ask for changes.
+    Requested {
+        by: Vec<String>,
+        remarks: String,
+    },
 }
 
 impl Setback {
@@ -63,6 +73,8 @@ impl Setback {
             Self::Review { first } => gist(first),
             Self::Conflict { paths } => format!("it conflicts with the base in {}", some_of(paths)),
             Self::Train(receipt) => format!("{} on top of the new base", receipt.summary()),
+            Self::Required { names, .. } => gist(&format!("{} failed on the forge", some_of(names))),
+            Self::Requested { by, .. } => gist(&format!("{} asked for changes", some_of(by))),
         }
     }
 
@@ -75,6 +87,7 @@ impl Setback {
             | Self::Changed { paths } => paths.join("\n"),
             Self::Scope { breaches, .. } => breaches.iter().map(Breach::to_string).collect::<Vec<_>>().join("\n"),
             Self::Check(receipt) | Self::Train(receipt) => receipt.output.clone(),
+            Self::Required { output: text, .. } | Self::Requested { remarks: text, .. } => text.clone(),
             Self::Uncommitted(Uncommitted::Astray) | Self::Empty | Self::Silent | Self::Review { .. } => String::new(),
         }
     }
@@ -106,12 +119,14 @@ impl Step<'_> {
     pub(super) fn send_back(&mut self, lane: &mut Lane, setback: Setback, spent: Option<Cause>) {
         let (summary, evidence) = (setback.summary(), setback.evidence());
         lane.assignment.setback = Some(setback);
-        lane.assignment.keeps_turn = true;
+        (lane.assignment.keeps_turn, lane.publication.has_turn) = (true, false);
         lane.stage = Stage::Queued;
         match spent {
             Some(cause) => {
                 let times = match cause {
-                    Cause::RoundsSpent => count(lane.counts.failed_rounds as usize, "review round"),
+                    Cause::RoundsSpent => {
+                        count((lane.counts.failed_rounds + lane.counts.requests) as usize, "review round")
+                    }
                     Cause::ReturnsSpent => count(lane.counts.returns as usize, "new base"),
                     _ => count(lane.counts.attempts as usize, "attempt"),
                 };

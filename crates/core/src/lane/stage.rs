@@ -13,6 +13,10 @@ pub enum Stage {
     /// With what the worker's end already holds against it.
     Collecting(Option<Box<Setback>>),
     Inspecting,
+    /// Its branch and its pull request are being written.
+    Publishing,
+    /// Someone else has pushed to its branch.
+    Adopting,
     Checking,
     /// A check has failed. Before the lane is blamed, the base is checked alone.
     Comparing {
@@ -23,7 +27,17 @@ pub enum Stage {
     Reviewing {
         silent: Vec<(String, String)>,
     },
+    /// It has passed every gate but the forge's.
+    Awaiting,
+    /// Its pull request is ready and green, and a person is to merge it.
+    Open,
     Ready,
+    Merging,
+    Enqueued,
+    /// The forge should have merged it, and is asked once more.
+    Confirming {
+        was_enqueued: bool,
+    },
     Held,
     Merged {
         retired: bool,
@@ -32,6 +46,14 @@ pub enum Stage {
         retired: bool,
     },
     Skipped,
+}
+
+impl Stage {
+    /// Whether what it does next is done on a hosted forge.
+    pub fn is_on_the_forge(&self) -> bool {
+        use Stage::{Adopting, Awaiting, Confirming, Enqueued, Merging, Open, Publishing};
+        matches!(self, Publishing | Adopting | Awaiting | Open | Merging | Enqueued | Confirming { .. })
+    }
 }
 
 /// The stages as users know them.

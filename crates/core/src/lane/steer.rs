@@ -65,6 +65,8 @@ impl Step<'_> {
             waives_its_ticket: false,
             report: None,
             merge: None,
+            publication: Default::default(),
+            outage: None,
             conversation: None,
             conflicted: Default::default(),
             leak: None,
@@ -72,9 +74,18 @@ impl Step<'_> {
             interrupt: None,
             faults: Faults::default(),
         };
-        if let Some(Lane { receipts, reviews, holds, decisions, jobs, counts, .. }) = earlier {
+        if let Some(Lane { receipts, reviews, holds, decisions, jobs, counts, publication, .. }) = earlier {
             let counts = Counts { workers: counts.workers, ..Counts::default() };
-            lane = Lane { receipts, reviews, holds, decisions, jobs, counts, ..lane };
+            lane = Lane {
+                receipts,
+                reviews,
+                holds,
+                decisions,
+                jobs,
+                counts,
+                publication: publication.handed_on(),
+                ..lane
+            };
             lane.begin_again();
         }
         self.log(Some(task), EventKind::Claimed, &node.title);
@@ -116,6 +127,7 @@ impl Step<'_> {
     pub(super) fn obey(&mut self, lane: &mut Lane) {
         match lane.interrupt.take() {
             Some(Interrupt::Stop) if lane.can_be_stopped() => {
+                self.leave_queue(lane);
                 self.end_hold(lane, HoldState::Cancelled, "the operator stopped the lane");
                 self.hold(lane, Cause::Stopped, "stopped by the operator".into(), "");
             }
@@ -129,7 +141,9 @@ impl Step<'_> {
                 let decision = lane.decisions.iter().rfind(|decision| decision.choice == Choice::Skip);
                 let (by, because) = decision.map_or(("the operator", String::new()), |it| (&it.by, it.because()));
                 self.log(Some(&lane.task), EventKind::Skipped, format!("by {by}{because}{}", kept.unwrap_or_default()));
-                self.comment_on_ticket(lane, format!("The task {} was skipped by {by}{because}", lane.task));
+                let text = format!("The task {} was skipped by {by}{because}", lane.task);
+                self.comment_on_ticket(lane, &text);
+                self.withdraw_pull(lane, &text);
                 lane.stage = Stage::Skipped;
                 self.task_ended(&lane.task, None);
             }
@@ -162,6 +176,7 @@ impl Step<'_> {
             step.end_hold(lane, HoldState::Released, &decision.describe("retried it"));
             lane.adopt(gates);
             lane.counts.rebuilds = 0;
+            lane.hosted().into_iter().for_each(|hosted| step.doubt_policies(&hosted.address));
             let text = match how {
                 Retry::GatesOnly => lane.regate(),
                 Retry::Again { note } => lane.grant(note),
@@ -213,6 +228,11 @@ impl Lane {
             let as_it_was = self.gates.reviewers.iter().find(|reviewer| reviewer.name == review.role);
             review.void |= !as_it_was.is_some_and(|reviewer| gates.reviewers.contains(reviewer));
         }
+        let forge = |gates: &Gates| gates.hosted.as_ref().map(|hosted| hosted.address.clone());
+        if forge(&gates) != forge(&self.gates) {
+            self.publication = Default::default();
+        }
+        self.publication.retry(&gates.base);
         self.gates = Gates { ticket: self.gates.ticket.take(), ..gates };
         self.in_scope = None;
         // A lower limit cannot take back the attempts that were made.
@@ -250,6 +270,6 @@ impl Lane {
         self.conversation = None;
         self.has_its_ticket = self.waives_its_ticket;
         self.counts.failed_rounds = 0;
-        self.counts.returns = 0;
+        (self.counts.returns, self.counts.requests) = (0, 0);
     }
 }

@@ -22,11 +22,14 @@ impl Step<'_> {
         if self.trials_of(lane).next().is_some() {
             return;
         }
+        self.review_snag(lane);
+        self.describe_hold(lane);
+        let source = lane.gates.source();
         let (base, range) = (lane.gates.base.clone(), lane.base_sha.clone().zip(lane.head_sha.clone()));
         let Some(hold) = lane.hold_mut().filter(|hold| hold.due) else { return };
         hold.due = false;
         match (&hold.cause, range) {
-            (Cause::RedBase { .. }, _) => self.ask(lane, Effect::ReadBase { base }, None),
+            (Cause::RedBase { .. }, _) => self.ask(lane, Effect::ReadBase { base: source }, None),
             (Cause::InTheWay, Some((from, to))) => self.ask(lane, Effect::ReadCheckout { base, from, to }, None),
             (Cause::Unconfirmed { commit }, _) => {
                 let commit = commit.clone();
@@ -44,7 +47,7 @@ impl Step<'_> {
             (Some(Cause::Unconfirmed { commit }), Outcome::Landed) => {
                 let commit = commit.clone();
                 self.end_hold(lane, HoldState::Released, &format!("{} has its commit", lane.gates.base));
-                self.merged(lane, commit);
+                self.landed_as(lane, commit);
                 self.recheck_holds(false);
             }
             // Whatever made the landing fail is for a person to mend.

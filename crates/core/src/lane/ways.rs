@@ -58,7 +58,9 @@ impl Way {
         let first = match trigger {
             Trigger::Decision | Trigger::Time(_) => None,
             Trigger::Merged(leader) => Some(Self::why(leader)),
-            Trigger::BaseMoves { .. } | Trigger::Passes(_) => Some(Self::new("run --watch", "keeps looking for that")),
+            Trigger::BaseMoves { .. } | Trigger::Passes(_) | Trigger::PullMerged(..) => {
+                Some(Self::new("run --watch", "keeps looking for that"))
+            }
         };
         first.into_iter().chain([Self::release(task)]).collect()
     }
@@ -143,6 +145,7 @@ impl Hold {
             Cause::Reported(_) | Cause::Unproven if lane.gates.reports() => vec![rework(), again()],
             Cause::Reported(ReportKind::Partial | ReportKind::Failed) => vec![answer(), rework()],
             Cause::Reported(_) => vec![answer()],
+            Cause::RoundsSpent if lane.objections().next().is_none() => vec![again()],
             Cause::RoundsSpent => {
                 vec![again(), decide("overrule", "sets the failed reviews aside; the checks still apply")]
             }
@@ -153,6 +156,11 @@ impl Hold {
                 retry(" --gates-only", "judges the branch as it is")
                     .after(format!("take it out of every commit on {branch}")),
             ],
+            Cause::Forge { .. } => vec![run().after("put that right (fleetlane doctor)")],
+            Cause::Pull(snag) => snag.ways(lane),
+            Cause::BranchTaken if let Some(hosted) = lane.hosted() => {
+                vec![again().after(format!("rename {branch}, here or on {}", hosted.remote))]
+            }
             Cause::BranchTaken => vec![again().after(format!("git branch -m {branch} <another name>"))],
             Cause::NeedGone => vec![again().after(format!("put that work back on {base}, or choose to go without it"))],
             Cause::BranchInUse => vec![again().after("switch that checkout to another branch")],
@@ -187,6 +195,10 @@ impl Hold {
         let (task, mut ways) = (&lane.task, Vec::new());
         if self.cause == Cause::AttemptsSpent {
             ways.extend(widening(lane));
+            if matches!(lane.assignment.setback, Some(Setback::Required { .. })) {
+                let regate = Way::new(format!("retry {task} --gates-only"), "judges the same head again");
+                ways.push(regate.after("if it passes on a rerun"));
+            }
             ways.push(Way::new(format!("retry {task} --note \"<advice>\""), "one more attempt, with your advice"));
             ways.push(Way::new(format!("plan --rework {task}"), "plans new tasks from its notes and logs"));
         }
@@ -194,6 +206,8 @@ impl Hold {
             ways.push(Way::new(format!("decide {task} done {WHY}"), "counts it as done, with nothing merged"));
             ways.push(Way::new(format!("skip {task} {WHY}"), "cancels the task; its work is kept"));
         }
+        let recommended = self.ways(lane);
+        ways.retain(|way| !recommended.contains(way));
         ways
     }
 }

@@ -26,13 +26,16 @@ impl Step<'_> {
         };
         // A restart that fails may have moved the branch from under the files all the same.
         seat.prepared &= branch != BranchPlan::Restart;
+        let recycle = !seat.prepared;
         let prepare = Prepare {
             site,
             task: lane.task.clone(),
-            base: lane.gates.base.clone(),
+            base: lane.gates.source(),
+            greets: lane.hosted().filter(|_| lane.is_new()).map(|hosted| hosted.address.clone()),
+            is_unpublished: lane.hosted().is_some() && lane.publication.is_untried(),
             needs: lane.gates.needs.clone(),
             minds_instructions,
-            recycle: !seat.prepared,
+            recycle,
             branch,
             merge_base: lane.assignment.merge_base && lane.assignment.conflicts.is_none(),
         };
@@ -54,11 +57,7 @@ impl Step<'_> {
                 lane.stage = Stage::Queued;
                 return self.instructions_read(&lane.repo().clone(), paths);
             }
-            Outcome::BranchTaken => {
-                self.collide_with_owner(lane);
-                let reason = format!("the branch {branch} exists, and Fleetlane did not create it");
-                return self.hold(lane, Cause::BranchTaken, reason, "");
-            }
+            Outcome::BranchTaken => return self.yield_branch(lane),
             Outcome::NeedGone(need) => {
                 let reason = format!("it needs {need}, which merged but is no longer on {}", lane.gates.base);
                 return self.hold(lane, Cause::NeedGone, reason, "");
@@ -85,6 +84,12 @@ impl Step<'_> {
         // A worker that was cut off may have left conflicts half resolved, which git then no longer reports.
         let needs_worker = !merge_only || *was_cut_off || conflicts.iter().flatten().next().is_some();
         lane.stage = if needs_worker { Stage::Working } else { Stage::Collecting(None) };
+    }
+
+    pub(super) fn yield_branch(&mut self, lane: &mut Lane) {
+        let branch = lane.task.branch();
+        self.collide_with_owner(lane, branch.clone());
+        self.hold(lane, Cause::BranchTaken, format!("the branch {branch} exists, and Fleetlane did not create it"), "");
     }
 
     /// Last of all, so that nothing which the same step hears comes too late to stop a brief.
@@ -119,7 +124,7 @@ impl Step<'_> {
             .fleet
             .lanes
             .values()
-            .filter(|other| other.is_under_way() && other.has_write_set() && other.repo() == lane.repo());
+            .filter(|other| other.keeps_its_write_set() && other.has_write_set() && other.repo() == lane.repo());
         let work = Work {
             site,
             task: lane.task.clone(),

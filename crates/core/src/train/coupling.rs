@@ -6,6 +6,13 @@ use crate::id::TaskId;
 use crate::lane::{Lane, Setback, Stage};
 use crate::outcome::{Commit, Coupling};
 
+impl Lane {
+    pub(crate) fn boarding(&self) -> Option<Boarding> {
+        let (task, title, method) = (self.task.clone(), self.title.clone(), self.gates.merge);
+        Some(Boarding { task, title, base_sha: self.base_sha.clone()?, head: self.head_sha.clone()?, method })
+    }
+}
+
 impl Line<'_, '_> {
     /// Asks for the waiting lanes to be added, and says whether there were any.
     pub(super) fn couple(&mut self) -> bool {
@@ -19,24 +26,17 @@ impl Line<'_, '_> {
         let mut waiting: Vec<&Lane> = self.fleet.lanes.values().filter(waits).collect();
         waiting.sort_by_key(|lane| lane.rank);
         let so_far = train.base.as_ref().zip(train.cars.last());
-        let Some(base) = so_far.map(|((branch, _), _)| branch).or(waiting.first().map(|lane| &lane.gates.base)) else {
-            return false;
-        };
-        let boarding = |lane: &&Lane| {
-            Some(Boarding {
-                task: lane.task.clone(),
-                title: lane.title.clone(),
-                base_sha: lane.base_sha.clone()?,
-                head: lane.head_sha.clone()?,
-                method: lane.gates.merge,
-            })
-        };
-        let lanes: Vec<_> = waiting.iter().filter(|lane| lane.gates.base == *base).filter_map(boarding).collect();
+        let base =
+            so_far.map(|((base, _), _)| base.clone()).or_else(|| waiting.first().map(|lane| lane.gates.source()));
+        let Some(base) = base.filter(|_| so_far.is_none() || !train.is_stale) else { return false };
+        let lanes: Vec<_> =
+            waiting.iter().filter(|it| it.gates.source() == base).filter_map(|it| it.boarding()).collect();
         if lanes.is_empty() {
             return false;
         }
         let behind = so_far.map(|((_, base), last)| (base.clone(), last.commit.sha.clone()));
-        self.ask_for_train(Pending::Coupling, Effect::Couple(Couple { base: base.clone(), behind, lanes }));
+        self.ask_for_train(Pending::Coupling, Effect::Couple(Couple { base, behind, lanes }));
+        self.train().is_stale = false;
         true
     }
 

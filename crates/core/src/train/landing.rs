@@ -12,7 +12,7 @@ impl Line<'_, '_> {
     pub(super) fn land(&mut self, count: usize) {
         let Some((base, from)) = self.train().base.clone() else { return };
         let cars = self.train().cars[..count].iter().map(|car| (car.task.clone(), car.commit.sha.clone())).collect();
-        self.ask_for_train(Pending::Landing(count), Effect::Land { base, from: from.sha, cars });
+        self.ask_for_train(Pending::Landing(count), Effect::Land { base: base.branch, from: from.sha, cars });
     }
 
     pub(super) fn landed(&mut self, count: usize) {
@@ -26,7 +26,7 @@ impl Line<'_, '_> {
         for car in &cars {
             self.with_lane(&car.task, |step, lane| {
                 lane.keep_receipts(receipts);
-                step.merged(lane, car.commit.sha.clone());
+                step.landed_as(lane, car.commit.sha.clone());
             });
         }
         self.recheck_holds(false);

@@ -5,6 +5,7 @@
 
 mod checks;
 mod coupling;
+mod hosted;
 mod landing;
 
 use std::collections::BTreeSet;
@@ -13,13 +14,13 @@ use std::ops::{Deref, DerefMut};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Repository;
-use crate::effect::{Effect, Owner};
+use crate::effect::{Base, Effect, Owner};
 use crate::event::{EventKind, gist};
 use crate::faults::Faults;
 use crate::fleet::Fleet;
 use crate::gate::evidence::Receipt;
 use crate::id::{Sha, TaskId, TrialId};
-use crate::lane::{Cause, Lane, Stage};
+use crate::lane::{Cause, Lane, Route, Stage};
 use crate::outcome::{Commit, Outcome};
 use crate::step::Step;
 
@@ -28,10 +29,16 @@ pub struct Train {
     #[serde(default)]
     repo: Option<Repository>,
     /// The branch and the commit that the first car stands on.
-    base: Option<(String, Commit)>,
+    base: Option<(Base, Commit)>,
     cars: Vec<Car>,
     /// Lanes that conflict with a car, and wait to see whether it lands.
     sidelined: BTreeSet<TaskId>,
+    /// On a hosted forge: how many cars have passed, and are being merged one by one.
+    #[serde(default)]
+    cleared: usize,
+    /// Some have merged, so the forge's base is no longer the commit that it stands on. Nobody else boards.
+    #[serde(default)]
+    is_stale: bool,
     pending: Option<Pending>,
     faults: Faults,
 }
@@ -77,7 +84,7 @@ impl Train {
 }
 
 fn may_ride(lane: &Lane, head: Option<&Sha>) -> bool {
-    lane.stage == Stage::Ready && lane.interrupt.is_none() && lane.head_sha.as_ref() == head && lane.is_proven()
+    lane.is_cleared() && lane.head_sha.as_ref() == head && lane.publication.route == Route::Train
 }
 
 impl Fleet {
@@ -85,7 +92,12 @@ impl Fleet {
         self.common.trains.iter().any(|train| train.carries(task))
     }
 
+    /// Whether it is too late to hold it.
     pub(crate) fn is_landing(&self, task: &TaskId) -> bool {
+        self.is_on_a_landing_train(task) || self.lanes.get(task).is_some_and(Lane::is_being_merged)
+    }
+
+    pub(crate) fn is_on_a_landing_train(&self, task: &TaskId) -> bool {
         self.common.trains.iter().any(|train| train.is_landing(task))
     }
 }
@@ -138,10 +150,9 @@ impl Line<'_, '_> {
     /// The lane, if it may be on the present train with this head.
     fn rider(&self, task: &TaskId, head: &Sha) -> Option<&Lane> {
         let (base, _) = self.seen().base.as_ref()?;
-        self.fleet
-            .lanes
-            .get(task)
-            .filter(|lane| may_ride(lane, Some(head)) && lane.gates.base == *base && *lane.repo() == self.seen().repo)
+        self.fleet.lanes.get(task).filter(|lane| {
+            may_ride(lane, Some(head)) && lane.gates.source() == *base && *lane.repo() == self.seen().repo
+        })
     }
 
     fn rides(&self, car: &Car) -> bool {
@@ -149,11 +160,16 @@ impl Line<'_, '_> {
     }
 
     fn advance(&mut self) {
-        while self.train().pending.is_none() {
+        self.bypass_train();
+        while self.train().pending.is_none() && !self.merge_cars() {
             if let Some(gone) = self.seen().cars.iter().position(|car| !self.rides(car)) {
                 self.uncouple_from(gone);
             }
             if let Some(green) = self.train().cars.iter().rposition(|car| matches!(car.signal, Signal::Green(_))) {
+                if self.seen().base.as_ref().is_some_and(|(base, _)| base.remote.is_some()) {
+                    self.clear_cars(green + 1);
+                    continue;
+                }
                 return self.land(green + 1);
             }
             let next = match self.train().first_red() {
@@ -174,6 +190,7 @@ impl Line<'_, '_> {
 
     fn uncouple_from(&mut self, index: usize) {
         let cars = self.train().cars.split_off(index);
+        self.train().cleared = index.min(self.seen().cleared);
         self.leave_train(&cars);
     }
 
@@ -209,6 +226,7 @@ impl Line<'_, '_> {
                     self.with_lane(&task, |step, lane| step.hold(lane, Cause::InTheWay, why, ""));
                 }
             }
+            (Effect::Couple(_), Outcome::Troubled(trouble)) => self.turn_back(&tasks, &trouble),
             (effect, outcome) => self.train_failed(&effect, faults, &tasks, &outcome.complaint()),
         }
         // Commands that waited for the landing can now take effect.

@@ -47,6 +47,7 @@ pub fn decide(out: Output, home: &mut Home, id: &str, choice: Decided, why: &str
         Decided::Choose => Choice::Choose,
         Decided::Release => Choice::Release,
         Decided::Waive => Choice::Waive,
+        Decided::Ready => Choice::Ready,
     };
     report(out, &ops::decide_on(home, id, choice, why)?, "")
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use fleetlane_conductor::Error;
 use fleetlane_conductor::ops::Progress;
 use fleetlane_conductor::view::{TaskView, in_local_time};
-use fleetlane_core::event::{Event, EventKind};
+use fleetlane_core::event::{Event, EventKind, count};
 use fleetlane_core::id::TaskId;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
@@ -40,6 +40,7 @@ pub fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell
         EventKind::SentBack => (WARNING, "sent back"),
         EventKind::Ready => (GOOD, "ready"),
         EventKind::Train => (PLAIN, "train"),
+        EventKind::Pull => (PLAIN, "pull"),
         EventKind::Merged => (GOOD.bold(), "merged"),
         EventKind::Reported => (GOOD.bold(), "reported"),
         EventKind::Done => (GOOD, "done"),
@@ -123,6 +124,14 @@ impl Progress for Live {
     fn rest(&mut self) {
         let text = "Nothing can move for now. The run stays until Ctrl-C; `fleetlane decisions` lists what needs you.";
         self.above_the_board(|page| page.styled(0, DIM, text));
+    }
+
+    fn leaves_merges(&mut self, tasks: usize) {
+        let text = format!(
+            "{} will wait for a person's merge, and so will all that needs them. With until = \"merged\", Fleetlane merges.",
+            count(tasks, "task")
+        );
+        self.above_the_board(|page| page.line(text));
     }
 
     fn warn(&mut self, error: &Error) {

@@ -1,10 +1,11 @@
 //! One task in full.
 
 use fleetlane_conductor::ops::Shown;
-use fleetlane_conductor::view::{Evidence, Group, LaneView};
+use fleetlane_conductor::view::{Evidence, Group, LaneView, PullView};
 use fleetlane_core::collision::{Collision, CollisionState};
 use fleetlane_core::config::Until;
 use fleetlane_core::event::{gist, some_of};
+use fleetlane_core::forge::{Check, CheckState};
 use fleetlane_core::graph::Premise;
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{HoldState, Job, JobKind, State};
@@ -80,6 +81,7 @@ impl Page {
         if let Some(evidence) = task.lane.as_ref().and_then(|lane| lane.evidence.as_ref()) {
             self.proof(evidence);
         }
+        task.lane.iter().flat_map(|lane| &lane.pull).for_each(|pull| self.forge_checks(pull));
         if !shown.events.is_empty() {
             self.heading("History");
             self.table(2, shown.events.iter().map(|event| event_row(event, "%b %d %H:%M:%S", None)));
@@ -126,6 +128,7 @@ impl Page {
                 }),
             ),
             ("head", lane(|lane| lane.merge.as_ref().and(lane.head_sha.as_ref()).map(|head| head.short().to_owned()))),
+            ("pull request", lane(|lane| lane.pull.as_ref().map(|pull| pull.url.clone()))),
             ("worktree", lane(|lane| Some(lane.worktree.as_ref()?.display().to_string()))),
             ("cost", lane(|lane| Some(lane.usage.to_string()))),
         ];
@@ -153,6 +156,27 @@ impl Page {
             ]
         };
         self.table(2, collisions.iter().map(row));
+    }
+
+    fn forge_checks(&mut self, pull: &PullView) {
+        let checks = pull.checks.as_deref().unwrap_or_default();
+        if !checks.is_empty() || !pull.required_checks.is_empty() {
+            self.heading("Checks on the forge");
+        }
+        if !pull.required_checks.is_empty() {
+            self.styled(2, DIM, format!("required: {}", list(&pull.required_checks)));
+        }
+        let row = |check: &Check| {
+            let style = match check.state {
+                CheckState::Passed => GOOD,
+                CheckState::Failed => BAD,
+                _ => WARNING,
+            };
+            let optional = pull.optional_checks.iter().find(|it| it.name == check.name).map(|it| &it.why);
+            let about = list(&check.url.iter().chain(optional).collect::<Vec<_>>());
+            vec![cell(style, check.state.as_str()), cell(PLAIN, &check.name), cell(DIM, about)]
+        };
+        self.table(2, checks.iter().map(row));
     }
 
     fn proof(&mut self, evidence: &Evidence) {

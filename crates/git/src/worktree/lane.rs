@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use fleetlane_core::effect::Base;
 use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::{Commit, Merged, Uncommitted};
 use fleetlane_core::paths::Pattern;
@@ -54,7 +55,7 @@ impl Worktree<'_> {
     }
 
     /// Merges the tip of `base` in, over the lane's `old` base. Conflicts are left as they are, for the worker.
-    pub fn merge_base(&self, task: &TaskId, base: &str, old: Option<&Sha>, keep: &[Pattern]) -> Result<Merged> {
+    pub fn merge_base(&self, task: &TaskId, base: &Base, old: Option<&Sha>, keep: &[Pattern]) -> Result<Merged> {
         let journal = self.git_dir.join(MERGING);
         let merged = self.repo.guarded(&self.repo.packed_refs_locks(), || {
             if journal.exists() {
@@ -73,8 +74,8 @@ impl Worktree<'_> {
         }
     }
 
-    fn merge(&self, base: &str, old: Option<&Sha>) -> Result<Merged> {
-        let Commit { sha: mut tip, tree } = self.repo.tip(base)?;
+    fn merge(&self, base: &Base, old: Option<&Sha>) -> Result<Merged> {
+        let Commit { sha: mut tip, tree } = self.repo.base_tip(base)?;
         if let Some(old) = old
             && !self.repo.contains(&tip, old)?
         {

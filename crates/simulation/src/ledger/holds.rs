@@ -101,7 +101,7 @@ impl Run {
     pub(super) fn is_ordered_to_wait(&self, task: &TaskId) -> bool {
         let world = &self.world;
         self.ledger.holds.orders.get(task).is_some_and(|trigger| match trigger {
-            Trigger::Decision => true,
+            Trigger::Decision | Trigger::PullMerged(..) => true,
             Trigger::Time(at) => world.now < *at,
             Trigger::Merged(other) => {
                 !world.truth.lanes.get(other).is_some_and(|it| it.reported || it.landed.is_some())

@@ -121,7 +121,10 @@ impl World {
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => Some(self.couple(repo, couple)?),
             Effect::Land { from, cars, .. } => Some(self.land(repo, from, cars)?),
-            Effect::Retire { task, head } => Some(self.retire(task, head)?),
+            Effect::Seal(_) | Effect::Push(_) | Effect::Adopt(_) | Effect::Call(..) => {
+                anyhow::bail!("no forge is hosted")
+            }
+            Effect::Retire { task, head, .. } => Some(self.retire(task, head)?),
             Effect::ReadLanding { commit, .. } => {
                 let has_landed = self.git.contains(self.git.bases[repo], self.git.find(commit)?);
                 Some(if has_landed { Outcome::Landed } else { Outcome::NotLanded })

@@ -27,7 +27,7 @@ impl World {
             Effect::Release(it) => (Some(&it.site), Vec::from_iter(it.save.lane()), None),
             Effect::Couple(it) => (None, it.lanes.iter().map(|lane| &lane.task).collect(), None),
             Effect::Land { from, cars, .. } => (None, cars.iter().map(|(task, _)| task).collect(), Some(from)),
-            Effect::Retire { task, head } => (None, vec![task], Some(head)),
+            Effect::Retire { task, head, .. } => (None, vec![task], Some(head)),
             Effect::ReadLanding { commit, .. } | Effect::ReadCheckout { to: commit, .. } => {
                 (None, Vec::new(), Some(commit))
             }

@@ -9,7 +9,7 @@ use fleetlane_core::event::{Event, count, gist, some_of};
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, waits};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::{Cause, Hold, Lane, WHY, Way};
+use fleetlane_core::lane::{Cause, Hold, Lane, Stage, WHY, Way};
 use fleetlane_core::task::Status;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
@@ -71,6 +71,7 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
     let nodes: Vec<_> = all.iter().filter(|node| node.status.is_unclaimed()).cloned().collect();
     let mut decisions = of_controls(txn, fleet)?;
     decisions.extend(of_lanes(fleet));
+    decisions.extend(of_open_pulls(fleet));
     decisions.extend(of_campaign(txn, &nodes)?);
     let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
     explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
@@ -143,6 +144,7 @@ fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
     for (lane, hold) in held.filter(|(_, hold)| hold.cause.needs_a_person() && !is_asked_elsewhere(&hold.cause)) {
         let key = match (&hold.cause, hold.cause.shared_subject()) {
             (Cause::RedBase { .. } | Cause::Instructions, shared) => (shared, lane.gates.target()),
+            (Cause::Forge { .. }, shared) => (shared, hold.reason.clone()),
             (Cause::Stopped, _) => (Some("stopped".to_owned()), String::new()),
             (Cause::Fault, _) => (Some("fault".to_owned()), hold.reason.clone()),
             (_, None) => (None, lane.task.to_string()),
@@ -151,6 +153,15 @@ fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
         alike.entry(key).or_default().push((lane, hold));
     }
     alike.into_iter().filter_map(|((shared, _), lanes)| of_alike(shared, &lanes)).collect()
+}
+
+fn of_open_pulls(fleet: &Fleet) -> Option<Asked> {
+    let lanes: Vec<&Lane> = fleet.lanes.values().filter(|lane| lane.stage == Stage::Open).collect();
+    let line = |lane: &&Lane| format!("{}: {}\n", lane.task, lane.publication.url.as_deref().unwrap_or_default());
+    let way = Way::new("run", "notices the merges, and starts what waits for them").after("merge them on the forge");
+    let question = format!("green and waiting for a person's merge: {}", count(lanes.len(), "pull request"));
+    let asked = Asked::new("merge", question, lanes.iter().map(line).collect::<String>(), vec![way]);
+    (!lanes.is_empty()).then(|| Asked { tasks: lanes.iter().map(|lane| lane.task.clone()).collect(), ..asked })
 }
 
 fn of_alike(shared: Option<String>, lanes: &[(&Lane, &Hold)]) -> Option<Asked> {

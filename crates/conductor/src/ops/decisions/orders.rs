@@ -19,7 +19,7 @@ pub(super) fn of_orders(fleet: &Fleet, waiters: &Waiters, is_conducted: bool) ->
             Trigger::Decision => Some("Nothing but your word ends this hold.".to_owned()),
             Trigger::Time(_) => None,
             Trigger::Merged(other) => circle(waiters, &tasks, other),
-            Trigger::BaseMoves { .. } | Trigger::Passes(_) => {
+            Trigger::BaseMoves { .. } | Trigger::Passes(_) | Trigger::PullMerged(..) => {
                 options = Way::out_of_order(on, &order.trigger);
                 let look = order.last_look.as_ref().map(|look| format!(", and {look}")).unwrap_or_default();
                 (!is_conducted).then(|| format!("No conductor is looking{look}"))

@@ -39,7 +39,7 @@ impl Asker {
         let config =
             name.map_or(Ok(config.clone()), |name| claimer.config_of(&config, name).map(|own| (*own).clone()))?;
         let repo = repos::open(&home.repo, &config.repository)?;
-        Ok(Self { base: repo.tip(&config.base)?, repo, config, usage: Usage::default(), topics: Vec::new() })
+        Ok(Self { base: repo.fresh_tip(&config.source())?, repo, config, usage: Usage::default(), topics: Vec::new() })
     }
 
     pub fn role(&self, home: &Home, name: &str) -> Result<NamedRole> {

@@ -2,11 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::desk::{Request, pulls_in};
 use super::{Finding, Ticket};
-use crate::config::Tracker;
 use crate::control::reading::{Reading, failure};
-use crate::effect::{Effect, Errand, Owner};
+use crate::effect::{Effect, Owner};
+use crate::forge::Linked;
+use crate::gate::pull::Snag;
 use crate::id::IntentId;
+use crate::lane::{Lane, Stage};
 use crate::outcome::Outcome;
 use crate::step::Step;
 
@@ -24,19 +27,18 @@ pub(super) enum Call {
 
 impl Step<'_> {
     pub(super) fn call(&mut self, id: String, mut ticket: Ticket, call: Call) {
-        let Tracker { state, claim, close, timeout, .. } = &ticket.tracker;
-        let errand = |command: &[String]| {
-            Effect::Errand(Errand {
-                argv: [command, &[ticket.id(&id).to_owned()]].concat(),
-                task: Some(ticket.task.clone()),
-                timeout: *timeout,
-            })
-        };
+        let request = |request| ticket.tracker.effect(request, ticket.id(&id), &ticket.task);
         let effect = match call {
-            Call::Count { .. } => Effect::CountTasks { ticket: ticket.id(&id).to_owned() },
-            Call::Read | Call::ReadBack(_) => errand(state),
-            Call::Act => errand(if ticket.closing { close } else { claim }),
+            Call::Count { .. } => Some(Effect::CountTasks { ticket: ticket.id(&id).to_owned() }),
+            Call::Read | Call::ReadBack(_) => request(Request::Read),
+            Call::Act => request(if ticket.closing { Request::Close } else { Request::Claim }),
         };
+        let Some(effect) = effect else { return };
+        let is_limited = effect.address().and_then(|address| self.limit_at(address));
+        if let Some((why, _)) = is_limited {
+            let finding = Finding::Unverified(format!("{id} is unverified: {why}"));
+            return self.conclude(id, ticket, Err(finding));
+        }
         ticket.call = Some((self.intend(Owner::Ticket(id.clone()), &ticket.repo, effect), call));
         self.controls().tickets.insert(id, ticket);
     }
@@ -49,7 +51,7 @@ impl Step<'_> {
             Call::Count { only_read } => {
                 return match outcome {
                     Outcome::Counted { open: 1.. } => drop(self.controls().tickets.remove(&id)),
-                    Outcome::Counted { .. } if only_read || tracker.close.is_empty() => {
+                    Outcome::Counted { .. } if only_read || !tracker.can_act(true) => {
                         self.call(id, ticket, Call::ReadBack(None))
                     }
                     Outcome::Counted { .. } => self.call(id, ticket, Call::Act),
@@ -57,17 +59,21 @@ impl Step<'_> {
                 };
             }
             Call::Act => return self.call(id, ticket, Call::ReadBack(failure(&outcome))),
+            Call::Read if self.is_left_to_a_rival(&id, pulls_in(&outcome)) => {
+                return drop(self.controls().tickets.remove(&id));
+            }
             Call::Read => None,
             Call::ReadBack(ref failed) => {
                 failed.as_ref().map(|why| format!(", and `{}` {why}", if closing { "close" } else { "claim" }))
             }
         };
-        let is_ours = |who: &String| tracker.assignee.as_ref().map(|us| us.eq_ignore_ascii_case(who));
-        let may_claim = call == Call::Read && !tracker.claim.is_empty();
+        let (reading, us) = tracker.read(&outcome);
+        let is_ours = |who: &String| us.as_ref().map(|us| us.eq_ignore_ascii_case(who));
+        let may_claim = call == Call::Read && tracker.can_act(false);
         let against = |what: String| {
             Err(Finding::Against(format!("the ticket {id} {what}{}", failed.clone().unwrap_or_default())))
         };
-        let finding = match Reading::of(tracker, &outcome) {
+        let finding = match reading {
             Reading::Unknown(why) => Err(Finding::Unverified(format!("{id} is unverified: {why}"))),
             Reading::Closed(state) if closing => Ok(format!("{id} is {state}")),
             Reading::Unclaimed(state) | Reading::Claimed(state, _) if closing => against(format!("is still {state}")),
@@ -80,5 +86,23 @@ impl Step<'_> {
             _ => against("is unclaimed".to_owned()),
         };
         self.conclude(id, ticket, finding);
+    }
+
+    /// Holds the lanes whose brief waits for a ticket that someone else has a pull request for. Says if that is all.
+    fn is_left_to_a_rival(&mut self, id: &String, pulls: &[Linked]) -> bool {
+        let is_ours = |pull: &&Linked| {
+            self.fleet.lanes.values().any(|lane| match lane.publication.number {
+                Some(number) => number == pull.number,
+                None => lane.publication.has_a_branch && lane.task.branch() == pull.branch,
+            })
+        };
+        let Some(rival) = pulls.iter().find(|pull| !is_ours(pull)) else { return false };
+        let waits = |lane: &Lane| {
+            lane.stage == Stage::Preparing && lane.lacks_its_ticket() && lane.gates.ticket_key().as_ref() == Some(id)
+        };
+        let yields = |lane: &Lane| waits(lane) && !lane.is_busy() && !lane.publication.waived.contains(&Snag::Rival);
+        let held = self.fleet.lanes.select(yields);
+        held.iter().for_each(|task| self.with_lane(task, |step, lane| step.yield_to_rival(lane, id, rival)));
+        !held.is_empty() && !self.fleet.lanes.values().any(waits)
     }
 }

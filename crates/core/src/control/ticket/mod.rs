@@ -1,14 +1,16 @@
 //! Tickets: claimed before a brief and closed after the last merge, each read back. No answer holds nothing.
 
 mod call;
+mod desk;
 
 use call::Call;
+use desk::{Desk, Request};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Repository, Tracker};
+use crate::config::Repository;
 use crate::decision::Decision;
-use crate::effect::{Effect, Errand, Owner};
+use crate::effect::Owner;
 use crate::event::{EventKind, some_of};
 use crate::fleet::Fleet;
 use crate::id::{IntentId, TaskId};
@@ -21,7 +23,7 @@ const RETRY_AFTER: SignedDuration = SignedDuration::from_mins(1);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ticket {
     pub task: TaskId,
-    tracker: Tracker,
+    tracker: Desk,
     /// The repository whose tracker that is, unless it is home's.
     repo: Option<Repository>,
     closing: bool,
@@ -41,7 +43,7 @@ pub enum Finding {
 }
 
 impl Ticket {
-    fn new(lane: &Lane, tracker: Tracker, closing: bool) -> Self {
+    fn new(lane: &Lane, tracker: Desk, closing: bool) -> Self {
         let (task, repo) = (lane.task.clone(), lane.gates.tracker_repo.clone());
         Self { task, tracker, repo, closing, call: None, finding: None, is_doubted: false }
     }
@@ -84,7 +86,7 @@ impl Step<'_> {
     /// Whether the lane's brief may go. If not, it hears when its ticket has been looked at.
     pub(crate) fn claim_ticket(&mut self, lane: &mut Lane) -> bool {
         let Some(id) = lane.gates.ticket_key().filter(|_| !lane.has_its_ticket) else { return true };
-        let Some(tracker) = lane.gates.tracker.clone() else {
+        let Some(tracker) = lane.gates.desk() else {
             self.log(Some(&lane.task), EventKind::Ticket, format!("{id} is unverified: no tracker is configured"));
             lane.has_its_ticket = true;
             return true;
@@ -103,29 +105,18 @@ impl Step<'_> {
         let is_wanted = |id: &String| {
             self.fleet.lanes.values().any(|other| !other.is_finished() && other.gates.ticket_key().as_ref() == Some(id))
         };
-        if let (Some(id), Some(tracker)) =
-            (lane.gates.ticket_key().filter(|id| !is_wanted(id)), lane.gates.tracker.clone())
-        {
+        if let (Some(id), Some(tracker)) = (lane.gates.ticket_key().filter(|id| !is_wanted(id)), lane.gates.desk()) {
             self.call(id, Ticket::new(lane, tracker, true), Call::Count { only_read: false });
         }
     }
 
-    pub(crate) fn comment_on_ticket(&mut self, lane: &Lane, text: String) {
-        let Some((id, tracker)) = lane.gates.ticket.clone().zip(lane.gates.tracker.as_ref()) else { return };
-        if tracker.comment.is_empty() {
-            return self.log(
-                Some(&lane.task),
-                EventKind::Ticket,
-                format!("{id} got no comment: the tracker has no `comment`"),
-            );
+    pub(crate) fn comment_on_ticket(&mut self, lane: &Lane, text: &str) {
+        let Some((id, tracker)) = lane.gates.ticket.as_ref().zip(lane.gates.desk()) else { return };
+        if let Some(effect) = tracker.effect(Request::Comment(text), id, &lane.task) {
+            self.intend(Owner::Errand("the tracker's `comment`".to_owned()), &lane.gates.tracker_repo, effect);
+        } else {
+            self.log(Some(&lane.task), EventKind::Ticket, format!("{id} got no comment: the tracker has no `comment`"));
         }
-        let argv = [tracker.comment.clone(), vec![text, id]].concat();
-        let errand = Errand { argv, task: Some(lane.task.clone()), timeout: tracker.timeout };
-        self.intend(
-            Owner::Errand("the tracker's `comment`".to_owned()),
-            &lane.gates.tracker_repo,
-            Effect::Errand(errand),
-        );
     }
 
     fn conclude(&mut self, id: String, ticket: Ticket, finding: Result<String, Finding>) {
@@ -175,9 +166,13 @@ impl Step<'_> {
 
     pub(super) fn recheck_tickets(&mut self, asked: bool) {
         self.controls().tickets.values_mut().for_each(|ticket| ticket.is_doubted |= asked);
+        // A forge counts requests, so it is asked about one ticket a minute.
+        let pause = RETRY_AFTER * i32::try_from(self.controls().tickets.len()).unwrap_or(i32::MAX);
         for (id, ticket) in self.controls().tickets.clone().into_iter().filter(|(_, ticket)| ticket.call.is_none()) {
             let is_unverified = matches!(ticket.finding, Some((Finding::Unverified(_), _)));
-            let is_recent = ticket.finding.as_ref().is_some_and(|(_, at)| self.now.duration_since(*at) < RETRY_AFTER);
+            let rest =
+                if ticket.tracker.address().is_some() { Some(pause) } else { is_unverified.then_some(RETRY_AFTER) };
+            let is_recent = ticket.finding.as_ref().is_some_and(|(_, at)| Some(self.now.duration_since(*at)) < rest);
             let lanes = || {
                 self.fleet.lanes.values().filter(|it| !it.is_finished() && it.gates.ticket_key().as_ref() == Some(&id))
             };
@@ -186,7 +181,7 @@ impl Step<'_> {
                 // A lane that is not at its brief yet asks for itself, and the no stands until then.
                 false if !is_awaited && lanes().any(Lane::lacks_its_ticket) => {}
                 false if !is_awaited => drop(self.controls().tickets.remove(&id)),
-                _ if is_unverified && is_recent && !asked => {}
+                _ if is_recent && !asked => {}
                 false => self.call(id, ticket, Call::Read),
                 // A person may have reopened it, and a timer must not close it behind their back.
                 true => self.call(id, ticket, Call::Count { only_read: !asked && !is_unverified }),

@@ -26,8 +26,8 @@ pub enum ControlCommand {
         why: String,
         #[command(flatten)]
         time: Time,
-        /// Until this task has merged
-        #[arg(long, value_name = "ID", group = "trigger")]
+        /// Until this task has merged, or this pull request: '#12', 'owner/name#12' or its URL
+        #[arg(long, value_name = "WHAT", group = "trigger")]
         until_merged: Option<String>,
         /// Until the base has a new commit
         #[arg(long, group = "trigger")]

@@ -132,6 +132,8 @@ pub enum Decided {
     Choose,
     /// End a hold of yours
     Release,
-    /// Go on whatever the tracker says of the ticket
+    /// Go on despite the ticket, or despite what holds the pull request
     Waive,
+    /// Mark the pull request ready, for required checks that start only then
+    Ready,
 }

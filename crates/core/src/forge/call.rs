@@ -1,0 +1,107 @@
+//! What the core asks of a hosted forge, and what comes back. Each call is safe to repeat.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Check, IssueState, MergeAnswer, Objection, Policy, Pull, Spent};
+use crate::config::MergeMethod;
+use crate::effect::Base;
+use crate::id::{Sha, TaskId};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Call {
+    /// Reads these pull requests, and the policies of these bases.
+    Poll {
+        numbers: Vec<u64>,
+        bases: Vec<String>,
+    },
+    Propose(Propose),
+    Merge(Box<Merging>),
+    ReadLogs(Vec<Check>),
+    ReadRemarks {
+        number: u64,
+        objections: Vec<Objection>,
+    },
+    Dequeue(u64),
+    /// Closes a pull request, with a comment.
+    Withdraw {
+        number: u64,
+        text: String,
+    },
+    ReadIssue(u64),
+    ClaimIssue(u64),
+    /// Closes and releases it.
+    CloseIssue(u64),
+    Comment {
+        number: u64,
+        text: String,
+    },
+}
+
+/// Writes a lane's pull request. One is opened only if the lane has none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Propose {
+    pub task: TaskId,
+    pub base: String,
+    pub title: String,
+    pub head: Sha,
+    pub number: Option<u64>,
+    /// One that it has given up.
+    pub former: Option<u64>,
+    pub as_draft: bool,
+    /// After its body is written.
+    pub marks_ready: bool,
+}
+
+/// A compare-and-swap: it merges only if a fresh read gives the facts that the gate has passed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Merging {
+    pub task: TaskId,
+    pub number: u64,
+    pub pull: Pull,
+    pub policy: Policy,
+    pub method: MergeMethod,
+    pub title: String,
+    pub base: Base,
+    pub base_sha: Sha,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Polled {
+        pulls: BTreeMap<u64, Result<Pull, String>>,
+        policies: BTreeMap<String, Policy>,
+        spent: Spent,
+    },
+    /// `closes` is the issue that its body closes.
+    Proposed {
+        number: u64,
+        url: String,
+        is_draft: bool,
+        closes: Option<String>,
+    },
+    NoDrafts,
+    /// Without an answer, the facts had changed and no merge was sent. `pull` is the last read.
+    Merge {
+        answer: Option<MergeAnswer>,
+        pull: Box<Pull>,
+        policy: Policy,
+    },
+    Logs(Vec<(Check, String)>),
+    Remarks(Vec<(Objection, String)>),
+    Issue(IssueState),
+}
+
+impl Merging {
+    /// Whether it merges cleanly is left out: the forge keeps working that out anew, and refuses a conflict itself.
+    pub fn is_about(&self, pull: &Pull, policy: &Policy) -> bool {
+        let plain = |pull: &Pull| {
+            let mut pull = Pull { may_conflict: false, ..pull.clone() };
+            pull.checks.sort_by(|one, other| one.id.cmp(&other.id));
+            pull
+        };
+        plain(pull) == plain(&self.pull) && *policy == self.policy
+    }
+}

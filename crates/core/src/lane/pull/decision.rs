@@ -1,0 +1,92 @@
+//! What the operator's commands mean for a lane's pull request.
+
+use super::Publication;
+use crate::decision::{Choice, Decision};
+use crate::effect::{Effect, Owner};
+use crate::event::{EventKind, gist};
+use crate::forge::{Call, Linked, PullState, linkage};
+use crate::gate::pull::Snag;
+use crate::id::TaskId;
+use crate::lane::{Cause, HoldState, Lane};
+use crate::step::{Refusal, Step};
+
+impl Lane {
+    pub(crate) fn snag(&self) -> Option<Snag> {
+        if let Cause::Pull(snag) = self.hold()?.cause { Some(snag) } else { None }
+    }
+}
+
+impl Publication {
+    /// A retry opens a new pull request in place of one that has ended.
+    pub(crate) fn retry(&mut self, base: &str) {
+        let has_ended = self
+            .seen
+            .as_ref()
+            .is_some_and(|pull| pull.state == PullState::Closed || (pull.is_merged() && pull.base != base));
+        if has_ended {
+            *self = Self { waived: self.waived.clone(), ..self.clone().handed_on() };
+        }
+        // The method may have changed, and someone may have deleted the branch.
+        (self.sealed, self.pushed, self.was_seen_ready, self.refusals) = (None, None, false, 0);
+    }
+}
+
+impl Step<'_> {
+    /// `Waive` or `Ready`, for a lane that its pull request holds.
+    pub(crate) fn decide_snag(&mut self, task: &TaskId, decision: Decision) -> Result<(), Refusal> {
+        let (lane, hold) = self.held_lane(task)?;
+        let goes_ready = decision.choice == Choice::Ready;
+        let fits = |snag: &Snag| match snag {
+            Snag::Overdue | Snag::Drafted if goes_ready => !lane.publication.is_ready,
+            snag => !goes_ready && snag.can_be_waived(),
+        };
+        let Some(snag) = lane.snag().filter(fits) else {
+            let message = format!("that does not end the hold of {task}: {}", hold.reason);
+            return Err(Refusal { message, hint: hold.next_action(lane) });
+        };
+        let failed = self.gate(lane).map(|gate| gate.checks().failed_options()).unwrap_or_default();
+        let what =
+            if goes_ready { "let it be marked ready first".to_owned() } else { format!("waived \"{}\"", hold.reason) };
+        self.with_lane(task, |step, lane| {
+            let own = &mut lane.publication;
+            match snag {
+                _ if goes_ready => (own.goes_ready_first, own.was_seen_ready) = (true, false),
+                Snag::Optional => own.waived_checks.extend(failed),
+                snag => drop(own.waived.insert(snag)),
+            }
+            let text = decision.describe(&what);
+            step.log(Some(task), EventKind::Decided, &text);
+            step.requeue(lane, HoldState::Released, &text);
+            lane.decisions.push(decision);
+        });
+        Ok(())
+    }
+
+    pub(crate) fn yield_to_rival(&mut self, lane: &mut Lane, ticket: &str, rival: &Linked) {
+        self.collide_with_owner(lane, format!("#{}", rival.number));
+        let reason = format!("{} has an open pull request for {ticket}: #{}", rival.author, rival.number);
+        self.hold(lane, Cause::Pull(Snag::Rival), gist(&reason), &format!("{}\n{}", rival.title, rival.url));
+    }
+
+    /// A lane that has been stopped must not merge from the queue all the same.
+    pub(crate) fn leave_queue(&mut self, lane: &Lane) {
+        let is_enqueued = lane.is_being_merged() || lane.publication.seen.as_ref().is_some_and(|pull| pull.is_enqueued);
+        self.tell_forge(lane, "taking its pull request out of the queue", |number| {
+            is_enqueued.then_some(Call::Dequeue(number))
+        });
+    }
+
+    /// Closes the pull request of a lane that has ended without it.
+    pub(crate) fn withdraw_pull(&mut self, lane: &Lane, text: &str) {
+        self.tell_forge(lane, "closing its pull request", |number| {
+            Some(Call::Withdraw { number, text: linkage::defuse(text) })
+        });
+    }
+
+    fn tell_forge(&mut self, lane: &Lane, what: &str, call: impl FnOnce(u64) -> Option<Call>) {
+        if let Some((hosted, call)) = lane.hosted().zip(lane.publication.number.and_then(call)) {
+            let owner = Owner::Errand(format!("for {}, {what}", lane.task));
+            self.intend(owner, lane.repo(), Effect::Call(hosted.address.clone(), call));
+        }
+    }
+}

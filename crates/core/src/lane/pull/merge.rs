@@ -1,0 +1,173 @@
+//! Merging a pull request, and the proof that it has merged, whoever merged it.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::Route;
+use crate::event::{EventKind, gist};
+use crate::forge::{Call, MergeAnswer, Merging, Pull, PullState, Reply};
+use crate::gate::pull::{Ruling, Snag};
+use crate::id::IntentId;
+use crate::lane::{Cause, HoldState, Lane, Merge, Stage};
+use crate::outcome::Outcome;
+use crate::step::Step;
+
+const SECOND_LOOK: SignedDuration = SignedDuration::from_secs(10);
+/// A forge refuses for a moment after each push, and after each move of the base.
+const MAX_REFUSALS: u32 = 6;
+const REFUSALS_BEFORE_AN_UPDATE: u32 = 4;
+
+impl Step<'_> {
+    pub(crate) fn merge(&mut self, lane: &mut Lane) {
+        let Some((gate, number)) = self.gate(lane).zip(lane.publication.number) else { return self.await_forge(lane) };
+        let must_be_current = gate.policy.up_to_date && !gate.policy.has_queue;
+        match (gate.rule(), gate.hosted.method(gate.policy), lane.base_sha.clone()) {
+            _ if gate.pull.is_enqueued => self.enqueued(lane),
+            (Ruling::Green, ..) if must_be_current && lane.is_behind() => lane.go_alone(),
+            // The queue was to check it with the base, and is gone.
+            (Ruling::Green, ..) if lane.publication.route == Route::Queue && !gate.policy.has_queue => {
+                self.await_forge(lane);
+            }
+            (Ruling::Green, Some(method), Some(base_sha)) if lane.is_proven() => {
+                let (pull, policy, title) =
+                    (gate.pull.clone(), gate.policy.clone(), format!("{} (#{number})", lane.subject()));
+                let (task, base) = (lane.task.clone(), lane.gates.source());
+                lane.publication.asked_to_merge = true;
+                let merging = Merging { task, number, pull, policy, method, title, base, base_sha };
+                self.ask_forge(lane, Call::Merge(Box::new(merging)));
+            }
+            (ruling, ..) => {
+                self.await_forge(lane);
+                self.obey_ruling(lane, ruling);
+            }
+        }
+    }
+
+    pub(crate) fn merge_heard(&mut self, lane: &mut Lane, read: IntentId, outcome: Outcome) {
+        match outcome {
+            Outcome::Forge(Reply::Merge { answer, pull, policy }) => {
+                self.note_policy(lane, policy);
+                self.see(lane, read, *pull);
+                self.wrote(lane);
+                match answer {
+                    _ if lane.publication.is_merged() => {}
+                    Some(MergeAnswer::Accepted) => self.confirm_later(lane, false),
+                    Some(MergeAnswer::Enqueued) => self.enqueued(lane),
+                    Some(MergeAnswer::Refused(why)) => self.refused(lane, &why),
+                    None => lane.publication.asked_to_merge = false,
+                }
+            }
+            Outcome::Forge(Reply::Polled { pulls, .. }) => self.looked_again(lane, read, pulls.into_values().next()),
+            other => self.stumble(lane, false, &other.complaint()),
+        }
+    }
+
+    fn refused(&mut self, lane: &mut Lane, why: &str) {
+        let why = format!("the forge refuses to merge {}: {}", lane.publication.name(), gist(why));
+        let own = &mut lane.publication;
+        (own.refusals, own.asked_to_merge) = (own.refusals + 1, false);
+        match lane.publication.refusals {
+            MAX_REFUSALS.. => self.hold_pull(lane, Snag::Unmerged, why),
+            // That finds a conflict, and meets a demand to be up to date that the token cannot read.
+            REFUSALS_BEFORE_AN_UPDATE if lane.is_behind() => lane.go_alone(),
+            refusals => lane.put_off(why, self.now, SignedDuration::from_millis(250 << refusals)),
+        }
+    }
+
+    fn enqueued(&mut self, lane: &mut Lane) {
+        self.log(Some(&lane.task), EventKind::Pull, format!("{} is in the merge queue", lane.publication.name()));
+        self.await_forge(lane);
+        lane.stage = Stage::Enqueued;
+    }
+
+    pub(crate) fn watch_queue(&mut self, lane: &mut Lane) {
+        if !std::mem::take(&mut lane.publication.is_fresh) {
+            return;
+        }
+        // It leaves the queue a moment before it shows as merged.
+        if !lane.publication.seen.as_ref().is_some_and(|pull| pull.is_enqueued) {
+            self.confirm_later(lane, true);
+        } else if lane.is_overdue(self.now) {
+            self.hold_pull(lane, Snag::Unmerged, format!("after {}, it is still in the merge queue", lane.patience()));
+        }
+    }
+
+    fn confirm_later(&mut self, lane: &mut Lane, was_enqueued: bool) {
+        self.await_forge(lane);
+        lane.stage = Stage::Confirming { was_enqueued };
+        lane.put_off("the forge does not show the merge yet".to_owned(), self.now, SECOND_LOOK);
+    }
+
+    pub(crate) fn look_again(&mut self, lane: &mut Lane) {
+        self.ask_forge(lane, Call::Poll { numbers: Vec::from_iter(lane.publication.number), bases: Vec::new() });
+    }
+
+    fn looked_again(&mut self, lane: &mut Lane, read: IntentId, pull: Option<Result<Pull, String>>) {
+        let (was_enqueued, name) = (lane.stage == Stage::Confirming { was_enqueued: true }, lane.publication.name());
+        let pull = pull.and_then(Result::ok);
+        if let Some(pull) = &pull {
+            self.see(lane, read, pull.clone());
+        }
+        match pull {
+            _ if lane.merge_on_the_forge().is_some() => {}
+            Some(pull) if pull.is_enqueued => self.enqueued(lane),
+            Some(pull) if was_enqueued && !pull.is_merged() => {
+                self.hold_pull(lane, Snag::Unmerged, format!("{name} has left the merge queue without a merge"));
+            }
+            _ => {
+                let reason = format!("the forge does not show {name} as merged, with its commit and its time");
+                self.hold_pull(lane, Snag::Unconfirmed, reason);
+            }
+        }
+    }
+
+    /// For an unfinished lane whose pull request the forge calls merged, at whatever stage.
+    pub(crate) fn conclude_merge(&mut self, lane: &mut Lane) {
+        let Some(pull) = lane.publication.seen.clone() else { return };
+        let name = lane.publication.name();
+        match lane.merge_on_the_forge() {
+            _ if pull.base != lane.gates.base => {
+                if !lane.is_held_for(&Cause::Pull(Snag::MergedElsewhere)) {
+                    self.end_hold(lane, HoldState::Cancelled, "its pull request has merged");
+                    let reason = format!("someone has merged {name} into {}, and not {}", pull.base, lane.gates.base);
+                    self.hold_pull(lane, Snag::MergedElsewhere, reason);
+                }
+            }
+            Some(merge) => {
+                let is_whole = Some(&pull.head) == lane.head_sha.as_ref();
+                if !lane.publication.asked_to_merge {
+                    let early =
+                        if is_whole && lane.is_proven() { "" } else { ", though that head had not passed the gates" };
+                    let kept = if is_whole { String::new() } else { format!("; {} stays", lane.task.branch()) };
+                    self.log(Some(&lane.task), EventKind::Pull, format!("someone has merged {name}{early}{kept}"));
+                }
+                self.end_hold(lane, HoldState::Released, &format!("{name} has merged"));
+                self.merged(lane, merge);
+                // A branch with other commits than those that merged may be the only copy of some work.
+                lane.stage = Stage::Merged { retired: !is_whole };
+                self.recheck_holds(false);
+            }
+            None if matches!(lane.stage, Stage::Held | Stage::Confirming { .. }) => {}
+            None => {
+                self.cancel_trials(lane);
+                self.confirm_later(lane, false);
+            }
+        }
+    }
+}
+
+impl Lane {
+    /// The merge, if the forge has reported all of its proof.
+    fn merge_on_the_forge(&self) -> Option<Merge> {
+        let PullState::Merged { commit: Some(commit), at: Some(at) } = self.publication.state()? else { return None };
+        Some(Merge { commit: commit.clone(), merged_at: *at, url: self.publication.url.clone() })
+    }
+
+    fn go_alone(&mut self) {
+        self.publication.route = Route::Alone;
+        self.stage = Stage::Ready;
+    }
+
+    pub(crate) fn is_overdue(&self, now: Timestamp) -> bool {
+        self.publication.waits_since.is_some_and(|since| self.has_lost_patience(since, now))
+    }
+}

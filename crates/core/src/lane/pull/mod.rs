@@ -1,0 +1,162 @@
+//! A lane on a hosted forge: `publish` opens its pull request, `follow` acts on the forge's word, `merge` lands it.
+
+mod decision;
+mod follow;
+mod merge;
+mod outage;
+mod publish;
+mod ways;
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+pub use outage::Outage;
+use serde::{Deserialize, Serialize};
+
+use super::{Lane, Stage};
+use crate::config::Hosted;
+use crate::effect::Effect;
+use crate::forge::{Call, Pull, PullState};
+use crate::gate::pull::{Optional, Snag};
+use crate::id::{IntentId, Sha};
+use crate::step::Step;
+
+/// A lane's branch and pull request on the forge.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Publication {
+    /// The last head whose commits were fit to be published.
+    sealed: Option<Sha>,
+    /// The heads that it has tried to push, and so may replace.
+    offered: Vec<Sha>,
+    pushed: Option<Sha>,
+    /// A push has gone through, so the remote's branch is the lane's.
+    pub(crate) has_a_branch: bool,
+    /// The newest commit on its branch that a person pushed.
+    theirs: Option<Sha>,
+
+    pub number: Option<u64>,
+    pub url: Option<String>,
+    /// A pull request that ended without landing it.
+    former: Option<u64>,
+    /// The issue that its body closes.
+    pub closes: Option<String>,
+    described: Option<Edition>,
+    has_no_drafts: bool,
+    pub is_ready: bool,
+    pub(crate) was_a_draft: bool,
+    pub(crate) was_seen_ready: bool,
+    pub(crate) draft_runs: BTreeSet<String>,
+
+    pub seen: Option<Pull>,
+    /// `seen` is newer than the lane's last write, and has not been acted on.
+    is_fresh: bool,
+    /// A read that began before this effect may not show the lane's last write.
+    written: Option<IntentId>,
+    pub waits_since: Option<Timestamp>,
+    pub waits_for: Option<String>,
+    /// The head and the base's tip that git has found to merge cleanly.
+    fits: Option<(Sha, Option<Sha>)>,
+    /// The requests for changes that its worker has had.
+    pub(crate) answered: BTreeSet<u64>,
+    pub required: Vec<String>,
+    pub optional: Vec<Optional>,
+
+    pub(crate) waived: BTreeSet<Snag>,
+    pub(crate) waived_checks: BTreeSet<String>,
+    pub(crate) goes_ready_first: bool,
+
+    pub(crate) route: Route,
+    /// Of the lanes that go alone, it is the one that is being brought up to date.
+    pub(crate) has_turn: bool,
+    /// The lane has asked for the merge itself.
+    asked_to_merge: bool,
+    refusals: u32,
+}
+
+/// How a ready lane gets to its merge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Route {
+    #[default]
+    Train,
+    /// It must contain the base's tip.
+    Alone,
+    Queue,
+}
+
+/// All that changes a pull request's body.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Edition {
+    head: Option<Sha>,
+    is_proven: bool,
+    reviews: usize,
+    hold: Option<Timestamp>,
+}
+
+impl Publication {
+    pub(crate) fn knows(&self, head: &Sha) -> bool {
+        self.offered.contains(head) || self.theirs.as_ref() == Some(head)
+    }
+
+    /// What a task's next lane takes over: the branch, and no pull request.
+    pub(super) fn handed_on(self) -> Self {
+        let Self { offered, theirs, has_a_branch, number: former, .. } = self;
+        Self { offered, theirs, has_a_branch, former, ..Self::default() }
+    }
+
+    pub(crate) fn is_untried(&self) -> bool {
+        self.offered.is_empty()
+    }
+
+    pub fn name(&self) -> String {
+        self.number.map_or("its pull request".to_owned(), |number| format!("#{number}"))
+    }
+
+    pub(crate) fn closed(&self) -> String {
+        format!("someone has closed {} without a merge", self.name())
+    }
+
+    fn state(&self) -> Option<&PullState> {
+        self.seen.as_ref().map(|pull| &pull.state)
+    }
+
+    pub(super) fn is_merged(&self) -> bool {
+        matches!(self.state(), Some(PullState::Merged { .. }))
+    }
+}
+
+impl Lane {
+    /// Its forge, if it has a change to land on a hosted one.
+    pub fn hosted(&self) -> Option<&Hosted> {
+        self.gates.hosted.as_ref().filter(|_| !self.gates.reports())
+    }
+
+    /// Whether only a poll can move it.
+    pub(crate) fn awaits_its_forge(&self) -> bool {
+        matches!(self.stage, Stage::Awaiting | Stage::Enqueued | Stage::Confirming { .. })
+    }
+
+    pub(crate) fn is_being_merged(&self) -> bool {
+        matches!(self.stage, Stage::Merging | Stage::Enqueued | Stage::Confirming { .. })
+    }
+
+    pub(crate) fn is_behind(&self) -> bool {
+        self.publication.seen.as_ref().is_some_and(|pull| pull.base_tip.is_some() && pull.base_tip != self.base_sha)
+    }
+}
+
+impl Step<'_> {
+    fn ask_forge(&mut self, lane: &mut Lane, call: Call) {
+        if let Some(address) = lane.hosted().map(|hosted| hosted.address.clone()) {
+            self.ask(lane, Effect::Call(address, call), None);
+        }
+    }
+
+    /// After a write, only a later read counts.
+    fn wrote(&mut self, lane: &mut Lane) {
+        lane.publication.written = Some(self.fleet.last_intent());
+        lane.publication.is_fresh = false;
+        lane.faults = Default::default();
+        self.expect_news(lane);
+    }
+}
