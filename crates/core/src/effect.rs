@@ -354,6 +354,8 @@ pub struct Push {
     pub head: Sha,
     /// The lane's own earlier heads.
     pub replaces: Vec<Sha>,
-    /// Any other commit on the remote's branch would make that someone else's branch.
-    pub is_first: bool,
+    /// The last head that got there. Without one, any other commit makes the remote's branch someone else's.
+    pub delivered: Option<Sha>,
+    /// A person's commit, which the remote's branch must keep.
+    pub theirs: Option<Sha>,
 }

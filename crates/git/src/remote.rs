@@ -92,13 +92,14 @@ impl Repo {
     }
 
     /// Moves the remote's branch to the head, by compare-and-swap, unless that would overwrite someone's commit.
-    pub fn push(&self, Push { task, base, head, replaces, is_first }: &Push) -> Result<Outcome> {
+    pub fn push(&self, Push { task, base, head, replaces, delivered, theirs }: &Push) -> Result<Outcome> {
         self.fetch(base)?;
         let old = self.remote_head(base, task)?;
         match &old {
             Some(old) if old == head => return Ok(Outcome::Done),
-            Some(old) if replaces.contains(old) => {}
-            Some(_) if *is_first => return Ok(Outcome::BranchTaken),
+            Some(old)
+                if replaces.contains(old) && theirs.as_ref().map_or(Ok(true), |it| self.contains(head, it))? => {}
+            Some(_) if delivered.is_none() => return Ok(Outcome::BranchTaken),
             Some(old) if !self.contains(head, old)? => return Ok(Outcome::Overtaken),
             _ => {}
         }
@@ -127,10 +128,12 @@ impl Repo {
     }
 
     /// Brings what someone has pushed to the lane's branch into the local one, which nobody may have checked out.
-    pub fn adopt(&self, Push { task, base, head, replaces, .. }: &Push) -> Result<Outcome> {
+    pub fn adopt(&self, Push { task, base, head, replaces, delivered, theirs }: &Push) -> Result<Outcome> {
         self.fetch(base)?;
         let ours = self.continue_branch(task, head)?;
-        let Some(theirs) = self.remote_head(base, task)?.filter(|tip| !replaces.contains(tip)) else {
+        // A worker may have dropped the commit that was taken in earlier.
+        let Some(theirs) = self.remote_head(base, task)?.filter(|tip| !replaces.contains(tip)).or(theirs.clone())
+        else {
             return Ok(Outcome::Adopted { head: ours, theirs: None });
         };
         let head = if self.contains(&ours, &theirs)? {
@@ -139,7 +142,7 @@ impl Repo {
             return Ok(Outcome::BranchInUse(checkout.display().to_string()));
         } else if self.contains(&theirs, &ours)? {
             theirs.clone()
-        } else if replaces.contains(&ours) {
+        } else if delivered.as_ref() == Some(&ours) {
             // They have seen this very head, and rewritten it.
             self.keep(task.as_str(), &ours).map(|_| theirs.clone())?
         } else {

@@ -109,7 +109,7 @@ impl Step<'_> {
         } else if let (Stage::Merged { retired: false } | Stage::Reported { retired: false }, Some(head)) =
             (&lane.stage, lane.head_sha.clone())
         {
-            let published = lane.publication.has_a_branch.then(|| lane.gates.source());
+            let published = lane.publication.delivered.as_ref().map(|_| lane.gates.source());
             self.ask(lane, Effect::Retire { task: lane.task.clone(), head, published }, None);
         } else {
             self.probe(lane);

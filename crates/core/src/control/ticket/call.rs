@@ -93,7 +93,7 @@ impl Step<'_> {
         let is_ours = |pull: &&Linked| {
             self.fleet.lanes.values().any(|lane| match lane.publication.number {
                 Some(number) => number == pull.number,
-                None => lane.publication.has_a_branch && lane.task.branch() == pull.branch,
+                None => lane.publication.delivered.is_some() && lane.task.branch() == pull.branch,
             })
         };
         let Some(rival) = pulls.iter().find(|pull| !is_ours(pull)) else { return false };

@@ -27,7 +27,7 @@ impl Publication {
             *self = Self { waived: self.waived.clone(), ..self.clone().handed_on() };
         }
         // The method may have changed, and someone may have deleted the branch.
-        (self.sealed, self.pushed, self.was_seen_ready, self.refusals) = (None, None, false, 0);
+        (self.sealed, self.is_in_doubt, self.was_seen_ready, self.refusals) = (None, true, false, 0);
     }
 }
 

@@ -29,9 +29,10 @@ pub struct Publication {
     sealed: Option<Sha>,
     /// The heads that it has tried to push, and so may replace.
     offered: Vec<Sha>,
-    pushed: Option<Sha>,
-    /// A push has gone through, so the remote's branch is the lane's.
-    pub(crate) has_a_branch: bool,
+    /// The last head that got there.
+    pub(crate) delivered: Option<Sha>,
+    /// The remote's branch may be elsewhere since.
+    is_in_doubt: bool,
     /// The newest commit on its branch that a person pushed.
     theirs: Option<Sha>,
 
@@ -100,8 +101,8 @@ impl Publication {
 
     /// What a task's next lane takes over: the branch, and no pull request.
     pub(super) fn handed_on(self) -> Self {
-        let Self { offered, theirs, has_a_branch, number: former, .. } = self;
-        Self { offered, theirs, has_a_branch, former, ..Self::default() }
+        let Self { offered, theirs, delivered, number: former, .. } = self;
+        Self { offered, theirs, delivered, former, is_in_doubt: true, ..Self::default() }
     }
 
     pub(crate) fn is_untried(&self) -> bool {

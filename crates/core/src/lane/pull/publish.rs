@@ -31,9 +31,9 @@ impl Lane {
             task: self.task.clone(),
             base: self.gates.source(),
             head: self.head_sha.clone()?,
-            // Once a person has pushed there, the branch only ever grows.
-            replaces: if own.theirs.is_some() { Vec::new() } else { own.offered.clone() },
-            is_first: !own.has_a_branch,
+            replaces: own.offered.clone(),
+            delivered: own.delivered.clone(),
+            theirs: own.theirs.clone(),
         })
     }
 }
@@ -52,7 +52,9 @@ impl Step<'_> {
         } else if !is_proven && (own.is_ready || own.has_no_drafts) {
             // Anyone could merge what is not a draft.
             lane.stage = Stage::Checking;
-        } else if own.pushed != head {
+        } else if own.delivered != head || own.is_in_doubt {
+            // The reply may be lost.
+            lane.publication.is_in_doubt = true;
             let offered = &mut lane.publication.offered;
             offered.retain(|known| *known != push.head);
             offered.insert(0, push.head.clone());
@@ -101,10 +103,12 @@ impl Step<'_> {
             Outcome::Sealed(head) if Some(&head) == lane.head_sha.as_ref() => own.sealed = Some(head),
             Outcome::Sealed(_) => lane.stage = Stage::Inspecting,
             Outcome::Done => {
-                (own.pushed, own.has_a_branch) = (lane.head_sha.clone(), true);
-                // They were for another head.
-                own.waived.retain(|snag| !matches!(snag, Snag::Overdue | Snag::Linkage));
-                (own.waived_checks, own.draft_runs, own.refusals) = Default::default();
+                if own.delivered != lane.head_sha {
+                    // They were for another head.
+                    own.waived.retain(|snag| !matches!(snag, Snag::Overdue | Snag::Linkage));
+                    (own.waived_checks, own.draft_runs, own.refusals) = Default::default();
+                }
+                (own.delivered, own.is_in_doubt) = (lane.head_sha.clone(), false);
                 self.wrote(lane);
             }
             Outcome::Overtaken => lane.stage = Stage::Adopting,
@@ -115,7 +119,7 @@ impl Step<'_> {
             }
             Outcome::Adopted { head, theirs } => {
                 let is_news = theirs.is_some() && theirs != own.theirs;
-                (own.pushed, own.theirs) = (None, theirs.or(own.theirs.take()));
+                (own.is_in_doubt, own.theirs) = (true, theirs.or(own.theirs.take()));
                 if is_news {
                     lane.reviews.iter_mut().for_each(|review| review.void = true);
                     let text = format!("someone has pushed to {branch}, so it goes through every gate again");
@@ -160,7 +164,7 @@ impl Step<'_> {
         if lane.is_seated() {
             self.give_worktree_back(lane);
         } else if let Some(push) = lane.push() {
-            self.ask(lane, Effect::Adopt(Push { replaces: lane.publication.offered.clone(), ..push }), None);
+            self.ask(lane, Effect::Adopt(push), None);
         }
     }
 }
