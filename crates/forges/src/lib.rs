@@ -13,6 +13,7 @@ use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::Outcome;
 use fleetlane_git::Result;
 pub use host::{Answer, Host, Merge, NewPull, Proposal};
+pub use http::identify;
 pub use local::Local;
 
 /// Finds the token, and makes no request.

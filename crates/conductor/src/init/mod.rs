@@ -1,6 +1,7 @@
 //! `init`: a first configuration, from what is found.
 
 mod ecosystem;
+mod hosting;
 mod render;
 mod roles;
 mod survey;
@@ -8,8 +9,10 @@ mod survey;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fleetlane_core::config::FILE_NAME;
+use fleetlane_core::config::{FILE_NAME, Forge, Until};
+use fleetlane_core::forge::Address;
 use fleetlane_git::Repo;
+pub use hosting::Hosting;
 pub use render::render;
 pub use roles::ProposedRole;
 use serde::Serialize;
@@ -18,33 +21,46 @@ pub use survey::{Survey, survey};
 use crate::home::discover;
 use crate::{Error, Result};
 
+/// What the operator has chosen. The rest is found.
+#[derive(Clone, Debug, Default)]
+pub struct Init {
+    pub base: Option<String>,
+    pub forge: Option<Forge>,
+    pub until: Option<Until>,
+    /// It may replace a configuration.
+    pub force: bool,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Initialized {
     pub path: PathBuf,
     pub base: String,
+    /// Unless it is local.
+    pub forge: Option<Hosting>,
     #[serde(flatten)]
     pub survey: Survey,
 }
 
-/// Writes `fleetlane.toml` at the root of the checkout that `folder` is in. Only with `force` does it replace one.
-pub fn init(folder: &Path, base: Option<&str>, force: bool) -> Result<Initialized> {
+/// Writes `fleetlane.toml` at the root of the checkout that `folder` is in. `ask` may tell who merges.
+pub fn init(folder: &Path, init: &Init, ask: impl FnOnce(&Address) -> Option<Until>) -> Result<Initialized> {
     let repo = discover(folder)?;
     let path = repo.root().join(FILE_NAME);
-    if path.exists() && !force {
+    if path.exists() && !init.force {
         return Err(Error::usage(
             format!("{} exists already", path.display()),
             "edit it, or replace it with `fleetlane init --force`",
         ));
     }
-    let base = find_base(&repo, base)?;
+    let base = find_base(&repo, init.base.as_deref())?;
     let mut survey = survey(repo.root(), &|program| which::which(program).is_ok());
     if let Some(current) = repo.current_branch()?.filter(|current| *current != base) {
         survey
             .warnings
             .push(format!("lanes start from {base} and land on it, though you are on {current}: see `base`"));
     }
-    fs::write(&path, render(&base, &survey)).map_err(|error| Error::file(&path, error))?;
-    Ok(Initialized { path, base, survey })
+    let forge = hosting::find(&repo, init, ask, &mut survey.warnings)?;
+    fs::write(&path, render(&base, forge.as_ref(), &survey)).map_err(|error| Error::file(&path, error))?;
+    Ok(Initialized { path, base, forge, survey })
 }
 
 fn find_base(repo: &Repo, asked: Option<&str>) -> Result<String> {

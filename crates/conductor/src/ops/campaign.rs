@@ -13,6 +13,7 @@ use fleetlane_store::Txn;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::stock;
 use crate::home::{decide, find_families, is_open};
 use crate::intake::{decision, reason, text_of, vet};
 use crate::view::{TaskView, Viewer};
@@ -37,16 +38,13 @@ pub fn start_campaign(home: &mut Home, goal: &str, ids: &[String]) -> Result<Opt
         let hint = "say it in quotes, before the ids: fleetlane campaign start \"Ship OAuth login\" oauth";
         return Err(Error::usage(format!("{goal:?} is no goal"), hint));
     }
-    let (until, decision) = (home.config()?.until(), decision(&home.repo, Choice::Scope, goal));
+    let (config, txn) = (home.config()?, home.store.read()?);
+    let members = stock::members(&txn, &first_set(&txn, ids)?)?;
+    drop(txn);
+    let stock = stock::take(&home.repo, &config, members);
+    let (until, decision) = (config.until(), decision(&home.repo, Choice::Scope, goal));
     home.change_graph(|txn| {
-        if let Some((_, campaign)) = txn.campaign()? {
-            let message = format!("a campaign is under way: {}", gist(&campaign.goal));
-            return Err(Error::new(Kind::Refused, message, "fleetlane campaign end"));
-        }
-        let nodes = if ids.is_empty() { txn.nodes()?.into_iter().filter(is_open).collect() } else { set_of(txn, ids)? };
-        if nodes.is_empty() {
-            return Err(Error::usage("a campaign needs tasks, and none is queued", "add or queue some, or name them"));
-        }
+        let nodes = first_set(txn, ids)?;
         let number = txn.last_campaign()?.map_or(1, |(last, _)| last + 1);
         let campaign = Campaign {
             goal: goal.to_owned(),
@@ -57,6 +55,7 @@ pub fn start_campaign(home: &mut Home, goal: &str, ids: &[String]) -> Result<Opt
             ended_at: None,
             last_task: txn.last_number()?,
             cursors: (txn.last_cursor()?, None),
+            stock,
         };
         take_in(
             txn,
@@ -116,6 +115,20 @@ pub fn campaign(home: &mut Home) -> Result<Option<CampaignView>> {
 fn under_way(txn: &Txn) -> Result<(i64, Campaign)> {
     let hint = "fleetlane campaign start \"<goal>\"";
     txn.campaign()?.ok_or_else(|| Error::new(Kind::Refused, "no campaign is under way", hint))
+}
+
+/// The tasks of a new campaign, if there may be one.
+fn first_set(txn: &Txn, ids: &[String]) -> Result<Vec<Node>> {
+    if let Some((_, campaign)) = txn.campaign()? {
+        let message = format!("a campaign is under way: {}", gist(&campaign.goal));
+        return Err(Error::new(Kind::Refused, message, "fleetlane campaign end"));
+    }
+    let nodes: Vec<_> =
+        if ids.is_empty() { txn.nodes()?.into_iter().filter(is_open).collect() } else { set_of(txn, ids)? };
+    if nodes.is_empty() {
+        return Err(Error::usage("a campaign needs tasks, and none is queued", "add or queue some, or name them"));
+    }
+    Ok(nodes)
 }
 
 /// These tasks, all below them, and their QA follow-ups.

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Inventory;
 use crate::config::Until;
 use crate::decision::Decision;
 use crate::id::TaskId;
@@ -22,6 +23,9 @@ pub struct Campaign {
     pub last_task: u64,
     /// The log's cursor when it began, and when it ended.
     pub cursors: (i64, Option<i64>),
+    /// Of each of its repositories that has a hosted forge.
+    #[serde(default)]
+    pub stock: Vec<Inventory>,
 }
 
 impl Campaign {

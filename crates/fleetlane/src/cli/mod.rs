@@ -3,6 +3,7 @@
 mod args;
 mod clean;
 mod control;
+mod doctor;
 mod edit;
 mod init;
 mod logs;
@@ -61,7 +62,8 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
         Command::Release { result, note } => worker::release(out, result, note),
         _ if ops::in_job() => Err(not_for_workers()),
         Command::Demo => run::demo(out),
-        Command::Init { base, force } => init::init(out, &here()?, base.as_deref(), force),
+        Command::Init(arguments) => init::init(out, &here()?, &arguments.into()),
+        Command::Doctor => doctor::doctor(out, &here()?),
         Command::Task(command) => tasks::perform(command, out, &mut home()?),
         Command::Lane(command) => steer(command, out, home()?),
         Command::Control(command) => control::perform(command, out, &mut home()?),

@@ -2,6 +2,7 @@
 
 use fleetlane_conductor::ops::{Asked, CampaignView, Inbox};
 use fleetlane_conductor::view::{Group, Notice, TaskView, local_time};
+use fleetlane_core::config::Until;
 use fleetlane_core::event::{Event, count, some_of};
 use jiff::Timestamp;
 
@@ -88,12 +89,15 @@ impl Page {
         };
         self.styled(0, BOLD, format!("Campaign {number}: {}", campaign.goal));
         let repos = list(&["home"].into_iter().chain(campaign.repos.iter().map(String::as_str)).collect::<Vec<_>>());
+        let mut ends = campaign.stock.iter().filter_map(|inventory| inventory.until).chain([campaign.until]);
+        let green = if ends.any(|until| until == Until::PrOpenGreen) { ", or its pull request is green" } else { "" };
         let facts = [
             ("state", state),
             ("repositories", repos),
-            ("until", "every task is merged, reported or cancelled".to_owned()),
+            ("until", format!("every task is merged, reported or cancelled{green}")),
         ];
         self.table(0, facts.map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]));
+        campaign.stock.iter().for_each(|inventory| self.inventory(inventory));
         self.groups(tasks, false);
         self.record(record);
         self.totals(tasks, *usage, None);

@@ -8,6 +8,7 @@ mod overview;
 mod page;
 mod plan;
 mod show;
+mod stock;
 mod tasks;
 mod why;
 

@@ -40,6 +40,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
     w.without_agents();
     let calls = [
         "add ../../../tasks",
+        "doctor",
         "ready",
         "run --dry-run",
         "why a",

@@ -29,6 +29,7 @@ mod retry;
 mod reviews;
 mod rewrites;
 mod scope;
+mod setup;
 mod status;
 mod stop;
 mod support;

@@ -1,6 +1,7 @@
 //! The HTTP client that all adapters share. It sends each request once, and the token only to its own server.
 
 mod download;
+mod identify;
 mod limit;
 mod meter;
 mod pages;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fleetlane_core::forge::{Kind, Trouble};
+pub use identify::identify;
 pub(crate) use meter::Meter;
 pub(crate) use pages::MOST_PAGES;
 pub(crate) use reply::Reply;
@@ -39,7 +41,10 @@ pub(crate) struct Client {
 
 impl Client {
     pub fn new(server: Server, token: Token) -> Self {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds, and AWS-LC in minutes")]
+        #[allow(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds in seconds, and AWS-LC in minutes"
+        )]
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));

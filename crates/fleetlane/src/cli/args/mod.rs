@@ -3,12 +3,14 @@
 mod control;
 mod lanes;
 mod looks;
+mod setup;
 mod tasks;
 
 use clap::{Parser, Subcommand, ValueEnum};
 pub use control::{CampaignCommand, ControlCommand};
 pub use lanes::{Decided, LaneCommand, Until};
 pub use looks::{Diagram, LookCommand, Part};
+pub use setup::InitArgs;
 pub use tasks::{EditArgs, ImportCommand, ImportOptions, IssueArgs, TaskCommand};
 
 const OVERVIEW: &str = "\
@@ -41,15 +43,11 @@ pub enum Command {
     #[command(after_help = "Example:\n  fleetlane demo")]
     Demo,
     /// Write fleetlane.toml from what this repository and this machine have
-    #[command(after_help = "Example:\n  fleetlane init --base develop")]
-    Init {
-        /// The branch that lanes start from and land on
-        #[arg(long, value_name = "BRANCH")]
-        base: Option<String>,
-        /// Replace an existing fleetlane.toml
-        #[arg(long)]
-        force: bool,
-    },
+    #[command(after_help = "Examples:\n  fleetlane init --base develop\n  fleetlane init --forge gitea --until merged")]
+    Init(InitArgs),
+    /// Check all that a run needs, and change nothing; exits 3 if something would stop one
+    #[command(after_help = "Example:\n  fleetlane doctor")]
+    Doctor,
     #[command(flatten)]
     Task(TaskCommand),
     #[command(flatten)]

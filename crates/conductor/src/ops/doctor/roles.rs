@@ -1,0 +1,45 @@
+//! Whether each role could be launched, and who would pay.
+
+use std::path::Path;
+
+use fleetlane_core::config::{Config, DEFAULT_ROLE};
+use fleetlane_core::diagnosis::Finding;
+use fleetlane_core::lane::NamedRole;
+
+use super::{stop, warning};
+use crate::billing;
+use crate::verify::verify_role;
+
+/// For another repository, it leaves out what has been said of `home`.
+pub fn examine(root: &Path, config: &Config, home: Option<&Config>) -> Vec<Finding> {
+    let said = home.map(|home| examine(root, home, None)).unwrap_or_default();
+    let mut findings: Vec<_> = config.roles.keys().filter_map(|name| role(root, config, name)).collect();
+    if !config.roles.contains_key(DEFAULT_ROLE) {
+        let (subject, text) =
+            (format!("role {DEFAULT_ROLE}"), "there is none, so a task that names no role cannot start");
+        findings.push(Finding::stop(&subject, text, format!("add a [roles.{DEFAULT_ROLE}] table to fleetlane.toml")));
+    }
+    findings.extend(billing::warnings(config).into_iter().map(|error| warning("billing", error)));
+    findings.retain(|finding| !said.contains(finding));
+    findings
+}
+
+fn role(root: &Path, config: &Config, name: &str) -> Option<Finding> {
+    let verify = |name: &str, reviews| {
+        Some(verify_role(root, &NamedRole { name: name.to_owned(), role: config.roles.get(name)?.clone() }, reviews))
+    };
+    let (role, subject) = (config.roles.get(name)?, format!("role {name}"));
+    let reviews = config.reviewers().iter().any(|reviewer| reviewer == name);
+    let stand_in = role.fallback.as_ref().filter(|it| !reviews && matches!(verify(it, false), Some(Ok(Ok(())))));
+    Some(match (verify(name, reviews)?, stand_in) {
+        (Ok(Ok(())), _) => {
+            Finding::ok(&subject, role.model.as_ref().map_or(role.agent.clone(), |it| format!("{} ({it})", role.agent)))
+        }
+        (Ok(Err(missing)), Some(other)) => {
+            Finding::warning(&subject, format!("{missing}; {other} stands in"), missing.hint)
+        }
+        (Ok(Err(error)) | Err(error), _) if reviews || name == DEFAULT_ROLE => stop(&subject, error),
+        // Only the tasks that name it would wait.
+        (Ok(Err(error)) | Err(error), _) => warning(&subject, error),
+    })
+}
