@@ -10,6 +10,7 @@ mod conductor;
 mod controls;
 mod converge;
 mod dice;
+pub mod hosted;
 mod inquiries;
 mod ledger;
 mod operator;
@@ -56,8 +57,13 @@ pub fn play(seed: u64, trace: bool) -> Result<Tally> {
     Ok(run.world.dice.tally)
 }
 
+/// The same on a hosted forge, which keeps no tally.
+pub fn play_hosted(seed: u64, trace: bool) -> Result<Tally> {
+    hosted::play(seed, trace).map(|_| Tally::default())
+}
+
 /// Plays these seeds, on every core.
-pub fn sweep(seeds: Range<u64>) -> Sweep {
+pub fn sweep(seeds: Range<u64>, play: fn(u64, bool) -> Result<Tally>) -> Sweep {
     let seeds = Mutex::new(seeds);
     let share = || {
         let mut sweep = Sweep::default();

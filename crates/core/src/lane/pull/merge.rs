@@ -146,7 +146,7 @@ impl Step<'_> {
                 lane.stage = Stage::Merged { retired: !is_whole };
                 self.recheck_holds(false);
             }
-            None if matches!(lane.stage, Stage::Held | Stage::Confirming { .. }) => {}
+            None if !lane.keeps_its_write_set() || matches!(lane.stage, Stage::Confirming { .. }) => {}
             None => {
                 self.cancel_trials(lane);
                 self.confirm_later(lane, false);
