@@ -152,11 +152,21 @@ impl Claimer {
             let config = admitted(txn, &campaign, &task)?.and(config.as_ref().map_err(Error::clone));
             let gates = config.and_then(|config| self.gates(config, node, &task));
             let needs = merges_before(txn, node, &ancestors, &task.repo)?;
-            let ticket = task.ticket.or_else(|| ancestors.iter().find_map(|ancestor| ancestor.ticket.clone()));
+            let bearer = ancestors.iter().find(|ancestor| task.ticket.is_none() && ancestor.ticket.is_some());
+            let is_elsewhere =
+                bearer.map(|it| text_of(txn, &it.id)).transpose()?.is_some_and(|it| it.repo != task.repo);
+            let gates = gates.map(|gates| {
+                let ticket = task.ticket.or_else(|| bearer?.ticket.clone());
+                let mut gates = Gates { needs, ticket, ..gates };
+                // In this repository, that number is another issue.
+                let is_anothers = is_elsewhere && gates.issue().is_some();
+                gates.ticket.take_if(|_| is_anothers);
+                gates
+            });
             let (earlier, excuse) = (if node.claimed { txn.lane(&node.id)? } else { None }, txn.excuse(&node.id)?);
             claims.push(gates.map(|gates| Claim {
                 node: node.clone(),
-                gates: Gates { needs, ticket, ..gates },
+                gates,
                 ancestors: ancestors.into_iter().map(|ancestor| ancestor.id).collect(),
                 earlier,
                 excuse,

@@ -142,6 +142,12 @@ impl Home {
         Ok(result)
     }
 
+    /// Has the pull requests read again, by a conductor, if there are any.
+    pub(crate) fn poll(&mut self) -> Result<()> {
+        let has_any = self.store.read()?.fleet()?.has_pulls_to_watch();
+        if has_any { self.change_graph(|txn| decide(txn, vec![Observation::Poll])) } else { Ok(()) }
+    }
+
     /// `change`, and a conductor for whatever it has set going.
     pub(crate) fn change_graph<T>(&mut self, change: impl FnOnce(&mut Txn) -> Result<T>) -> Result<T> {
         let (result, has_unblocked) = self.change(|txn| {

@@ -38,6 +38,8 @@ pub enum Observation {
     Recheck {
         asked: bool,
     },
+    /// A command is about to rely on what people may have done to pull requests since the last poll.
+    Poll,
 }
 
 /// A rule forbids what was asked. Nothing has changed.
@@ -110,6 +112,7 @@ impl Step<'_> {
             Observation::Ask(question) => self.inquire(*question)?,
             Observation::Dismiss(topic) => self.dismiss(&topic),
             Observation::Clean { teardowns } => self.clean(&teardowns),
+            Observation::Poll => self.poll_if_rested(jiff::SignedDuration::ZERO),
             Observation::Recheck { asked } => {
                 self.recheck_holds(asked);
                 self.recheck_controls(asked);

@@ -113,6 +113,10 @@ impl Repo {
         self.delete_refs_of("refs/fleetlane/origins/", tasks)
     }
 
+    pub fn forget_mirrors(&self) -> Result<()> {
+        self.delete_refs(self.refs_below(&["refs/fleetlane/remotes/"])?)
+    }
+
     fn refs_below(&self, folders: &[&str]) -> Result<Vec<String>> {
         let names = self.git.run(["for-each-ref", "--format=%(refname)"]).args(folders).text()?;
         Ok(names.lines().map(str::to_owned).collect())
@@ -121,8 +125,11 @@ impl Repo {
     /// Those of other tasks are another home's.
     fn delete_refs_of(&self, folder: &str, tasks: &HashSet<TaskId>) -> Result<()> {
         let is_own = |name: &String| name[folder.len()..].parse().is_ok_and(|task| tasks.contains(&task));
-        let own = self.refs_below(&[folder])?.into_iter().filter(is_own);
-        let deletions: Vec<_> = own.map(|name| format!("delete {name}")).collect();
+        self.delete_refs(self.refs_below(&[folder])?.into_iter().filter(is_own))
+    }
+
+    fn delete_refs(&self, names: impl IntoIterator<Item = String>) -> Result<()> {
+        let deletions: Vec<_> = names.into_iter().map(|name| format!("delete {name}")).collect();
         if deletions.is_empty() { Ok(()) } else { self.update_own_refs(&deletions) }
     }
 

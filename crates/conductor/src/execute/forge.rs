@@ -66,6 +66,10 @@ impl Executor {
                     host.close_pull(*number).and_then(|()| host.comment(*number, text)).map(done)?
                 }
                 Call::ReadIssue(number) => Reply::Issue(host.issue(*number)?),
+                Call::ReadRivals(number) => match host.issue(*number) {
+                    Err(Trouble::Denied(_)) => Reply::Rivals(Vec::new()),
+                    issue => Reply::Rivals(issue?.pulls),
+                },
                 Call::ClaimIssue(number) => host.claim_issue(*number).map(done)?,
                 Call::CloseIssue(number) => {
                     host.close_issue(*number).and_then(|()| host.release_issue(*number)).map(done)?

@@ -68,9 +68,13 @@ pub fn clean_all(mut home: Home) -> Result<Erased> {
         .filter(|(repo, _)| !Data::of(repo.common_dir()).join(STORE_FILE).exists());
     repos.extend(others.filter_map(|(repo, own)| Some((format!("{}: ", own.repository?.name), repo))));
     let tasks = home.store.read()?.nodes()?.into_iter().map(|node| node.id).collect();
-    let mut kept_refs = Vec::new();
+    // An open lane is judged against the base that was last fetched.
+    let (mut kept_refs, is_idle) = (Vec::new(), home.store.read()?.fleet()?.lanes.is_empty());
     for (name, repo) in &repos {
         repo.forget_merged_heads(&tasks)?;
+        if is_idle {
+            repo.forget_mirrors()?;
+        }
         kept_refs.extend(repo.unlanded_refs()?.into_iter().map(|reference| format!("{name}{reference}")));
     }
     Ok(Erased { cleaned, removed_logs, kept_refs, removed_store: remove_store(home, &repos)? })

@@ -69,6 +69,9 @@ pub fn dispatch(home: &mut Home, ids: &[String], excuse: Option<&str>) -> Result
     })?;
     if dispatched.iter().any(|one| one.claimed) {
         ensure_conductor(home)?;
+    } else {
+        // What they wait for may have been merged.
+        home.poll()?;
     }
     Ok(dispatched)
 }

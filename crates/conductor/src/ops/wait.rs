@@ -42,6 +42,7 @@ impl Waited {
 
 /// With no ids, waits for every open lane and all that is in a run's scope.
 pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Duration>) -> Result<Waited> {
+    home.poll()?;
     let mut claimer = Claimer::new(&home.repo);
     let mut txn = home.store.read()?;
     let tasks = if ids.is_empty() { under_way(&mut txn)? } else { with_parts(&txn, ids)? };

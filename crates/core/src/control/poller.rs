@@ -106,7 +106,7 @@ impl Fleet {
         self.polls().map(|(_, at)| at).min()
     }
 
-    pub(super) fn has_pulls_to_watch(&self) -> bool {
+    pub fn has_pulls_to_watch(&self) -> bool {
         self.common.controls.pollers.iter().any(|poller| !self.numbers(&poller.address).is_empty())
     }
 
@@ -168,15 +168,19 @@ impl Step<'_> {
     }
 
     /// Looks at the pull requests that no lane is waiting for: people merge, close and approve those.
-    pub(crate) fn recheck_forges(&mut self, asked: bool) {
-        let is_due = |poller: &&Poller| asked || poller.due(LONGEST_WAIT) <= self.now;
-        let due = self.fleet.common.controls.pollers.iter().filter(is_due).map(|poller| poller.address.clone());
-        for address in due.collect::<Vec<_>>() {
-            if asked {
-                self.doubt_policies(&address);
-            }
+    pub(super) fn recheck_forges(&mut self, asked: bool) {
+        if !asked {
+            return self.poll_if_rested(LONGEST_WAIT);
+        }
+        for address in self.controls().pollers.iter().map(|poller| poller.address.clone()).collect::<Vec<_>>() {
+            self.doubt_policies(&address);
             self.poll(&address);
         }
+    }
+
+    pub(crate) fn poll_if_rested(&mut self, wait: SignedDuration) {
+        let due = self.fleet.common.controls.pollers.iter().filter(|poller| poller.due(wait) <= self.now);
+        due.map(|poller| poller.address.clone()).collect::<Vec<_>>().iter().for_each(|address| self.poll(address));
     }
 
     /// The next poll reads them again.

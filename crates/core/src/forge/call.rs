@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, IssueState, MergeAnswer, Objection, Policy, Pull, Spent};
+use super::{Check, IssueState, Linked, MergeAnswer, Objection, Policy, Pull, Spent};
 use crate::config::MergeMethod;
 use crate::effect::Base;
 use crate::id::{Sha, TaskId};
@@ -30,6 +30,8 @@ pub enum Call {
         text: String,
     },
     ReadIssue(u64),
+    /// The open pull requests that would close an issue. One that cannot be read has none.
+    ReadRivals(u64),
     ClaimIssue(u64),
     /// Closes and releases it.
     CloseIssue(u64),
@@ -92,6 +94,7 @@ pub enum Reply {
     Logs(Vec<(Check, String)>),
     Remarks(Vec<(Objection, String)>),
     Issue(IssueState),
+    Rivals(Vec<Linked>),
 }
 
 impl Merging {

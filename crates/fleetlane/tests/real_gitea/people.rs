@@ -21,6 +21,8 @@ fn by_default_a_person_merges_and_what_waits_for_that_goes_on_after_it() {
     world.fleetlane(&["wait", "c"], 3);
 
     gitea.merge(&pull);
+    world.fleetlane(&["wait", "a"], 0);
+    assert_eq!(world.status("a"), "done");
     world.fleetlane(&["run", "b", "c"], 0);
     assert_eq!(world.lane("a")["merge"]["commit"], gitea.again(&pull)["merge_commit_sha"]);
     assert!(world.files(text(&world.lane("b")["base_sha"])).contains(&"a.txt".to_owned()));

@@ -63,6 +63,21 @@ fn someone_elses_pull_request_for_the_ticket_is_a_collision_that_only_a_decision
 }
 
 #[test]
+fn a_rival_that_comes_later_keeps_the_pull_request_a_draft() {
+    let (world, gitea) = hosted("required_checks = 'build'");
+    world.task("a", &format!("ticket: {}", gitea.issue("Add it", "")), "work");
+    world.start();
+    let pull = gitea.awaited(&world, "a");
+    world.git("push -q origin main:other");
+    push_as_a_person(&world, &gitea, "other", "echo theirs >theirs.txt");
+    gitea.bot().api("POST", "pulls", json!({"title": "Theirs", "body": "Fixes #1", "head": "other", "base": "main"}));
+    gitea.report(&pull, "build", "success");
+    world.settle(3);
+    has(&world.held("a"), &["bot has an open pull request"]);
+    assert_eq!(gitea.again(&pull)["draft"], true);
+}
+
+#[test]
 fn a_keyword_that_a_person_adds_holds_the_lane_and_their_words_stay() {
     let (world, gitea) = started(MERGES, "", "work");
     let pull = gitea.awaited(&world, "a");

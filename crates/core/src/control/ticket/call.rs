@@ -90,19 +90,15 @@ impl Step<'_> {
 
     /// Holds the lanes whose brief waits for a ticket that someone else has a pull request for. Says if that is all.
     fn is_left_to_a_rival(&mut self, id: &String, pulls: &[Linked]) -> bool {
-        let is_ours = |pull: &&Linked| {
-            self.fleet.lanes.values().any(|lane| match lane.publication.number {
-                Some(number) => number == pull.number,
-                None => lane.publication.delivered.is_some() && lane.task.branch() == pull.branch,
-            })
+        let Some(rival) = pulls.iter().find(|pull| !self.fleet.lanes.values().any(|it| it.has_opened(pull))) else {
+            return false;
         };
-        let Some(rival) = pulls.iter().find(|pull| !is_ours(pull)) else { return false };
         let waits = |lane: &Lane| {
             lane.stage == Stage::Preparing && lane.lacks_its_ticket() && lane.gates.ticket_key().as_ref() == Some(id)
         };
         let yields = |lane: &Lane| waits(lane) && !lane.is_busy() && !lane.publication.waived.contains(&Snag::Rival);
         let held = self.fleet.lanes.select(yields);
-        held.iter().for_each(|task| self.with_lane(task, |step, lane| step.yield_to_rival(lane, id, rival)));
+        held.iter().for_each(|task| self.with_lane(task, |step, lane| step.yield_to_rival(lane, rival)));
         !held.is_empty() && !self.fleet.lanes.values().any(waits)
     }
 }

@@ -28,7 +28,9 @@ pub(super) enum Request<'a> {
 impl Gates {
     /// The forge's issue that is its ticket. A `[tracker]` has all tickets.
     pub fn issue(&self) -> Option<(Address, u64)> {
-        self.hosted.as_ref().filter(|_| self.tracker.is_none())?.address.locate(self.ticket.as_ref()?)
+        let (address, ticket) =
+            (&self.hosted.as_ref().filter(|_| self.tracker.is_none())?.address, self.ticket.as_ref()?);
+        address.locate(ticket).or_else(|| address.locate(&format!("#{ticket}")))
     }
 
     pub(super) fn desk(&self) -> Option<Desk> {

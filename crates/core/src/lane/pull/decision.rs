@@ -62,7 +62,8 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(crate) fn yield_to_rival(&mut self, lane: &mut Lane, ticket: &str, rival: &Linked) {
+    pub(crate) fn yield_to_rival(&mut self, lane: &mut Lane, rival: &Linked) {
+        let ticket = lane.gates.ticket.clone().unwrap_or_default();
         self.collide_with_owner(lane, format!("#{}", rival.number));
         let reason = format!("{} has an open pull request for {ticket}: #{}", rival.author, rival.number);
         self.hold(lane, Cause::Pull(Snag::Rival), gist(&reason), &format!("{}\n{}", rival.title, rival.url));

@@ -18,6 +18,7 @@ impl Step<'_> {
     pub(crate) fn await_forge(&mut self, lane: &mut Lane) {
         lane.stage = Stage::Awaiting;
         (lane.publication.waits_since, lane.publication.waits_for) = (Some(self.now), None);
+        lane.publication.is_unrivalled = false;
         self.expect_news(lane);
     }
 
@@ -56,6 +57,9 @@ impl Step<'_> {
         let Some(ruling) = self.gate(lane).map(|gate| gate.rule()) else { return };
         let may_be_stuck = matches!(ruling, Ruling::Wait(_) | Ruling::MarkReady | Ruling::Green);
         if may_be_stuck && lane.stage != Stage::Ready && self.test_merge(lane) {
+            return;
+        }
+        if matches!(ruling, Ruling::MarkReady | Ruling::Green) && self.look_for_rivals(lane) {
             return;
         }
         lane.publication.is_fresh = false;
@@ -127,6 +131,9 @@ impl Step<'_> {
         let text = format!("{}; the forge requires {green}, and {} is green", lane.proof(), lane.publication.name());
         self.log(Some(&lane.task), EventKind::Ready, text);
         lane.stage = if lane.gates.until == Until::PrOpenGreen { Stage::Open } else { Stage::Ready };
+        if let Some(url) = lane.publication.url.as_ref().filter(|_| lane.stage == Stage::Open) {
+            self.raise(lane.task.as_str(), &format!("{url} is green, and waits for a person's merge"));
+        }
     }
 
     /// A forge cannot tell a conflict from one that it has yet to rule out, so git is asked. Says whether it is.
@@ -138,6 +145,15 @@ impl Step<'_> {
         };
         let couple = Couple { base: lane.gates.source(), behind: None, lanes: vec![boarding] };
         self.ask(lane, Effect::Couple(couple), None);
+        true
+    }
+
+    /// Someone may have opened one since its brief. Says whether the forge is asked.
+    fn look_for_rivals(&mut self, lane: &mut Lane) -> bool {
+        let own = &lane.publication;
+        let is_due = lane.stage == Stage::Awaiting && !own.is_unrivalled && !own.waived.contains(&Snag::Rival);
+        let Some((address, number)) = lane.gates.issue().filter(|_| is_due) else { return false };
+        self.ask(lane, Effect::Call(address, Call::ReadRivals(number)), None);
         true
     }
 
@@ -158,6 +174,13 @@ impl Step<'_> {
                 let names = logs.iter().map(|(check, _)| check.name.clone()).collect();
                 let output = logs.iter().map(|(check, log)| format!("{check}\n{log}\n")).collect();
                 self.fail_attempt(lane, Setback::Required { names, output });
+            }
+            Outcome::Forge(Reply::Rivals(pulls)) => {
+                let lanes = || self.fleet.lanes.values().chain([&*lane]);
+                match pulls.iter().find(|pull| !lanes().any(|lane| lane.has_opened(pull))) {
+                    Some(rival) => self.yield_to_rival(lane, rival),
+                    None => lane.publication.is_unrivalled = true,
+                }
             }
             Outcome::Forge(Reply::Remarks(remarks)) => self.pass_remarks_on(lane, &remarks),
             other => self.stumble(lane, false, &other.complaint()),

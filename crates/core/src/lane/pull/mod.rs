@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::{Lane, Stage};
 use crate::config::Hosted;
 use crate::effect::Effect;
-use crate::forge::{Call, Pull, PullState};
+use crate::forge::{Call, Linked, Pull, PullState};
 use crate::gate::pull::{Optional, Snag};
 use crate::id::{IntentId, Sha};
 use crate::step::Step;
@@ -58,6 +58,8 @@ pub struct Publication {
     pub waits_for: Option<String>,
     /// The head and the base's tip that git has found to merge cleanly.
     fits: Option<(Sha, Option<Sha>)>,
+    /// Since it began to wait, no one else was found to have a pull request for its ticket.
+    is_unrivalled: bool,
     /// The requests for changes that its worker has had.
     pub(crate) answered: BTreeSet<u64>,
     pub required: Vec<String>,
@@ -135,6 +137,12 @@ impl Lane {
     /// Whether only a poll can move it.
     pub(crate) fn awaits_its_forge(&self) -> bool {
         matches!(self.stage, Stage::Awaiting | Stage::Enqueued | Stage::Confirming { .. })
+    }
+
+    pub(crate) fn has_opened(&self, pull: &Linked) -> bool {
+        let own = &self.publication;
+        // The reply that gives its number may be yet to come.
+        own.number.map_or(own.delivered.is_some() && self.task.branch() == pull.branch, |number| number == pull.number)
     }
 
     pub(crate) fn is_being_merged(&self) -> bool {
