@@ -1,6 +1,7 @@
 //! Where lanes land. A forge carries out what the core has decided and reports facts; it has no policy.
 
 mod gitea;
+mod github;
 mod host;
 mod http;
 mod local;
@@ -28,7 +29,7 @@ pub fn connect_in(address: &Address, variable: &dyn Fn(&str) -> Option<String>) 
     let client = http::Client::new(server, token);
     Ok(match address.kind {
         Kind::Gitea => Box::new(gitea::Gitea::new(address, client)),
-        Kind::GitHub => return Err(fleetlane_core::forge::Trouble::Denied("GitHub is not supported yet".into())),
+        Kind::GitHub => Box::new(github::GitHub::new(address, client)),
     })
 }
 

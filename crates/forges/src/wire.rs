@@ -1,6 +1,6 @@
 //! What GitHub's and Gitea's replies have in common.
 
-use fleetlane_core::forge::Address;
+use fleetlane_core::forge::{Address, Trouble};
 use fleetlane_core::id::Sha;
 use serde::{Deserialize, Deserializer};
 
@@ -71,6 +71,15 @@ pub(crate) fn remarks(text: &str, comments: impl Iterator<Item = (String, Option
     });
     let parts: Vec<_> = std::iter::once(text.trim().to_owned()).chain(placed).filter(|it| !it.is_empty()).collect();
     parts.join("\n\n")
+}
+
+pub(crate) fn unknown_name(home: &Address, kind: &str, name: &str) -> Trouble {
+    Trouble::Denied(format!("{} has no {kind} {name:?}: check its spelling", home.repo))
+}
+
+/// At most `most` bytes.
+pub(crate) fn end_of(text: &str, most: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(most))..]
 }
 
 /// One line of bounded length.

@@ -10,7 +10,7 @@ use ureq::http::Method;
 use super::Gitea;
 use super::proposals::State;
 use crate::http::escape;
-use crate::wire::{Named, Text, User, login, or_default, reference};
+use crate::wire::{Named, Text, User, login, or_default, reference, unknown_name};
 use crate::{Answer, Host};
 
 #[derive(Deserialize)]
@@ -158,7 +158,7 @@ impl Gitea {
         let mut all: Vec<Milestone> = self.http.numbered(&format!("{}/milestones?state=all", self.repo))?;
         let titled = all.iter().position(|it| it.title.to_lowercase() == name.to_lowercase());
         let found = titled.or_else(|| all.iter().position(|it| name.parse() == Ok(it.id)));
-        found.map(|at| all.swap_remove(at)).ok_or_else(|| self.unknown("milestone", name))
+        found.map(|at| all.swap_remove(at)).ok_or_else(|| unknown_name(&self.address, "milestone", name))
     }
 
     /// One of these labels by which the server can filter, once all are known to exist.
@@ -174,16 +174,12 @@ impl Gitea {
             shared => shared?,
         };
         if let Some(name) = names.iter().find(|name| find(&own, name).or(find(&shared, name)).is_none()) {
-            return Err(self.unknown("label", name));
+            return Err(unknown_name(&self.address, "label", name));
         }
         let is_plain = |name: &&String| {
             !name.contains(',') && own.iter().chain(&shared).filter(|it| is_called(it, name)).count() == 1
         };
         Ok(names.iter().filter(is_plain).find_map(|name| find(&own, name)).map(|label| label.name.clone()))
-    }
-
-    fn unknown(&self, kind: &str, name: &str) -> Trouble {
-        Trouble::Denied(format!("{} has no {kind} {name:?}: check its spelling", self.address.repo))
     }
 }
 

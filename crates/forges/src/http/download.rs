@@ -7,6 +7,7 @@ use ureq::http::Method;
 use super::server::Origin;
 use super::{Client, MOST_REDIRECTS, location};
 use crate::Answer;
+use crate::wire::end_of;
 
 /// Read before the end, so that a token across the cut is whole when it is redacted.
 const MARGIN: usize = 1024;
@@ -30,7 +31,7 @@ impl Client {
                 let end = read_end(response.into_body().into_reader(), most + MARGIN);
                 let end = end.map_err(|error| self.unreadable(&request, &error))?;
                 let text = self.token.redact(&String::from_utf8_lossy(&end));
-                return Ok(text[text.ceil_char_boundary(text.len().saturating_sub(most))..].to_owned());
+                return Ok(end_of(&text, most).to_owned());
             } else {
                 let reply = self.read(request, response)?;
                 return if matches!(reply.status, 403 | 404 | 410) { Ok(String::new()) } else { Err(reply.trouble()) };
