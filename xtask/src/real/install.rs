@@ -1,4 +1,4 @@
-//! Installs the pinned agent CLIs, once for each set of versions.
+//! Installs pinned programs and packages, once for each set of versions.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -16,20 +16,42 @@ const CODEX: &str = "0.177.4";
 
 /// Returns the folder that holds `claude` and `codex`.
 pub fn agents() -> Result<PathBuf> {
+    let packages = [format!("@anthropic-ai/claude-code@{CLAUDE}"), format!("@openai/codex@{CODEX}")];
+    Ok(npm(&format!("claude-{CLAUDE}-codex-{CODEX}"), &packages)?.join(".bin"))
+}
+
+/// Installs packages from npm under this name, and returns their `node_modules`.
+pub fn npm(name: &str, packages: &[String]) -> Result<PathBuf> {
+    let folder = once(name, |prefix| {
+        Command::new("npm").args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(prefix).args(packages).run()
+    })?;
+    Ok(folder.join("node_modules"))
+}
+
+/// Installs a package from conda-forge, and returns its prefix. It is moved, so it must not depend on its path.
+pub fn conda(package: &str, version: &str) -> Result<PathBuf> {
+    let folder = once(&format!("{package}-{version}"), |folder| {
+        Command::new("micromamba")
+            .args(["create", "--yes", "--quiet", "--always-copy", "--override-channels", "--channel=conda-forge"])
+            .arg("--prefix")
+            .arg(folder.join("prefix"))
+            .arg(format!("{package}={version}"))
+            .run()
+    })?;
+    Ok(folder.join("prefix"))
+}
+
+fn once(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let cache = cache()?;
-    let folder = cache.join(format!("claude-{CLAUDE}-codex-{CODEX}"));
+    let folder = cache.join(name);
     if !folder.exists() {
         // Renamed when whole, so that an interrupted install is never taken for a finished one.
         let partial = tempfile::tempdir_in(&cache)?;
-        Command::new("npm")
-            .args(["install", "--no-audit", "--no-fund", "--prefix"])
-            .arg(partial.path())
-            .args([format!("@anthropic-ai/claude-code@{CLAUDE}"), format!("@openai/codex@{CODEX}")])
-            .run()?;
+        install(partial.path())?;
         Command::new("chmod").args(["-R", "a+rX"]).arg(partial.path()).run()?;
         fs::rename(partial.path(), &folder)?;
     }
-    Ok(folder.join("node_modules/.bin"))
+    Ok(folder)
 }
 
 fn cache() -> Result<PathBuf> {

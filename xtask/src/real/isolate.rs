@@ -21,6 +21,11 @@ impl User {
         if geteuid().is_root() { vec![Self::Current, Self::Nobody] } else { vec![Self::Current] }
     }
 
+    /// One that is not root.
+    pub fn ordinary() -> Self {
+        if geteuid().is_root() { Self::Nobody } else { Self::Current }
+    }
+
     pub fn id(self) -> u32 {
         match self {
             Self::Current => geteuid().as_raw(),

@@ -1,5 +1,7 @@
 //! `cargo xtask real`: the test targets that need real programs.
 
+mod gitea;
+mod github;
 mod install;
 mod isolate;
 
@@ -24,6 +26,10 @@ pub enum Part {
     Agents,
     /// A disk that fills up
     Disk,
+    /// A real Gitea, installed with micromamba
+    Gitea,
+    /// A double of GitHub, held to its published specifications, and the real gh
+    Github,
     /// Git LFS, which must be installed
     Lfs,
 }
@@ -36,6 +42,8 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
         Part::Disk => Stage::new()?.test("real_disk", arguments, |test, scratch| {
             test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
         }),
+        Part::Gitea => gitea::run(arguments),
+        Part::Github => github::run(arguments),
         Part::Lfs => {
             Command::new("git-lfs").arg("version").run()?;
             Stage::new()?.test("real_lfs", arguments, |_, _| {})
@@ -66,10 +74,20 @@ impl Stage {
 
     /// Runs the tests of `target` as each user. `adjust` gets each command, and the folder that it runs in.
     fn test(&self, target: &str, arguments: &[String], adjust: impl Fn(&mut Command, &Path)) -> Result<()> {
+        self.test_as(&User::available(), target, arguments, adjust)
+    }
+
+    fn test_as(
+        &self,
+        users: &[User],
+        target: &str,
+        arguments: &[String],
+        adjust: impl Fn(&mut Command, &Path),
+    ) -> Result<()> {
         let (built, stage) = (build(target)?, self.0.path());
         let binary = copy_program(&built.binary, &open_folder(&stage.join("bin"))?)?;
         let tests = built.tests.iter().map(|test| copy_program(test, stage)).collect::<Result<Vec<_>>>()?;
-        for user in User::available() {
+        for &user in users {
             let scratch = stage.join(user.id().to_string());
             fs::create_dir_all(scratch.join(isolate::SMALL_DISK))?;
             std::os::unix::fs::chown(&scratch, Some(user.id()), None)?;

@@ -1,0 +1,19 @@
+//! `cargo xtask real github`: the double of GitHub gets the specifications and the client that keep it honest.
+
+use anyhow::Result;
+
+use super::isolate::User;
+use super::{Stage, install};
+
+const GRAPHQL_SCHEMA: &str = "16.0.0";
+const OPENAPI: &str = "24.0.0";
+const GH: &str = "2.102.0";
+
+pub fn run(arguments: &[String]) -> Result<()> {
+    let packages = [format!("@octokit/graphql-schema@{GRAPHQL_SCHEMA}"), format!("@octokit/openapi@{OPENAPI}")];
+    let specs = install::npm(&format!("graphql-schema-{GRAPHQL_SCHEMA}-openapi-{OPENAPI}"), &packages)?;
+    let gh = install::conda("gh", GH)?;
+    Stage::new()?.test_as(&[User::Current], "real_github", arguments, |test, _| {
+        test.env("FLEETLANE_TEST_GITHUB_SPECS", specs.join("@octokit")).env("FLEETLANE_TEST_GH", gh.join("bin/gh"));
+    })
+}
