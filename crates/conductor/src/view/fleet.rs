@@ -70,6 +70,13 @@ impl Viewer<'_> {
         {
             notices.push(Notice { until: Some(*until), ..Notice::new("forge", why, &[]) });
         }
+        let unread = controls.pollers.iter().filter(|it| it.limit.as_ref().is_none_or(|it| is_over(Some(it.1))));
+        for (poller, why) in unread.filter_map(|it| Some((it, it.trouble.as_ref()?))) {
+            if self.fleet.is_watching_pulls(&poller.address) {
+                let text = format!("the pull requests of {} were not read: {why}", poller.address.repo);
+                notices.push(Notice::new("forge", text, &[Way::new("run", "asks again")]));
+            }
+        }
         notices.extend(of_tickets(controls.tickets.values()));
         Ok(notices)
     }

@@ -107,7 +107,11 @@ impl Fleet {
     }
 
     pub fn has_pulls_to_watch(&self) -> bool {
-        self.common.controls.pollers.iter().any(|poller| !self.numbers(&poller.address).is_empty())
+        self.common.controls.pollers.iter().any(|poller| self.is_watching_pulls(&poller.address))
+    }
+
+    pub fn is_watching_pulls(&self, address: &Address) -> bool {
+        self.published(address).next().is_some() || self.awaited_pulls(address).next().is_some()
     }
 
     pub(super) fn is_polling(&self, address: &Address) -> bool {
