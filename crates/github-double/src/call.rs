@@ -40,6 +40,7 @@ pub struct Logged {
     /// Its cost, if it is GraphQL.
     pub points: Option<u32>,
     pub at: Timestamp,
+    pub had_fault: bool,
     /// Nothing, while it is held or if no reply was sent.
     pub status: Option<u16>,
 }

@@ -56,7 +56,8 @@ impl GitHub {
         &self.remote
     }
 
-    /// All that GitHub knows, to read or to change, with every push noticed. Requests wait while it is held.
+    /// All that GitHub knows, to read or to change, with every push noticed. It is a lock: requests wait while it is
+    /// held, and so would a second call within one statement.
     pub fn state(&self) -> MutexGuard<'_, State> {
         let mut state = self.server.lock();
         state.catch_up();
@@ -83,11 +84,11 @@ impl GitHub {
 
     /// The requests of this kind so far, in order, whatever became of them.
     pub fn requests(&self, call: Call) -> Vec<Logged> {
-        self.server.lock().log.iter().filter(|request| request.is(call)).cloned().collect()
+        self.server.log().iter().filter(|request| request.is(call)).cloned().collect()
     }
 
     pub fn count(&self, call: Call) -> usize {
-        self.server.lock().log.iter().filter(|request| request.is(call)).count()
+        self.server.log().iter().filter(|request| request.is(call)).count()
     }
 
     /// The breaches so far, which then no longer fail the test.

@@ -16,6 +16,8 @@ use crate::{Fault, Logged, State};
 pub struct Server {
     state: Mutex<State>,
     healed: Condvar,
+    /// Apart, so that a test can count requests while it holds the state.
+    log: Mutex<Vec<Logged>>,
 }
 
 enum Asked {
@@ -28,11 +30,15 @@ type Handler = fn(&Server, &Request) -> Option<Reply>;
 
 impl Server {
     pub fn new(state: State) -> Self {
-        Self { state: Mutex::new(state), healed: Condvar::new() }
+        Self { state: Mutex::new(state), healed: Condvar::new(), log: Mutex::default() }
     }
 
     pub fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn log(&self) -> MutexGuard<'_, Vec<Logged>> {
+        self.log.lock().unwrap()
     }
 
     pub fn heal(&self) {
@@ -80,8 +86,8 @@ impl Server {
         };
         let logged = entry(request, asked.as_ref().ok());
         let mut state = self.lock();
-        let (index, fault) = (state.log.len(), state.faults.take(&logged));
-        state.log.push(logged);
+        let (index, fault) = (self.log().len(), state.faults.take(&logged));
+        self.log().push(Logged { had_fault: fault.is_some(), ..logged });
         if let Some(Fault::Hold) = fault {
             let before = state.healings;
             state = self.healed.wait_while(state, |it| it.healings == before).unwrap_or_else(PoisonError::into_inner);
@@ -99,7 +105,7 @@ impl Server {
                 }
             }
         };
-        state.log[index].status = Some(reply.status);
+        self.log()[index].status = Some(reply.status);
         Some(reply)
     }
 }
@@ -118,6 +124,7 @@ fn entry(request: &Request, asked: Option<&Asked>) -> Logged {
         names,
         points,
         at: Timestamp::now(),
+        had_fault: false,
         status: None,
     }
 }

@@ -15,5 +15,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     let gh = install::conda("gh", GH)?;
     Stage::new()?.test_as(&[User::Current], "real_github", arguments, |test, _| {
         test.env("FLEETLANE_TEST_GITHUB_SPECS", specs.join("@octokit")).env("FLEETLANE_TEST_GH", gh.join("bin/gh"));
+        // They mostly wait, for back-offs and second looks.
+        test.env("RUST_TEST_THREADS", "4");
     })
 }

@@ -19,7 +19,7 @@ pub use usage::Usage;
 
 use crate::fault::Faults;
 use crate::git::Git;
-use crate::{Logged, REPO, TOKEN};
+use crate::{REPO, TOKEN};
 
 type Ci = Box<dyn Fn(&Trigger) -> Vec<Check> + Send>;
 
@@ -67,7 +67,6 @@ pub struct State {
     pub(crate) faults: Faults,
     pub(crate) healings: u64,
     pub(crate) is_stopped: bool,
-    pub(crate) log: Vec<Logged>,
     pub(crate) violations: Vec<String>,
     pub(crate) clock: Timestamp,
     ci: Ci,
@@ -108,7 +107,6 @@ impl State {
             faults: Faults::default(),
             healings: 0,
             is_stopped: false,
-            log: Vec::new(),
             violations: Vec::new(),
             clock: seconds_from_now(0),
             ci: Box::new(|_| Vec::new()),
