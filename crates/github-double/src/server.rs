@@ -22,7 +22,7 @@ pub struct Server {
 
 enum Asked {
     Rest(Routed),
-    GraphQl(Query),
+    GraphQl(Box<Query>),
 }
 
 /// Nothing, to close the connection without a reply.
@@ -81,7 +81,7 @@ impl Server {
     pub fn api(&self, request: &Request) -> Option<Reply> {
         let asked = match request.path.as_str() {
             _ if !request.headers.contains_key("user-agent") => Err("GitHub demands a User-Agent".into()),
-            "/api/graphql" => Query::parse(request).map(Asked::GraphQl),
+            "/api/graphql" => Query::parse(request).map(Box::new).map(Asked::GraphQl),
             _ => Routed::parse(request).map(Asked::Rest),
         };
         let logged = entry(request, asked.as_ref().ok());
