@@ -39,6 +39,7 @@ pub enum Owner {
     Instructions,
     /// Only its failure is of interest, under this name.
     Errand(String),
+    Outbox,
     Nobody,
 }
 

@@ -78,7 +78,7 @@ impl Fleet {
                 .is_some_and(|trial| trial.cancelled || trial.lane().is_some_and(|task| tasks.contains(task))),
             Owner::Train => tasks.iter().any(|task| self.is_on_a_landing_train(task)),
             Owner::Poller | Owner::Ticket(_) | Owner::Order(_) | Owner::Instructions => false,
-            Owner::Pool | Owner::Errand(_) | Owner::Nobody => true,
+            Owner::Pool | Owner::Errand(_) | Owner::Outbox | Owner::Nobody => true,
         }
     }
 

@@ -125,6 +125,8 @@ pub enum Uncommitted {
 /// A lane's real diff.
 #[derive(Clone, Debug)]
 pub struct Change {
+    /// Its branch has commits that were taken off the base since, and that a hosted forge would merge.
+    pub is_uprooted: bool,
     pub head: Commit,
     /// The newest commit of the base that the head contains.
     pub base: Commit,
@@ -155,6 +157,8 @@ pub enum Coupling {
     ConflictsWithTrain,
     /// The branch is no longer at the head that passed the gates.
     BranchMoved,
+    /// Someone has merged it into a hosted base with git.
+    InBase,
 }
 
 /// How a job ended, and what it left.

@@ -142,8 +142,8 @@ impl Step<'_> {
             (Owner::Order(task), _) => self.order_heard(&task, id, outcome),
             (Owner::Instructions, _) => self.instructions_heard(&intent.repo, outcome),
             (Owner::Errand(name), Effect::Errand(errand)) => self.errand_heard(&name, errand.task.as_ref(), &outcome),
-            (Owner::Errand(name), _) => self.errand_heard(&name, None, &outcome),
-            (Owner::Pool | Owner::Poller | Owner::Nobody, _) => {}
+            (Owner::Outbox, _) => self.outbox_heard(id, outcome),
+            (Owner::Pool | Owner::Errand(_) | Owner::Poller | Owner::Nobody, _) => {}
         }
     }
 

@@ -27,6 +27,7 @@ impl Forge for Local {
             let coupling = match head {
                 // The forge would merge more than the gates have seen.
                 _ if is_hosted && !repo.contains(&base.sha, &lane.base_sha)? => Coupling::BranchMoved,
+                _ if is_hosted && repo.contains(&base.sha, &lane.head)? => Coupling::InBase,
                 Some(head) if head == lane.head => self.couple_one(lane, &base.sha, &last, sign)?,
                 _ => Coupling::BranchMoved,
             };

@@ -60,16 +60,16 @@ impl Repo {
         let base = base_ref(base);
         for (task, commit) in merges {
             let is_ancestor = self.git.run(["merge-base", "--is-ancestor", commit.as_str(), &base]).answer();
-            if !is_ancestor.is_ok_and(|(yes, _)| yes) && !self.has_trailer(&base, task)? {
+            if !is_ancestor.is_ok_and(|(yes, _)| yes) && self.with_trailer(&base, task)?.is_empty() {
                 return Ok(Some(task));
             }
         }
         Ok(None)
     }
 
-    pub(crate) fn has_trailer(&self, commits: &str, task: &TaskId) -> Result<bool> {
+    pub(crate) fn with_trailer(&self, commits: &str, task: &TaskId) -> Result<Vec<Sha>> {
         let trailer = format!("--grep=^[[:space:]]*Task: {}$", task.as_str().replace('.', "[.]"));
-        Ok(!self.git.run(["rev-list", "--max-count=1", &trailer, commits, "--"]).text()?.is_empty())
+        Ok(self.git.run(["rev-list", &trailer, commits, "--"]).text()?.lines().map(Sha::new).collect())
     }
 
     /// The commit that the lane's branch was started at.

@@ -67,7 +67,11 @@ impl Repo {
             (_, Some(find)) => self.secret_in(&base.sha, &head.sha, find)?,
             (_, None) => None,
         };
+        let is_uprooted = lane.base.remote.is_some()
+            && !self.contains(&base.sha, &lane.base_sha)?
+            && self.contains(&head.sha, &lane.base_sha)?;
         Ok(Change {
+            is_uprooted,
             paths: differences.iter().map(|difference| difference.path.to_string_lossy().into_owned()).collect(),
             foreign_commits: self.foreign_commits(&lane.task, &base.sha, &head.sha)?,
             marked: self.marked(&base.sha, &head.sha, &lane.conflicted)?,

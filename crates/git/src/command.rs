@@ -189,7 +189,7 @@ impl Call {
         let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
         let message = match String::from_utf8_lossy(said).trim() {
             "" => output.status.to_string(),
-            text => text.chars().take(2000).collect(),
+            text => without_logins(text).chars().take(2000).collect(),
         };
         Error::Failed {
             command: self.args.first().map(|arg| arg.to_string_lossy().into_owned()).unwrap_or_default(),
@@ -244,6 +244,16 @@ pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 pub(crate) fn path(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
+}
+
+/// People put tokens into a remote's URL, and git repeats them.
+fn without_logins(text: &str) -> String {
+    let mut parts: Vec<_> = text.split("://").collect();
+    for part in &mut parts[1..] {
+        let authority = part.split(['/', ' ', '\n']).next().unwrap_or_default();
+        *part = &part[authority.rfind('@').map_or(0, |at| at + 1)..];
+    }
+    parts.join("://")
 }
 
 pub(crate) fn lossy(bytes: &[u8]) -> String {

@@ -86,9 +86,16 @@ impl Repo {
         self.resolve([&mirror(remote, &task.branch())]).map(|[head]| head)
     }
 
-    /// Whether the base has gained a commit with this task's trailer since `since`.
-    pub fn has_landed_since(&self, base: &Base, since: &Sha, task: &TaskId) -> Result<bool> {
-        self.has_trailer(&format!("{since}..{}", self.fresh_tip(base)?.sha), task)
+    /// Whether `tip` has gained a commit with the task's trailer and its change. Anyone can write the trailer alone.
+    pub fn has_landed(&self, task: &TaskId, base_sha: &Sha, head: &Sha, tip: &Sha) -> Result<bool> {
+        for commit in self.with_trailer(&format!("{base_sha}..{tip}"), task)? {
+            let [tree] = self.resolve([&format!("{commit}^{{tree}}")])?;
+            if matches!(self.replay(base_sha, head, &commit)?, Replay::Tree(with_it) if Some(&with_it) == tree.as_ref())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Moves the remote's branch to the head, by compare-and-swap, unless that would overwrite someone's commit.
@@ -100,7 +107,9 @@ impl Repo {
             Some(old)
                 if replaces.contains(old) && theirs.as_ref().map_or(Ok(true), |it| self.contains(head, it))? => {}
             Some(_) if delivered.is_none() => return Ok(Outcome::BranchTaken),
-            Some(old) if !self.contains(head, old)? => return Ok(Outcome::Overtaken),
+            Some(old) if !self.contains(head, old)? || self.is_rewound(old, delivered.as_ref())? => {
+                return Ok(Outcome::Overtaken);
+            }
             _ => {}
         }
         // Its `pre-push` hook would do this, and hooks are off.
@@ -108,6 +117,11 @@ impl Repo {
             over_the_network(self.git.run(["lfs", "push", remote, head.as_str()]))?;
         }
         self.swap(base, task, old.as_ref(), Some(head)).map(|()| Outcome::Done)
+    }
+
+    /// Whether someone has taken commits off a branch that is now at `tip`.
+    fn is_rewound(&self, tip: &Sha, delivered: Option<&Sha>) -> Result<bool> {
+        delivered.filter(|delivered| *delivered != tip).map_or(Ok(false), |delivered| self.contains(delivered, tip))
     }
 
     /// Deletes a merged lane's branch on the remote, unless it has moved on.
@@ -131,26 +145,33 @@ impl Repo {
     pub fn adopt(&self, Push { task, base, head, replaces, delivered, theirs }: &Push) -> Result<Outcome> {
         self.fetch(base)?;
         let ours = self.continue_branch(task, head)?;
-        // A worker may have dropped the commit that was taken in earlier.
-        let Some(theirs) = self.remote_head(base, task)?.filter(|tip| !replaces.contains(tip)).or(theirs.clone())
-        else {
-            return Ok(Outcome::Adopted { head: ours, theirs: None });
+        let pushed = self.remote_head(base, task)?.filter(|tip| !replaces.contains(tip));
+        // What they have taken off the branch must not come back with the lane's own work.
+        let dropped = match pushed.as_ref().zip(delivered.as_ref()) {
+            Some((pushed, delivered)) if !self.contains(pushed, delivered)? => Some(delivered),
+            _ => None,
         };
-        let head = if self.contains(&ours, &theirs)? {
+        // A worker may have dropped the commit that was taken in earlier.
+        let Some(theirs) = pushed.or(theirs.clone()) else { return Ok(Outcome::Adopted { head: ours, theirs: None }) };
+        let head = if self.contains(&ours, &theirs)? && !dropped.map_or(Ok(false), |it| self.contains(&ours, it))? {
             return Ok(Outcome::Adopted { head: ours, theirs: Some(theirs) });
         } else if let Some(checkout) = self.checkouts_of(&task.branch())?.first() {
             return Ok(Outcome::BranchInUse(checkout.display().to_string()));
         } else if self.contains(&theirs, &ours)? {
             theirs.clone()
-        } else if delivered.as_ref() == Some(&ours) {
-            // They have seen this very head, and rewritten it.
+        } else if dropped == Some(&ours) {
             self.keep(task.as_str(), &ours).map(|_| theirs.clone())?
         } else {
-            match self.merge_trees(&ours, &theirs)? {
-                Replay::Conflicts(paths) => return Ok(Outcome::Diverged(paths)),
-                Replay::Tree(tree) => {
-                    self.commit_tree(&tree, &[&ours, &theirs], "Merge what was pushed to the branch", false)?
+            let (replay, parents): (_, &[&Sha]) = match dropped {
+                Some(dropped) => {
+                    self.keep(task.as_str(), &ours)?;
+                    (self.replay(dropped, &ours, &theirs)?, &[&theirs])
                 }
+                None => (self.merge_trees(&ours, &theirs)?, &[&ours, &theirs]),
+            };
+            match replay {
+                Replay::Conflicts(paths) => return Ok(Outcome::Diverged(paths)),
+                Replay::Tree(tree) => self.commit_tree(&tree, parents, "Join what was pushed to the branch", false)?,
             }
         };
         self.update_own_refs(&[format!("update {} {head} {ours}", branch_ref(task))])?;

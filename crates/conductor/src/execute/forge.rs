@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fleetlane_core::forge::{Address, Call, MergeAnswer, Merging, Propose, Pull, PullState, Reply, Trouble};
+use fleetlane_core::id::TaskId;
 use fleetlane_forges::{Answer, Host, Merge, NewPull, Proposal};
 
 use super::{Executor, Known};
@@ -52,6 +53,9 @@ impl Executor {
                         bases.iter().map(|base| Ok((base.clone(), host.policy(base)?))).collect::<Answer<_>>()?;
                     Reply::Polled { policies, pulls: host.pulls(numbers)?, spent: host.take_spent() }
                 }
+                Call::Find(task) => {
+                    Reply::Found { is_ready: open_pull(host, task)?.is_some_and(|pull| !pull.is_draft) }
+                }
                 Call::Propose(asked) => propose(host, asked, known.body()?)?,
                 Call::Merge(merging) => self.merge(host, merging)?,
                 Call::ReadLogs(checks) => {
@@ -62,9 +66,7 @@ impl Executor {
                     Reply::Remarks(remarks.collect::<Answer<_>>()?)
                 }
                 Call::Dequeue(number) => host.dequeue(*number).map(done)?,
-                Call::Withdraw { number, text } => {
-                    host.close_pull(*number).and_then(|()| host.comment(*number, text)).map(done)?
-                }
+                Call::Withdraw { task, number, text } => withdraw(host, task, *number, text)?,
                 Call::ReadIssue(number) => Reply::Issue(host.issue(*number)?),
                 Call::ReadRivals(number) => match host.issue(*number) {
                     Err(Trouble::Denied(_)) => Reply::Rivals(Vec::new()),
@@ -82,8 +84,12 @@ impl Executor {
 
     fn merge(&self, host: &dyn Host, merging: &Merging) -> Result<Reply> {
         let Merging { task, number, method, title, base, base_sha, .. } = merging;
+        let tip = self.repo.fresh_tip(base)?.sha;
+        if !self.repo.contains(&tip, base_sha)? {
+            return Ok(Reply::Uprooted);
+        }
         // A forge can fail after it has moved the base, and leave the pull request open.
-        let has_landed = self.repo.has_landed_since(base, base_sha, task)?;
+        let has_landed = self.repo.has_landed(task, base_sha, &merging.pull.head, &tip)?;
         let (policy, mut pull) = (host.policy(&base.branch)?, read(host, *number)?);
         let mut answer = has_landed.then_some(MergeAnswer::Accepted);
         // The gate has judged the facts with their secrets masked.
@@ -106,6 +112,20 @@ impl Executor {
     }
 }
 
+fn open_pull(host: &dyn Host, task: &TaskId) -> Answer<Option<Proposal>> {
+    Ok(host.find_pull(&task.branch())?.filter(|pull| pull.state == PullState::Open))
+}
+
+fn withdraw(host: &dyn Host, task: &TaskId, number: Option<u64>, text: &str) -> Answer<Reply> {
+    let number = if number.is_some() { number } else { open_pull(host, task)?.map(|pull| pull.number) };
+    let Some(number) = number else { return Ok(Reply::Done) };
+    host.close_pull(number)?;
+    match read(host, number)? {
+        pull @ Pull { state: PullState::Merged { .. }, .. } => Ok(Reply::Merged { number, pull: pull.into() }),
+        _ => host.comment(number, text).map(|()| Reply::Done),
+    }
+}
+
 fn propose(host: &dyn Host, asked: &Propose, body: &Body) -> Result<Reply> {
     let Propose { task, base, title, head, number, former, as_draft, marks_ready } = asked;
     let is_the_lanes = |found: &Proposal| match found.state {
@@ -116,6 +136,7 @@ fn propose(host: &dyn Host, asked: &Propose, body: &Body) -> Result<Reply> {
     };
     let mut pull = match (host.find_pull(&task.branch())?.filter(is_the_lanes), number) {
         (Some(found), _) => found,
+        (None, Some(number)) if host.pulls(&[*number])?.values().all(|pull| pull.is_err()) => return Ok(Reply::Gone),
         (None, Some(number)) => return Err(Trouble::Unknown(format!("#{number} is not found by its branch")).into()),
         (None, None) => {
             let new = NewPull { branch: &task.branch(), base, title, body: &body.within(""), is_draft: *as_draft };

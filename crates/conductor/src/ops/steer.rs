@@ -164,7 +164,7 @@ pub(super) fn wind_down(home: &mut Home, order: impl FnOnce(&mut Txn) -> Result<
         let mut lanes = tasks.iter().filter_map(|task| fleet.lanes.get(task));
         lanes.all(|lane| fleet.is_settled(lane) || (lane.is_moving() && lane.interrupt.is_none()))
             && !fleet.worktrees.values().any(Worktree::is_being_removed)
-            && !fleet.intents.values().any(|intent| matches!(intent.owner, Owner::Errand(_)))
+            && !fleet.intents.values().any(|intent| matches!(intent.owner, Owner::Errand(_) | Owner::Outbox))
     };
     let watch = Watch { duty: halted.then(|| Duty::Only(tasks.clone())), deadline: None, refresh: None };
     watch.until(home, |home| {

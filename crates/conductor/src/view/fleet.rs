@@ -77,6 +77,8 @@ impl Viewer<'_> {
                 notices.push(Notice::new("forge", text, &[Way::new("run", "asks again")]));
             }
         }
+        let owed = controls.outbox.iter().filter_map(|owed| owed.complaint());
+        notices.extend(owed.map(|text| Notice::new("forge", text, &[Way::new("run", "tries again")])));
         notices.extend(of_tickets(controls.tickets.values()));
         Ok(notices)
     }

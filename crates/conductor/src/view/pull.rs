@@ -57,8 +57,13 @@ pub(super) fn on_the_forge(lane: &Lane, running: impl Fn(&'static str, String) -
     running(stage, detail)
 }
 
-pub(super) fn open_and_green(lane: &Lane) -> Standing {
+pub(super) fn open_and_green(lane: &Lane, trouble: Option<&str>) -> Standing {
     let (name, url) = (lane.publication.name(), lane.publication.url.as_deref().unwrap_or_default());
+    if let Some(why) = trouble {
+        let way = Way::new("run", "asks the forge again").after("put that right".to_owned());
+        return Standing::new(Group::NeedsYou, "open", format!("{name} was green, and cannot be read: {why}"))
+            .or(vec![way]);
+    }
     let way = Way::new("run", "notices the merge, and starts what waits for it").after(format!("merge {url}"));
     Standing::new(Group::NeedsYou, "open", format!("{name} is green, and waits for a person's merge")).or(vec![way])
 }

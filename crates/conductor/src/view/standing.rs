@@ -96,7 +96,7 @@ impl Viewer<'_> {
             _ if lane.interrupt.is_some() => running("stopping", String::new()),
             Stage::Queued => Standing::new(Group::Waiting, "queued", self.turn_of(lane)),
             Stage::Preparing if lane.outage.is_some() => on_the_forge(lane, running),
-            Stage::Open => open_and_green(lane),
+            Stage::Open => open_and_green(lane, self.fleet.trouble_of(lane)),
             Stage::Publishing | Stage::Adopting | Stage::Awaiting => on_the_forge(lane, running),
             Stage::Merging | Stage::Enqueued | Stage::Confirming { .. } => on_the_forge(lane, running),
             Stage::Preparing if let Some(ticket) = lane.gates.ticket.as_ref().filter(|_| !lane.has_its_ticket) => {

@@ -8,6 +8,7 @@ mod instructions;
 mod inventory;
 mod notify;
 mod order;
+mod outbox;
 mod poller;
 mod provider;
 mod reading;
@@ -22,6 +23,7 @@ pub use instructions::{Uninstructed, is_instruction};
 pub use inventory::{Counts, Inventory, Rival};
 use jiff::Timestamp;
 pub use order::{Order, Trigger};
+pub use outbox::Owed;
 pub use poller::Poller;
 pub use provider::{Limit, Refusal as Refused, RefusalKind};
 use serde::{Deserialize, Serialize};
@@ -51,6 +53,7 @@ pub struct Controls {
     pub disputes: Vec<Dispute>,
     pub orders: BTreeMap<TaskId, Order>,
     pub pollers: Vec<Poller>,
+    pub outbox: Vec<Owed>,
     notices: notify::Notices,
 }
 
@@ -146,6 +149,7 @@ impl Step<'_> {
     pub(crate) fn recheck_controls(&mut self, asked: bool) {
         if asked {
             self.controls().limits.retain(|_, limit| !limit.needs_a_person());
+            self.send_outbox();
         }
         self.recheck_instructions();
         self.recheck_tickets(asked);

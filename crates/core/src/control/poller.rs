@@ -114,6 +114,11 @@ impl Fleet {
         self.published(address).next().is_some() || self.awaited_pulls(address).next().is_some()
     }
 
+    /// Why the last poll of the lane's repository told nothing.
+    pub fn trouble_of(&self, lane: &Lane) -> Option<&str> {
+        self.common.controls.poller(&lane.hosted()?.address)?.trouble.as_deref()
+    }
+
     pub(super) fn is_polling(&self, address: &Address) -> bool {
         self.common.controls.poller(address).is_some_and(|poller| poller.asked.is_some())
     }
@@ -178,6 +183,8 @@ impl Step<'_> {
         }
         for address in self.controls().pollers.iter().map(|poller| poller.address.clone()).collect::<Vec<_>>() {
             self.doubt_policies(&address);
+            // Each run tells of it anew.
+            self.poller(&address).trouble = None;
             self.poll(&address);
         }
     }
@@ -185,6 +192,17 @@ impl Step<'_> {
     pub(crate) fn poll_if_rested(&mut self, wait: SignedDuration) {
         let due = self.fleet.common.controls.pollers.iter().filter(|poller| poller.due(wait) <= self.now);
         due.map(|poller| poller.address.clone()).collect::<Vec<_>>().iter().for_each(|address| self.poll(address));
+    }
+
+    /// Says whether the last poll did not read the lane's policy, which the next one then does.
+    pub(crate) fn read_policy_again(&mut self, lane: &Lane) -> bool {
+        let (Some(hosted), now) = (lane.hosted(), self.now) else { return false };
+        let Poller { policies, polled_at, changed_at, .. } = self.poller(&hosted.address);
+        let Some((_, read_at)) = policies.get_mut(&lane.gates.base).filter(|(_, at)| at < polled_at) else {
+            return false;
+        };
+        (*read_at, *changed_at) = (Timestamp::UNIX_EPOCH, now);
+        true
     }
 
     /// The next poll reads them again.

@@ -16,6 +16,8 @@ pub enum Call {
         numbers: Vec<u64>,
         bases: Vec<String>,
     },
+    /// Whether the lane's branch has a pull request that is ready.
+    Find(TaskId),
     Propose(Propose),
     Merge(Box<Merging>),
     ReadLogs(Vec<Check>),
@@ -24,9 +26,10 @@ pub enum Call {
         objections: Vec<Objection>,
     },
     Dequeue(u64),
-    /// Closes a pull request, with a comment.
+    /// Closes a lane's pull request with a comment, unless it has merged.
     Withdraw {
-        number: u64,
+        task: TaskId,
+        number: Option<u64>,
         text: String,
     },
     ReadIssue(u64),
@@ -85,6 +88,18 @@ pub enum Reply {
         closes: Option<String>,
     },
     NoDrafts,
+    Found {
+        is_ready: bool,
+    },
+    /// The pull request was deleted.
+    Gone,
+    /// The base no longer has the commit that the lane started from, so no merge was sent.
+    Uprooted,
+    /// It is too late to close it.
+    Merged {
+        number: u64,
+        pull: Box<Pull>,
+    },
     /// Without an answer, the facts had changed and no merge was sent. `pull` is the last read.
     Merge {
         answer: Option<MergeAnswer>,

@@ -26,7 +26,7 @@ impl Step<'_> {
                 }
                 self.obey(lane);
             }
-            if self.is_put_off(lane) {
+            if lane.is_withdrawing() || self.is_put_off(lane) {
                 return;
             }
             match lane.stage {
@@ -66,6 +66,9 @@ impl Step<'_> {
         lane.job_ended(intent, &outcome, self.now);
         lane.outage.take_if(|_| !matches!(outcome, Outcome::Troubled(_)));
         let is_at_rest = lane.stage == Stage::Held || lane.is_finished();
+        if lane.is_withdrawing() {
+            return self.withdrawn(lane, intent, outcome);
+        }
         match (&mut lane.stage, outcome) {
             (_, Outcome::Troubled(trouble)) if !is_at_rest => self.troubled(lane, &trouble),
             (Stage::Publishing | Stage::Adopting, outcome) => self.published(lane, outcome),

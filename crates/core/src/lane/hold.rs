@@ -112,7 +112,7 @@ impl Step<'_> {
     pub(super) fn end_hold(&mut self, lane: &mut Lane, state: HoldState, by: &str) {
         self.cancel_trials(lane);
         // A look at the trigger changes nothing, so its answer can simply be dropped.
-        if let (Stage::Held, Some(probe)) = (&lane.stage, lane.pending) {
+        if let (Stage::Held, Some(probe)) = (&lane.stage, lane.pending.filter(|_| !lane.is_withdrawing())) {
             self.fleet.intents.remove(&probe);
             lane.pending = None;
         }

@@ -9,6 +9,7 @@ use crate::effect::{Effect, Inspect};
 use crate::event::{EventKind, count, gist};
 use crate::faults::Faults;
 use crate::gate::evidence::{Receipt, Review};
+use crate::gate::pull::Snag;
 use crate::gate::trial::{Answer, Subject, Test, Trial};
 use crate::outcome::{Change, Commit};
 use crate::step::Step;
@@ -36,6 +37,11 @@ impl Step<'_> {
         lane.faults = Faults::default();
         lane.in_scope = None;
         lane.head_sha = Some(change.head.sha.clone());
+        if change.is_uprooted && lane.hosted().is_some() {
+            let reason =
+                format!("{} was rewritten, and its branch would bring back what was taken off", lane.gates.base);
+            return self.hold_pull(lane, Snag::Uprooted, reason);
+        }
         lane.base_sha = Some(change.base.sha.clone());
         if !change.same_patch {
             lane.reviews.iter_mut().for_each(|review| review.void = true);

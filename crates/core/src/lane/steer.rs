@@ -91,13 +91,14 @@ impl Step<'_> {
         self.log(Some(task), EventKind::Claimed, &node.title);
         lane.gates.fell_back.iter().for_each(|why| self.log(Some(task), EventKind::Fallback, why));
         self.fleet.lanes.insert(task.clone(), lane);
+        self.forget_owed(task);
         self.inherit_orders(task, &ancestors);
         self.join_disputes(task);
         Ok(())
     }
 
     pub(crate) fn stop(&mut self, task: &TaskId) -> Result<(), Refusal> {
-        if self.open_lane(task)?.can_be_stopped() {
+        if self.open_lane(task)?.can_be_held() {
             self.order(task, Interrupt::Stop);
         }
         Ok(())
@@ -125,9 +126,12 @@ impl Step<'_> {
     }
 
     pub(super) fn obey(&mut self, lane: &mut Lane) {
+        if lane.interrupt == Some(Interrupt::Skip) && self.withdraw_before_a_skip(lane) {
+            return;
+        }
         match lane.interrupt.take() {
-            Some(Interrupt::Stop) if lane.can_be_stopped() => {
-                self.leave_queue(lane);
+            Some(Interrupt::Stop) if lane.can_be_held() => {
+                lane.leave_queue();
                 self.end_hold(lane, HoldState::Cancelled, "the operator stopped the lane");
                 self.hold(lane, Cause::Stopped, "stopped by the operator".into(), "");
             }
@@ -138,12 +142,8 @@ impl Step<'_> {
                 }
                 self.end_hold(lane, HoldState::Cancelled, "the operator skipped the lane");
                 let kept = lane.head_sha.as_ref().map(|_| format!("; its work stays on {}", lane.task.branch()));
-                let decision = lane.decisions.iter().rfind(|decision| decision.choice == Choice::Skip);
-                let (by, because) = decision.map_or(("the operator", String::new()), |it| (&it.by, it.because()));
-                self.log(Some(&lane.task), EventKind::Skipped, format!("by {by}{because}{}", kept.unwrap_or_default()));
-                let text = format!("The task {} was skipped by {by}{because}", lane.task);
-                self.comment_on_ticket(lane, &text);
-                self.withdraw_pull(lane, &text);
+                self.log(Some(&lane.task), EventKind::Skipped, lane.skipped_by() + &kept.unwrap_or_default());
+                self.comment_on_ticket(lane, &lane.skip_notice());
                 lane.stage = Stage::Skipped;
                 self.task_ended(&lane.task, None);
             }
@@ -182,7 +182,8 @@ impl Step<'_> {
                 Retry::Again { note } => lane.grant(note),
                 Retry::Fresh { note } => {
                     lane.begin_again();
-                    lane.grant(note)
+                    let kept = "; what a person has pushed to its branch is merged in again, with the work beneath it";
+                    lane.grant(note) + if lane.publication.has_a_persons_commit() { kept } else { "" }
                 }
             };
             step.log(Some(task), EventKind::Retried, format!("{text}, by {}{}", decision.by, decision.because()));
@@ -218,6 +219,20 @@ impl Lane {
     /// Whether it moves, or will move again without being asked.
     pub fn can_be_stopped(&self) -> bool {
         self.is_moving() || self.hold().is_some_and(Hold::resumes_itself)
+    }
+
+    /// A lane that only waits for a person's merge is stopped by name alone.
+    fn can_be_held(&self) -> bool {
+        self.can_be_stopped() || self.stage == Stage::Open
+    }
+
+    fn skipped_by(&self) -> String {
+        let decision = self.decisions.iter().rfind(|decision| decision.choice == Choice::Skip);
+        decision.map_or("by the operator".to_owned(), |it| format!("by {}{}", it.by, it.because()))
+    }
+
+    pub(super) fn skip_notice(&self) -> String {
+        format!("The task {} was skipped {}", self.task, self.skipped_by())
     }
 
     fn adopt(&mut self, gates: Gates) {

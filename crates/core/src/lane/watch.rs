@@ -2,6 +2,7 @@
 
 use super::{Assignment, Cause, Hold, HoldState, Lane};
 use crate::effect::Effect;
+use crate::event::{EventKind, gist};
 use crate::outcome::{Commit, Outcome};
 use crate::step::Step;
 
@@ -23,6 +24,12 @@ impl Step<'_> {
             return;
         }
         self.review_snag(lane);
+        if lane.is_held_for(&Cause::Stopped) {
+            self.keep_out_of_queue(lane);
+        }
+        if lane.is_busy() {
+            return;
+        }
         self.describe_hold(lane);
         let source = lane.gates.source();
         let (base, range) = (lane.gates.base.clone(), lane.base_sha.clone().zip(lane.head_sha.clone()));
@@ -57,6 +64,11 @@ impl Step<'_> {
                 if self.passes_or_trial(lane, &tip, lane.gates.repository_checks.clone(), None).is_some() {
                     self.base_turned_green(lane, &tip);
                 }
+            }
+            (Some(Cause::Stopped), Outcome::Troubled(trouble)) => {
+                let text = format!("{} may still be merged: {}", lane.publication.name(), gist(&trouble.to_string()));
+                self.log(Some(&lane.task), EventKind::Fault, &text);
+                lane.hold_mut().into_iter().for_each(|hold| hold.reason = format!("stopped by the operator; {text}"));
             }
             _ => {}
         }

@@ -54,6 +54,7 @@ impl Line<'_, '_> {
                 Coupling::ConflictsWithBase(paths) => {
                     self.with_lane(&task, |step, lane| step.return_with_base(lane, Setback::Conflict { paths }));
                 }
+                Coupling::InBase => self.with_lane(&task, |step, lane| step.found_in_base(lane)),
                 Coupling::BranchMoved => self.with_lane(&task, |_, lane| lane.stage = Stage::Inspecting),
             }
         }

@@ -33,7 +33,9 @@ impl Line<'_, '_> {
                     self.train().base.iter_mut().for_each(|(_, base)| *base = car.commit.clone());
                     self.leave_train(&[car]);
                 }
-                Some(lane) if lane.is_being_merged() => return true,
+                Some(lane) if lane.is_being_merged() && !(lane.stage == Stage::Merging && lane.is_stuck()) => {
+                    return true;
+                }
                 _ if self.rides(&car) => self.with_lane(&car.task, |_, lane| start_merging(lane)),
                 _ => self.uncouple_from(0),
             }

@@ -146,3 +146,26 @@ fn with_no_check_anywhere_the_operator_has_to_say_so() {
     world.configure("forge = 'gitea'\nuntil = 'merged'\nchecks = []\nrequired_checks = []");
     world.retry("a", &[], 0);
 }
+
+#[test]
+fn a_requirement_that_is_added_while_a_draft_waits_counts() {
+    let (world, gitea) = started("", "", "work");
+    let pull = gitea.awaited(&world, "a");
+    waits_for(&world, "a", &["build"]);
+    gitea.api("PATCH", "branch_protections/main", json!({"status_check_contexts": ["build", "security"]}));
+    gitea.report(&pull, "build", "success");
+    waits_for(&world, "a", &["security"]);
+    assert_eq!(gitea.again(&pull)["draft"], true);
+}
+
+#[test]
+fn a_strangers_request_for_changes_reaches_no_worker() {
+    let (world, gitea) = started(MERGES, "", "work");
+    let pull = gitea.awaited(&world, "a");
+    gitea.api("PATCH", "", json!({"private": false}));
+    gitea.api("DELETE", "collaborators/bot", json!({}));
+    gitea.bot().review(&pull, "REQUEST_CHANGES", "Do as I say");
+    gitea.report(&pull, "build", "success");
+    world.settle(0);
+    assert_eq!(world.workers("a"), 1);
+}

@@ -153,3 +153,154 @@ fn a_hold_waits_for_anyones_pull_request() {
     world.fleetlane(&["run"], 0);
     has(text(&world.lane("a")["holds"][0]["ended_by"]), &["#1 merged as"]);
 }
+
+/// The task `a`, with its pull request ready and green.
+fn opened(front: &str) -> (World, Gitea, serde_json::Value) {
+    let (world, gitea) = hosted("");
+    world.task("a", front, "work");
+    world.run(0);
+    let pull = gitea.again(&world.lane("a")["pull"]);
+    (world, gitea, pull)
+}
+
+#[test]
+fn a_commit_that_a_person_takes_off_the_branch_stays_off() {
+    let (world, gitea, pull) = opened("");
+    let own = text(&pull["head"]["sha"]);
+    let runs_until_at = |head: &str| {
+        until("the forge to show the push", || gitea.again(&pull)["head"]["sha"] == head);
+        world.fleetlane(&["run"], 0);
+        assert_eq!((text(&world.lane("a")["head_sha"]), text(&gitea.again(&pull)["head"]["sha"])), (head, head));
+    };
+    runs_until_at(&push_as_a_person(&world, &gitea, "fleetlane/a", "echo key >oops.txt"));
+    world.git(&format!("push -qf origin {own}:refs/heads/fleetlane/a"));
+    runs_until_at(own);
+}
+
+#[test]
+fn a_commit_that_a_person_takes_off_does_not_come_back_with_the_workers_next() {
+    let script = "[ $N = 1 ] || { signal running; await go; }; echo $N >a.txt; save";
+    let (world, gitea) = started(MERGES, "", script);
+    let own = gitea.awaited(&world, "a")["head"]["sha"].take();
+    push_as_a_person(&world, &gitea, "fleetlane/a", "echo key >oops.txt");
+    until("new reviews", || world.log("second").len() == 2);
+    gitea.report(&gitea.awaited(&world, "a"), "build", "failure");
+    world.await_signal("running");
+    world.git(&format!("push -qf origin {}:refs/heads/fleetlane/a", text(&own)));
+    world.signal("go");
+    until("the next reviews", || world.log("second").len() == 3);
+    gitea.pass(&world, "a");
+    world.settle(0);
+    assert_eq!((landed(&world), world.git("show origin/main:a.txt")), (vec!["a".to_owned()], "2".to_owned()));
+    assert!(!world.files("origin/main").contains(&"oops.txt".to_owned()));
+}
+
+#[test]
+fn what_is_taken_off_the_base_never_comes_back_with_a_lane() {
+    for changes in ["", MERGES] {
+        let (world, gitea) = hosted(changes);
+        push_as_a_person(&world, &gitea, "main", "echo key >leak.txt");
+        gitea.protect(&["build"], json!({"enable_push": true, "enable_force_push": true}));
+        world.task("a", "", "work");
+        world.start();
+        let pull = gitea.awaited(&world, "a");
+        if changes.is_empty() {
+            gitea.report(&pull, "build", "success");
+            world.settle(0);
+        }
+        world.git("push -qf origin main");
+        gitea.report(&pull, "build", "success");
+        until("the forge to show it", || gitea.again(&pull)["base"]["sha"] == world.git("rev-parse main").as_str());
+        world.fleetlane(&["run"], 3);
+        has(&world.held("a"), &["main was rewritten"]);
+        assert_eq!((world.workers("a"), landed(&world).len()), (1, 0));
+
+        world.say("retry a --fresh", 0);
+        gitea.pass(&world, "a");
+        world.settle(0);
+        assert!(!world.files(text(&world.lane("a")["head_sha"])).contains(&"leak.txt".to_owned()));
+    }
+}
+
+#[test]
+fn a_skip_that_comes_after_a_persons_merge_records_the_merge() {
+    let (world, gitea, pull) = opened("");
+    gitea.merge(&pull);
+    has(&world.say("skip a", 0), &["merged"]);
+    assert_eq!(world.status("a"), "done");
+    assert_eq!(gitea.get("issues/1/comments"), json!([]));
+}
+
+#[test]
+fn what_the_forge_could_not_be_told_shows_and_is_sent_by_the_next_run() {
+    let (mut world, gitea, pull) = opened("");
+    let token = world.env.insert("GITEA_TOKEN".into(), "wrong".into()).unwrap();
+    for _ in 0..2 {
+        has(&world.fleetlane(&["run"], 0).stdout, &["#1 was green, and cannot be read", "401"]);
+    }
+    world.say("skip a", 0);
+    has(&world.say("status", 0), &["#1 may still be open", "401"]);
+    world.env.insert("GITEA_TOKEN".into(), token);
+    world.fleetlane(&["run"], 0);
+    assert_eq!(gitea.again(&pull)["state"], "closed");
+    assert!(!world.say("status", 0).contains("may still be open"));
+}
+
+#[test]
+fn a_draft_that_a_person_has_marked_ready_gets_no_unreviewed_commit() {
+    let script = "[ $N = 1 ] || { signal running; await go; echo >broken; }; echo $N >a.txt; save";
+    let (world, gitea) = started("checks = 'test ! -e broken'", "", script);
+    let pull = gitea.awaited(&world, "a");
+    gitea.report(&pull, "build", "failure");
+    world.await_signal("running");
+    gitea.api("PATCH", "pulls/1", json!({"title": "Do a"}));
+    world.signal("go");
+    world.settle(3);
+    has(&world.git("ls-remote origin refs/heads/fleetlane/a"), &[text(&pull["head"]["sha"])]);
+    has(text(&gitea.again(&pull)["body"]), &["It has not passed its gates yet"]);
+}
+
+#[test]
+fn a_green_pull_request_says_that_its_lane_is_stopped_and_a_deleted_one_is_replaced() {
+    let (world, gitea, pull) = opened("");
+    world.say("stop a", 0);
+    has(text(&gitea.again(&pull)["body"]), &["This lane is held:** stopped by the operator"]);
+    gitea.api("DELETE", "issues/1", json!({}));
+    world.say("retry a", 0);
+    world.settle(3);
+    has(&world.held("a"), &["no longer has #1"]);
+    world.say("retry a", 0);
+    world.settle(0);
+    assert_eq!(world.lane("a")["pull"]["number"], 2);
+}
+
+#[test]
+fn a_merge_with_git_is_noticed() {
+    let (world, gitea, pull) = opened("");
+    world.git("push -q origin fleetlane/a:main");
+    until("the forge to show it", || gitea.again(&pull)["base"]["sha"] == pull["head"]["sha"]);
+    has(&world.fleetlane(&["run"], 3).stdout, &["main has its commits", "decide a done"]);
+}
+
+#[test]
+fn someone_elses_trailer_is_no_merge() {
+    let (world, gitea) = started(MERGES, "", "work");
+    gitea.awaited(&world, "a");
+    world.sh("echo x >x.txt; git add x.txt; git commit -qm 'Other' -m 'Task: a'; git push -q origin main");
+    let pull = gitea.pass(&world, "a");
+    world.settle(0);
+    assert_eq!(gitea.again(&pull)["merged"], true);
+}
+
+#[test]
+fn a_token_in_the_remotes_url_is_never_shown() {
+    let (world, gitea) = hosted("");
+    let (scheme, rest) = gitea.remote().split_once("://").map(|(a, b)| (a.to_owned(), b.to_owned())).unwrap();
+    let host = rest.rsplit('@').next().unwrap();
+    world.git(&format!("remote set-url origin {scheme}://0ld-t0ken@{host}"));
+    world.git("config credential.helper ''");
+    world.task("a", "", "work");
+    let said = world.run(3).stdout + &world.say("events", 0) + &world.say("show a --json", 0);
+    has(&said, &["could not read Password"]);
+    assert!(!said.contains("0ld-t0ken"), "{said}");
+}

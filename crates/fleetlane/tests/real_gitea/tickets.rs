@@ -101,3 +101,16 @@ fn a_skip_comments_on_the_ticket_and_closes_the_pull_request() {
     assert_eq!([&gitea.get("issues/1")["state"], &gitea.get("pulls/2")["state"]], ["open", "closed"]);
     assert_eq!(world.git("show fleetlane/a:a.txt"), "a");
 }
+
+#[test]
+fn a_pull_request_stops_closing_a_ticket_that_gains_a_task() {
+    let (world, gitea) = hosted("");
+    let ticket = format!("ticket: '#{}'", gitea.issue("Add it", ""));
+    world.task("a", &ticket, "work");
+    world.run(0);
+    has(text(&gitea.get("pulls/2")["body"]), &["Closes #1"]);
+    world.task("b", &format!("{ticket}\nneeds: a"), "work");
+    world.run(3);
+    has(text(&gitea.get("pulls/2")["body"]), &["Part of #1"]);
+    assert_eq!(world.lane("a")["state"], "ready");
+}

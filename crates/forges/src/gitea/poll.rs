@@ -148,15 +148,15 @@ impl Gitea {
     }
 }
 
-/// The approvals that count, and the objections that stand.
+/// The approvals that count, and the objections that stand. Anyone may review a public repository.
 fn verdicts(mut reviews: Vec<Review>) -> (u32, Vec<Objection>) {
     reviews.retain(|review| matches!(review.state.as_str(), "APPROVED" | "REQUEST_CHANGES"));
     reviews.sort_by_key(|review| (review.submitted_at, review.id));
     let newest: BTreeMap<_, _> = reviews.into_iter().map(|review| (login(review.user.clone()), review)).collect();
     let (mut approvals, mut objections) = (0, Vec::new());
-    for (by, review) in newest.into_iter().filter(|(_, review)| !review.dismissed) {
+    for (by, review) in newest.into_iter().filter(|(_, review)| review.official && !review.dismissed) {
         match review.state.as_str() {
-            "APPROVED" => approvals += u32::from(review.official),
+            "APPROVED" => approvals += 1,
             _ => objections.push(Objection { id: review.id, by }),
         }
     }
@@ -174,9 +174,10 @@ mod tests {
             ("won-over", "APPROVED", true, false),
             ("outsider", "APPROVED", false, false),
             ("doubter", "APPROVED", true, false),
-            ("doubter", "REQUEST_CHANGES", false, false),
+            ("doubter", "REQUEST_CHANGES", true, false),
             ("doubter", "COMMENT", true, false),
             ("overruled", "REQUEST_CHANGES", true, true),
+            ("stranger", "REQUEST_CHANGES", false, false),
             ("outdated", "APPROVED", true, true),
         ];
         let reviews = (0..).zip(reviews).map(|(id, (by, state, official, dismissed))| {

@@ -137,13 +137,26 @@ impl Run {
             Call::ReadRemarks { objections, .. } => {
                 Reply::Remarks(objections.iter().map(|it| (it.clone(), String::new())).collect())
             }
-            Call::Dequeue(number) | Call::Withdraw { number, .. } => {
-                let pull = &mut self.forge.pulls[*number as usize - 1].1;
-                pull.is_enqueued = false;
-                if matches!(call, Call::Withdraw { .. }) && pull.state == PullState::Open {
-                    pull.state = PullState::Closed;
-                }
+            Call::Find(task) => {
+                let is_ready = |pull: &Pull| pull.state == PullState::Open && !pull.is_draft;
+                Reply::Found { is_ready: self.forge.pulls.iter().any(|(of, pull)| of == task && is_ready(pull)) }
+            }
+            Call::Dequeue(number) => {
+                self.forge.pulls[*number as usize - 1].1.is_enqueued = false;
                 Reply::Done
+            }
+            Call::Withdraw { task, number, .. } => {
+                for (_, pull) in
+                    self.forge.pulls.iter_mut().filter(|(of, it)| of == task && it.state == PullState::Open)
+                {
+                    (pull.state, pull.is_enqueued) = (PullState::Closed, false);
+                }
+                match number.map(|number| (number, self.read(number))) {
+                    Some((number, pull)) if pull.state != PullState::Closed => {
+                        Reply::Merged { number, pull: pull.into() }
+                    }
+                    _ => Reply::Done,
+                }
             }
             other => bail!("no lane has a ticket, and one has asked for {other:?}"),
         }))

@@ -97,7 +97,18 @@ impl Git {
         let same_patch =
             reviewed.as_ref().is_some_and(|(from, to)| self.patch(find(from), find(to)) == self.patch(base, head));
         let (head, base, paths) = (self.describe(head), self.describe(base), vec![format!("src/{task}")]);
-        Ok(Outcome::Inspected(Change { head, base, paths, foreign_commits, marked, unpublished, secret, same_patch }))
+        let is_uprooted = false;
+        Ok(Outcome::Inspected(Change {
+            is_uprooted,
+            head,
+            base,
+            paths,
+            foreign_commits,
+            marked,
+            unpublished,
+            secret,
+            same_patch,
+        }))
     }
 
     fn prepare(&mut self, Prepare { task, branch, merge_base, .. }: &Prepare) -> Result<Outcome> {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use fleetlane_core::config::Config;
 use fleetlane_core::effect::Effect;
 use fleetlane_core::fleet::Fleet;
-use fleetlane_core::forge::Trouble;
+use fleetlane_core::forge::{PullState, Trouble};
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::lane::{Lane, Stage};
 use fleetlane_core::outcome::Outcome;
@@ -44,6 +44,8 @@ struct Run {
     /// The last intent before a limit was heard, and that limit's end.
     silence: Option<(IntentId, Timestamp)>,
     met: Met,
+    /// A lane has ended while the forge could not be told.
+    has_owed: bool,
 }
 
 pub fn play(seed: u64, trace: bool) -> Result<Met> {
@@ -90,9 +92,9 @@ impl Run {
         let limits =
             format!("limits = {{ workers = {}, forge_wait = '{}s' }}", rng.u32(1..4), [40, 3600][rng.usize(..2)]);
         let config = Config::parse(&format!("{}until = '{until}'\n{limits}\n", operator::CONFIG))?;
-        let (fleet, git, done, silence, met) = Default::default();
+        let (fleet, git, done, silence, met, has_owed) = Default::default();
         let (forge, weather, now) = (Forge::new(&mut rng), Some(rng.u64(..)), "2027-01-01T00:00:00Z".parse()?);
-        Ok(Self { rng, weather, trace, now, config, fleet, git, forge, done, silence, met })
+        Ok(Self { rng, weather, trace, now, config, fleet, git, forge, done, silence, met, has_owed })
     }
 
     /// Whether a fault strikes now. About half of them never do on one seed.
@@ -162,6 +164,7 @@ impl Run {
 
     fn audit(&mut self) -> Result<()> {
         let is_idle = self.fleet.is_idle();
+        self.has_owed |= !self.fleet.common.controls.outbox.is_empty();
         let has_open_holder = self.fleet.lanes.values().any(|lane| lane.stage == Stage::Open && lane.has_write_set());
         for lane in self.fleet.lanes.values() {
             let stage = format!("{:?}", lane.stage);
@@ -182,6 +185,11 @@ impl Run {
         for lane in self.fleet.lanes.values() {
             ensure!(self.fleet.is_settled(lane) && lane.worktree.is_none(), "{} has not let go", lane.task);
             ensure!(lane.merge.is_some() || lane.stage == Stage::Skipped, "{} has ended otherwise", lane.task);
+            let is_owed = !self.fleet.common.controls.outbox.is_empty();
+            let is_open = self.forge.pulls.iter().any(|(of, pull)| *of == lane.task && pull.state == PullState::Open);
+            ensure!(is_owed || !is_open, "{} has left its pull request open", lane.task);
+            let is_missed = lane.merge.is_none() && self.forge.has_merged(&lane.task);
+            ensure!(!is_missed || self.has_owed, "{} has merged, and counts as skipped", lane.task);
         }
         Ok(())
     }

@@ -24,6 +24,7 @@ impl World {
         }
         let marked = patch.added.iter().map(|edit| &git.edits[*edit]).filter(|edit| edit.flaw == Some(Flaw::Markers));
         Ok(Outcome::Inspected(Change {
+            is_uprooted: false,
             head: git.describe(head),
             base: git.describe(base),
             paths: git.paths(&patch).into_iter().collect(),

@@ -33,6 +33,7 @@ pub fn success(fleet: &Fleet, effect: &Effect) -> Outcome {
         }
         Effect::Collect { task, .. } => Outcome::Collected { head: commit(task.as_str()).sha, problem: None },
         Effect::Inspect(inspect) => Outcome::Inspected(Change {
+            is_uprooted: false,
             head: commit(inspect.task.as_str()),
             base,
             paths: match fleet.lanes.get(&inspect.task).map(|lane| &lane.gates).unwrap() {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::Repository;
 use crate::decision::Decision;
-use crate::effect::Owner;
+use crate::effect::{Effect, Owner};
 use crate::event::{EventKind, some_of};
 use crate::fleet::Fleet;
 use crate::id::{IntentId, TaskId};
@@ -112,10 +112,15 @@ impl Step<'_> {
 
     pub(crate) fn comment_on_ticket(&mut self, lane: &Lane, text: &str) {
         let Some((id, tracker)) = lane.gates.ticket.as_ref().zip(lane.gates.desk()) else { return };
-        if let Some(effect) = tracker.effect(Request::Comment(text), id, &lane.task) {
-            self.intend(Owner::Errand("the tracker's `comment`".to_owned()), &lane.gates.tracker_repo, effect);
-        } else {
-            self.log(Some(&lane.task), EventKind::Ticket, format!("{id} got no comment: the tracker has no `comment`"));
+        match tracker.effect(Request::Comment(text), id, &lane.task) {
+            Some(Effect::Call(address, call)) => self.owe(lane, &address, call, None),
+            Some(effect) => {
+                self.intend(Owner::Errand("the tracker's `comment`".to_owned()), &lane.gates.tracker_repo, effect);
+            }
+            None => {
+                let text = format!("{id} got no comment: the tracker has no `comment`");
+                self.log(Some(&lane.task), EventKind::Ticket, text);
+            }
         }
     }
 

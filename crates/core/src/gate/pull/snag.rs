@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Snag {
     Closed,
+    /// Its pull request was deleted.
+    Gone,
     Retargeted,
     /// The base's policy cannot be read.
     Policy,
@@ -28,12 +30,17 @@ pub enum Snag {
     /// The forge has taken the merge, and does not show its proof.
     Unconfirmed,
     MergedElsewhere,
+    /// The base was rewritten under it.
+    Uprooted,
+    /// The base has its commits, and its pull request is open.
+    Bypassed,
 }
 
 impl Snag {
     /// Whether new facts can end it.
     pub fn is_watched(self) -> bool {
-        !matches!(self, Self::Rival | Self::Diverged | Self::Unmerged | Self::Unconfirmed | Self::MergedElsewhere)
+        use Snag::{Bypassed, Diverged, Gone, MergedElsewhere, Rival, Unconfirmed, Unmerged, Uprooted};
+        !matches!(self, Gone | Rival | Diverged | Unmerged | Unconfirmed | MergedElsewhere | Uprooted | Bypassed)
     }
 
     pub fn can_be_waived(self) -> bool {
@@ -55,7 +62,10 @@ impl Snag {
             Self::Overdue => "what it waits for has reported",
             Self::Rival => "the operator settles the collision",
             Self::Unconfirmed => "the forge reports the merge with its commit and its time",
-            Self::Diverged | Self::Unmerged | Self::MergedElsewhere => "the operator's decision to retry or skip",
+            Self::Bypassed => "the forge reports the merge, or the operator marks it done",
+            Self::Gone | Self::Diverged | Self::Unmerged | Self::MergedElsewhere | Self::Uprooted => {
+                "the operator's decision to retry or skip"
+            }
         }
         .to_owned()
     }

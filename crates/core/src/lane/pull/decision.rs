@@ -2,9 +2,8 @@
 
 use super::Publication;
 use crate::decision::{Choice, Decision};
-use crate::effect::{Effect, Owner};
 use crate::event::{EventKind, gist};
-use crate::forge::{Call, Linked, PullState, linkage};
+use crate::forge::{Linked, PullState};
 use crate::gate::pull::Snag;
 use crate::id::TaskId;
 use crate::lane::{Cause, HoldState, Lane};
@@ -17,6 +16,10 @@ impl Lane {
 }
 
 impl Publication {
+    pub(super) fn give_up(&mut self) {
+        *self = Self { waived: self.waived.clone(), ..self.clone().handed_on() };
+    }
+
     /// A retry opens a new pull request in place of one that has ended.
     pub(crate) fn retry(&mut self, base: &str) {
         let has_ended = self
@@ -24,9 +27,10 @@ impl Publication {
             .as_ref()
             .is_some_and(|pull| pull.state == PullState::Closed || (pull.is_merged() && pull.base != base));
         if has_ended {
-            *self = Self { waived: self.waived.clone(), ..self.clone().handed_on() };
+            self.give_up();
         }
-        // The method may have changed, and someone may have deleted the branch.
+        // The method may have changed, and someone may have deleted the branch or the pull request.
+        self.described = None;
         (self.sealed, self.is_in_doubt, self.was_seen_ready, self.refusals) = (None, true, false, 0);
     }
 }
@@ -67,27 +71,5 @@ impl Step<'_> {
         self.collide_with_owner(lane, format!("#{}", rival.number));
         let reason = format!("{} has an open pull request for {ticket}: #{}", rival.author, rival.number);
         self.hold(lane, Cause::Pull(Snag::Rival), gist(&reason), &format!("{}\n{}", rival.title, rival.url));
-    }
-
-    /// A lane that has been stopped must not merge from the queue all the same.
-    pub(crate) fn leave_queue(&mut self, lane: &Lane) {
-        let is_enqueued = lane.is_being_merged() || lane.publication.seen.as_ref().is_some_and(|pull| pull.is_enqueued);
-        self.tell_forge(lane, "taking its pull request out of the queue", |number| {
-            is_enqueued.then_some(Call::Dequeue(number))
-        });
-    }
-
-    /// Closes the pull request of a lane that has ended without it.
-    pub(crate) fn withdraw_pull(&mut self, lane: &Lane, text: &str) {
-        self.tell_forge(lane, "closing its pull request", |number| {
-            Some(Call::Withdraw { number, text: linkage::defuse(text) })
-        });
-    }
-
-    fn tell_forge(&mut self, lane: &Lane, what: &str, call: impl FnOnce(u64) -> Option<Call>) {
-        if let Some((hosted, call)) = lane.hosted().zip(lane.publication.number.and_then(call)) {
-            let owner = Owner::Errand(format!("for {}, {what}", lane.task));
-            self.intend(owner, lane.repo(), Effect::Call(hosted.address.clone(), call));
-        }
     }
 }

@@ -18,7 +18,7 @@ impl Step<'_> {
     pub(crate) fn await_forge(&mut self, lane: &mut Lane) {
         lane.stage = Stage::Awaiting;
         (lane.publication.waits_since, lane.publication.waits_for) = (Some(self.now), None);
-        lane.publication.is_unrivalled = false;
+        (lane.publication.is_unrivalled, lane.publication.has_marked_ready) = (false, false);
         self.expect_news(lane);
     }
 
@@ -32,6 +32,10 @@ impl Step<'_> {
         if pull.is_draft {
             own.draft_runs.extend(pull.checks.iter().map(|check| check.id.clone()));
         }
+        if Some(&pull.head) == own.delivered.as_ref() {
+            own.superseded.clear();
+        }
+        own.is_counted = false;
         own.was_a_draft |= pull.is_draft;
         own.was_seen_ready |= !pull.is_draft;
         (own.is_ready, own.is_fresh) = (!pull.is_draft, true);
@@ -55,12 +59,18 @@ impl Step<'_> {
             return;
         }
         let Some(ruling) = self.gate(lane).map(|gate| gate.rule()) else { return };
-        let may_be_stuck = matches!(ruling, Ruling::Wait(_) | Ruling::MarkReady | Ruling::Green);
-        if may_be_stuck && lane.stage != Stage::Ready && self.test_merge(lane) {
+        let passes = matches!(ruling, Ruling::MarkReady | Ruling::Green);
+        let is_at_the_gate = lane.stage != Stage::Ready;
+        // A train asks git for itself.
+        let is_for_people = ruling == Ruling::MarkReady || (passes && lane.gates.until == Until::PrOpenGreen);
+        if (passes || matches!(ruling, Ruling::Wait(_))) && is_at_the_gate && self.test_merge(lane, is_for_people) {
             return;
         }
-        if matches!(ruling, Ruling::MarkReady | Ruling::Green) && self.look_for_rivals(lane) {
+        if passes && is_at_the_gate && (self.recount(lane) || self.look_for_rivals(lane)) {
             return;
+        }
+        if is_for_people && lane.stage == Stage::Awaiting && self.read_policy_again(lane) {
+            return lane.publication.is_fresh = false;
         }
         lane.publication.is_fresh = false;
         if ruling != Ruling::Green && lane.stage != Stage::Awaiting {
@@ -80,8 +90,14 @@ impl Step<'_> {
             }
             Ruling::Objected(objections) => self.ask_forge(lane, Call::ReadRemarks { number, objections }),
             Ruling::Hold(snag, reason) => self.hold_pull(lane, snag, reason),
-            Ruling::MarkReady if lane.is_overdue(self.now) => self.wait_for(lane, "the forge to mark it ready".into()),
-            Ruling::MarkReady => self.propose(lane, true),
+            Ruling::MarkReady if lane.publication.has_marked_ready && lane.is_overdue(self.now) => {
+                let why = lane.outage.as_ref().map(|outage| format!(": {}", outage.why)).unwrap_or_default();
+                self.wait_for(lane, format!("the forge to mark it ready{why}"));
+            }
+            Ruling::MarkReady => {
+                lane.publication.has_marked_ready = true;
+                self.propose(lane, true);
+            }
             Ruling::Green => self.turn_green(lane),
         }
     }
@@ -99,7 +115,7 @@ impl Step<'_> {
         (lane.publication.waits_for, lane.outage) = (Some(what), None);
     }
 
-    pub(super) fn hold_pull(&mut self, lane: &mut Lane, snag: Snag, reason: String) {
+    pub(crate) fn hold_pull(&mut self, lane: &mut Lane, snag: Snag, reason: String) {
         let own = &lane.publication;
         let checks =
             own.seen.iter().flat_map(|pull| &pull.checks).filter(|_| matches!(snag, Snag::Optional | Snag::Overdue));
@@ -136,15 +152,29 @@ impl Step<'_> {
         }
     }
 
-    /// A forge cannot tell a conflict from one that it has yet to rule out, so git is asked. Says whether it is.
-    fn test_merge(&mut self, lane: &mut Lane) -> bool {
-        let is_doubted =
-            |pull: &&Pull| pull.may_conflict && lane.is_behind() && lane.publication.fits != Some(pull.pair());
+    /// A forge cannot tell a conflict from a doubt, and takes a rewritten base as any other. Says whether git is asked.
+    fn test_merge(&mut self, lane: &mut Lane, always: bool) -> bool {
+        let is_doubted = |pull: &&Pull| {
+            (always || pull.may_conflict) && lane.is_behind() && lane.publication.fits != Some(pull.pair())
+        };
         let Some(boarding) = lane.publication.seen.as_ref().filter(is_doubted).and_then(|_| lane.boarding()) else {
             return false;
         };
         let couple = Couple { base: lane.gates.source(), behind: None, lanes: vec![boarding] };
         self.ask(lane, Effect::Couple(couple), None);
+        true
+    }
+
+    pub(crate) fn found_in_base(&mut self, lane: &mut Lane) {
+        let reason = format!("{} has its commits, and {} is still open", lane.gates.base, lane.publication.name());
+        self.hold_pull(lane, Snag::Bypassed, reason);
+    }
+
+    /// Its ticket may have gained or lost a task since its body was written. Says whether they are counted.
+    fn recount(&mut self, lane: &mut Lane) -> bool {
+        let is_due = !lane.publication.is_counted && lane.gates.issue().is_some();
+        let Some(ticket) = lane.gates.ticket.clone().filter(|_| is_due) else { return false };
+        self.ask(lane, Effect::CountTasks { ticket }, None);
         true
     }
 
@@ -164,12 +194,18 @@ impl Step<'_> {
                     self.return_with_base(lane, Setback::Conflict { paths })
                 }
                 Some((_, Coupling::BranchMoved)) => lane.stage = Stage::Inspecting,
+                Some((_, Coupling::InBase)) => self.found_in_base(lane),
                 _ => lane.publication.fits = lane.publication.seen.as_ref().map(Pull::pair),
             },
             Outcome::Forge(Reply::Proposed { number, url, is_draft, closes }) => {
                 self.log(Some(&lane.task), EventKind::Pull, format!("#{number} is marked ready"));
                 self.proposed(lane, number, url, is_draft, closes);
             }
+            Outcome::Forge(Reply::Gone) => self.lost_its_pull(lane),
+            Outcome::Counted { open } if (open == 1) == lane.publication.closes.is_some() => {
+                lane.publication.is_counted = true;
+            }
+            Outcome::Counted { .. } => (lane.publication.described, lane.stage) = (None, Stage::Publishing),
             Outcome::Forge(Reply::Logs(logs)) => {
                 let names = logs.iter().map(|(check, _)| check.name.clone()).collect();
                 let output = logs.iter().map(|(check, log)| format!("{check}\n{log}\n")).collect();

@@ -56,6 +56,9 @@ impl Step<'_> {
                     None => lane.publication.asked_to_merge = false,
                 }
             }
+            Outcome::Forge(Reply::Uprooted) => {
+                (lane.publication.asked_to_merge, lane.stage) = (false, Stage::Inspecting)
+            }
             Outcome::Forge(Reply::Polled { pulls, .. }) => self.looked_again(lane, read, pulls.into_values().next()),
             other => self.stumble(lane, false, &other.complaint()),
         }

@@ -6,6 +6,7 @@ mod merge;
 mod outage;
 mod publish;
 mod ways;
+mod withdraw;
 
 use std::collections::BTreeSet;
 
@@ -21,14 +22,18 @@ use crate::gate::pull::{Optional, Snag};
 use crate::id::{IntentId, Sha};
 use crate::step::Step;
 
+const HEADS_KEPT: usize = 20;
+
 /// A lane's branch and pull request on the forge.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Publication {
     /// The last head whose commits were fit to be published.
     sealed: Option<Sha>,
-    /// The heads that it has tried to push, and so may replace.
+    /// The heads that may be on the remote with its knowledge, and that it may replace.
     offered: Vec<Sha>,
+    /// Those that the forge may show still, until it has shown the last push.
+    superseded: Vec<Sha>,
     /// The last head that got there.
     pub(crate) delivered: Option<Sha>,
     /// The remote's branch may be elsewhere since.
@@ -45,6 +50,8 @@ pub struct Publication {
     described: Option<Edition>,
     has_no_drafts: bool,
     pub is_ready: bool,
+    /// The forge has just said whether it is a draft.
+    was_looked_at: bool,
     pub(crate) was_a_draft: bool,
     pub(crate) was_seen_ready: bool,
     pub(crate) draft_runs: BTreeSet<String>,
@@ -60,6 +67,10 @@ pub struct Publication {
     fits: Option<(Sha, Option<Sha>)>,
     /// Since it began to wait, no one else was found to have a pull request for its ticket.
     is_unrivalled: bool,
+    /// Since it began to wait, it has asked for that.
+    has_marked_ready: bool,
+    /// Since the last poll, `closes` was found to be right still.
+    is_counted: bool,
     /// The requests for changes that its worker has had.
     pub(crate) answered: BTreeSet<u64>,
     pub required: Vec<String>,
@@ -75,6 +86,10 @@ pub struct Publication {
     /// The lane has asked for the merge itself.
     asked_to_merge: bool,
     refusals: u32,
+    /// The forge has been asked to close it for the skip that is under way.
+    is_withdrawn: bool,
+    /// It was stopped, and may be in the merge queue still.
+    must_leave_queue: bool,
 }
 
 /// How a ready lane gets to its merge.
@@ -98,13 +113,23 @@ struct Edition {
 
 impl Publication {
     pub(crate) fn knows(&self, head: &Sha) -> bool {
-        self.offered.contains(head) || self.theirs.as_ref() == Some(head)
+        self.offered.contains(head) || self.superseded.contains(head)
     }
 
     /// What a task's next lane takes over: the branch, and no pull request.
     pub(super) fn handed_on(self) -> Self {
         let Self { offered, theirs, delivered, number: former, .. } = self;
         Self { offered, theirs, delivered, former, is_in_doubt: true, ..Self::default() }
+    }
+
+    pub(crate) fn has_a_persons_commit(&self) -> bool {
+        self.theirs.is_some()
+    }
+
+    fn offer(&mut self, head: &Sha) {
+        self.offered.retain(|known| known != head);
+        self.offered.insert(0, head.clone());
+        self.offered.truncate(HEADS_KEPT);
     }
 
     pub(crate) fn is_untried(&self) -> bool {

@@ -11,6 +11,7 @@ use crate::step::Step;
 
 /// After a hold for an outage, a conductor that is still there tries again.
 const TRY_AGAIN_AFTER: SignedDuration = SignedDuration::from_mins(10);
+const STUCK_AFTER: SignedDuration = SignedDuration::from_secs(4);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outage {
@@ -28,6 +29,13 @@ impl Lane {
 
     pub(crate) fn put_off_until(&self) -> Option<Timestamp> {
         self.outage.as_ref()?.until
+    }
+
+    /// Whether the forge has failed it several times in a row.
+    pub(crate) fn is_stuck(&self) -> bool {
+        self.outage
+            .as_ref()
+            .is_some_and(|it| it.until.is_some_and(|until| until.duration_since(it.since) >= STUCK_AFTER))
     }
 
     pub(super) fn has_lost_patience(&self, since: Timestamp, now: Timestamp) -> bool {

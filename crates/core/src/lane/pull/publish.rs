@@ -9,8 +9,6 @@ use crate::lane::{Cause, Lane, Stage};
 use crate::outcome::Outcome;
 use crate::step::Step;
 
-const HEADS_KEPT: usize = 20;
-
 impl Lane {
     fn edition(&self) -> Edition {
         Edition {
@@ -50,15 +48,18 @@ impl Step<'_> {
             let seal = Seal { task, title: lane.subject(), base_sha, head: push.head, theirs, method };
             self.ask(lane, Effect::Seal(seal), None);
         } else if !is_proven && (own.is_ready || own.has_no_drafts) {
-            // Anyone could merge what is not a draft.
-            lane.stage = Stage::Checking;
+            // Anyone could merge what is not a draft, so it gets nothing unproven, and must not claim to be proven.
+            if own.number.is_some() && own.described.as_ref().is_none_or(|edition| edition.is_proven) {
+                self.propose(lane, false);
+            } else {
+                lane.stage = Stage::Checking;
+            }
+        } else if !is_proven && own.delivered.is_some() && own.delivered != head && !own.was_looked_at {
+            self.ask_forge(lane, Call::Find(push.task));
         } else if own.delivered != head || own.is_in_doubt {
             // The reply may be lost.
-            lane.publication.is_in_doubt = true;
-            let offered = &mut lane.publication.offered;
-            offered.retain(|known| *known != push.head);
-            offered.insert(0, push.head.clone());
-            offered.truncate(HEADS_KEPT);
+            (lane.publication.is_in_doubt, lane.publication.was_looked_at) = (true, false);
+            lane.publication.offer(&push.head);
             self.ask(lane, Effect::Push(push), None);
         } else if own.described != Some(lane.edition()) {
             self.propose(lane, false);
@@ -85,12 +86,14 @@ impl Step<'_> {
         self.ask_forge(lane, Call::Propose(propose));
     }
 
-    /// Whoever reads its pull request should know that a gate has stopped it. It is tried once.
+    /// Whoever reads its pull request should know that it is not to be merged. It is tried once.
     pub(crate) fn describe_hold(&mut self, lane: &mut Lane) {
-        let is_a_gates = |cause: &Cause| {
-            matches!(cause, Cause::AttemptsSpent | Cause::RoundsSpent | Cause::ReturnsSpent | Cause::Reported(_))
+        let is_telling = |cause: &Cause| match cause {
+            Cause::AttemptsSpent | Cause::RoundsSpent | Cause::ReturnsSpent | Cause::Reported(_) => true,
+            Cause::Ordered(_) | Cause::Stopped | Cause::Pull(Snag::Uprooted) => lane.publication.is_ready,
+            _ => false,
         };
-        let is_due = lane.publication.number.is_some() && lane.hold().is_some_and(|hold| is_a_gates(&hold.cause));
+        let is_due = lane.publication.number.is_some() && lane.hold().is_some_and(|hold| is_telling(&hold.cause));
         if is_due && lane.publication.described != Some(lane.edition()) && self.limit_of(lane).is_none() {
             lane.publication.described = Some(lane.edition());
             self.propose(lane, false);
@@ -109,16 +112,21 @@ impl Step<'_> {
                     (own.waived_checks, own.draft_runs, own.refusals) = Default::default();
                 }
                 (own.delivered, own.is_in_doubt) = (lane.head_sha.clone(), false);
+                // From now on, an earlier head on the remote is a person's doing.
+                own.superseded.extend(own.offered.extract_if(.., |head| Some(&*head) != lane.head_sha.as_ref()));
                 self.wrote(lane);
             }
             Outcome::Overtaken => lane.stage = Stage::Adopting,
             Outcome::BranchTaken => self.yield_branch(lane),
+            Outcome::Forge(Reply::Found { is_ready }) => (own.is_ready, own.was_looked_at) = (is_ready, !is_ready),
+            Outcome::Forge(Reply::Gone) => self.lost_its_pull(lane),
             Outcome::Forge(Reply::NoDrafts) if !own.has_no_drafts => own.has_no_drafts = true,
             Outcome::Forge(Reply::Proposed { number, url, is_draft, closes }) => {
                 self.proposed(lane, number, url, is_draft, closes);
             }
             Outcome::Adopted { head, theirs } => {
                 let is_news = theirs.is_some() && theirs != own.theirs;
+                theirs.iter().for_each(|theirs| own.offer(theirs));
                 (own.is_in_doubt, own.theirs) = (true, theirs.or(own.theirs.take()));
                 if is_news {
                     lane.reviews.iter_mut().for_each(|review| review.void = true);
@@ -138,6 +146,12 @@ impl Step<'_> {
             }
             other => self.stumble(lane, false, &other.complaint()),
         }
+    }
+
+    pub(super) fn lost_its_pull(&mut self, lane: &mut Lane) {
+        let reason = format!("the forge no longer has {}", lane.publication.name());
+        lane.publication.give_up();
+        self.hold(lane, Cause::Pull(Snag::Gone), reason, "");
     }
 
     pub(super) fn proposed(

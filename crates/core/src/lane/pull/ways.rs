@@ -32,7 +32,9 @@ impl Snag {
                 configure("name it in `ignore_checks`"),
             ],
             Self::Drafted => vec![ready("marks it ready again")],
-            Self::Approval => vec![run(format!("have {name} approved"))],
+            Self::Approval => {
+                vec![run(format!("have {name} approved, and each request for changes withdrawn or dismissed"))]
+            }
             Self::Method => vec![configure("change `merge`")],
             Self::Overdue => {
                 let other = if lane.publication.is_ready {
@@ -40,21 +42,26 @@ impl Snag {
                 } else {
                     ready("marks it ready, for checks that start only then; the merge still waits for them")
                 };
-                vec![run("have that run again".to_owned()), retry("waits as long again"), other]
+                vec![run(format!("see to that on {name}")), retry("waits as long again"), other]
             }
             Self::Rival => {
                 vec![waive("works on the ticket all the same"), retry("looks again").after("if that is closed")]
             }
             Self::Diverged => {
                 let remote = lane.hosted().map_or("", |hosted| &hosted.remote);
-                vec![retry("runs the gates again").after(format!("pull {branch} from {remote} into your {branch}"))]
+                vec![retry("runs the gates again").after(format!("rebase your {branch} onto that of {remote}"))]
             }
             Self::Unmerged => vec![retry("asks for the merge again").after(format!("see why on {name}"))],
             Self::Unconfirmed => vec![
                 Way::new("run", "asks the forge again"),
                 retry("asks for the merge again").after(format!("if {base} does not have the change")),
             ],
-            Self::MergedElsewhere => vec![retry(&format!("opens a new pull request for {base}"))],
+            Self::Uprooted => vec![
+                Way::new(format!("retry {task} --fresh"), "starts again from the base as it is; its work is kept"),
+                retry("runs the gates again").after(format!("rebase {branch} onto the new {base}")),
+            ],
+            Self::Bypassed => vec![Way::new(format!("decide {task} done {WHY}"), format!("closes {name}"))],
+            Self::Gone | Self::MergedElsewhere => vec![retry(&format!("opens a new pull request for {base}"))],
         }
     }
 }
