@@ -36,6 +36,9 @@ impl Agent for Command {
         if role.permissions == Some(Permissions::ReadOnly) {
             return refuse("cannot make a program read-only: remove `permissions`");
         }
+        if role.permissions == Some(Permissions::Ask) {
+            return refuse("cannot make a program ask: remove `permissions`");
+        }
         let root = utf8(launch.root)?;
         let argv = role.command.iter().map(|argument| argument.replace("{root}", root)).collect();
         Ok(Invocation { argv, ..Invocation::default() })

@@ -5,15 +5,18 @@ mod codex;
 mod command;
 mod launch;
 mod meter;
+mod session;
 mod text;
 mod trouble;
 
 use std::path::{Path, PathBuf};
 
 use fleetlane_core::config::Role;
+use fleetlane_core::pulse::Letter;
 use fleetlane_core::usage::{Conversation, Usage};
 use fleetlane_core::verdict::Verdict;
 use serde::{Deserialize, Serialize};
+pub use session::{Act, Cue, HOOK, Input, Moment, Session};
 pub use trouble::{Reset, Trouble};
 
 const AGENTS: &[&dyn Agent] = &[&claude::Claude, &codex::Codex, &command::Command];
@@ -31,6 +34,9 @@ pub fn names() -> impl Iterator<Item = &'static str> {
 pub fn last_line() -> Box<dyn Protocol> {
     command::Command.protocol(&Duty::Shape)
 }
+
+/// Major, minor and patch.
+pub type Version = [u32; 3];
 
 pub struct Billing {
     /// Variables that make it bill an API account, although it has a subscription.
@@ -50,7 +56,22 @@ pub trait Agent: Sync {
     /// Nothing, if its use is not billed.
     fn billing(&self) -> Option<Billing>;
 
-    /// How to start it. The prompt always goes to its standard input, which is then closed.
+    /// The oldest that has all which it is started with, as `--version` states it.
+    fn oldest_version(&self) -> Option<Version> {
+        None
+    }
+
+    /// The paths in the repository, of which one must define this persona. None, if it has no personas.
+    fn persona_files(&self, _persona: &str) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether a worker in this role can be given a slash command after its brief.
+    fn runs_commands(&self, _role: &Role) -> bool {
+        false
+    }
+
+    /// How to start it.
     /// A review's worktree must already hold the head under review: an agent may look there for what to switch off.
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported>;
 
@@ -59,7 +80,13 @@ pub trait Agent: Sync {
         true
     }
 
+    /// For `Input::Prompt`.
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol>;
+
+    /// For any other input.
+    fn session(&self, session: &Session) -> Box<dyn Protocol> {
+        self.protocol(session.duty)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -84,11 +111,15 @@ pub struct Launch<'a> {
     pub folder: &'a Path,
     /// Folders outside the worktree that a sandboxed worker must be able to write, to commit and to report.
     pub writable: &'a [PathBuf],
+    /// Fleetlane's binary, for hooks.
+    pub fleetlane: &'a Path,
+    pub prompt: &'a str,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Invocation {
     pub argv: Vec<String>,
+    pub input: Input,
     pub env: Vec<(String, String)>,
     /// Names and contents.
     pub files: Vec<(String, String)>,
@@ -106,6 +137,18 @@ pub trait Protocol {
 
     /// What is known so far.
     fn account(&self) -> &Account;
+
+    fn hear(&mut self, _cue: Cue) {}
+
+    /// Takes the next letter, the brief first, or says that it cannot yet. It is offered again after every cue.
+    fn send(&mut self, _letter: &Letter, _moment: Moment) -> bool {
+        false
+    }
+
+    /// All that it has asked for since the last call.
+    fn acts(&mut self) -> Vec<Act> {
+        Vec::new()
+    }
 }
 
 /// What an agent says of its own job.

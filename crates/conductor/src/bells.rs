@@ -31,20 +31,11 @@ fn own_name() -> &'static str {
 }
 
 pub(crate) fn ring_all(data: &Data) {
-    ring(data, None);
+    fifo::ring_all(&data.join("bells"), None);
 }
 
 pub(crate) fn ring_others(data: &Data) {
-    ring(data, Some(own_name()));
-}
-
-fn ring(data: &Data, except: Option<&str>) {
-    for bell in fs::read_dir(data.join("bells")).into_iter().flatten().flatten() {
-        let path = bell.path();
-        if bell.file_name().to_str() != except && path.extension().is_none() && fifo::ring(&path) {
-            drop(fs::remove_file(path));
-        }
-    }
+    fifo::ring_all(&data.join("bells"), Some(own_name()));
 }
 
 impl Bell {

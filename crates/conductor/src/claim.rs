@@ -16,7 +16,7 @@ use fleetlane_store::Txn;
 use crate::forge::hosted;
 use crate::home::read_config;
 use crate::intake::text_of;
-use crate::verify::{verify_repository, verify_role};
+use crate::verify::{verify_persona, verify_repository, verify_role};
 use crate::workflows::Workflows;
 use crate::{Error, Result, repos};
 
@@ -127,6 +127,11 @@ impl Claimer {
             return Err(Error::usage(message, "remove its `permissions`: nothing that a QA lane does is ever merged"));
         }
         self.verified(&gates.builder, false)??;
+        // A remote's base is looked at once it has been fetched.
+        if role.persona.is_some() && gates.hosted.is_none() {
+            let repo = task.repo.as_ref().and_then(|name| self.others.get(name)).map_or(&self.repo, |(repo, _)| repo);
+            verify_persona(repo, &gates.builder, &repo.tip(&gates.base)?.sha)?;
+        }
         gates.reviewers.iter().try_for_each(|reviewer| self.verified(reviewer, true)?)?;
         Ok(gates)
     }

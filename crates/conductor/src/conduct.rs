@@ -20,8 +20,7 @@ use crate::home::{decide, read_config};
 use crate::lock::{Lock, await_orphaned_gits};
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
-use crate::scope;
-use crate::{Home, Result};
+use crate::{Home, Result, pulses, scope};
 
 /// The first argument that makes the binary a conductor in the background.
 pub const CONDUCT: &str = "__conduct";
@@ -40,6 +39,7 @@ pub(crate) struct Conductor {
     report: mpsc::Sender<(IntentId, Outcome)>,
     reports: mpsc::Receiver<(IntentId, Outcome)>,
     last_recheck: Instant,
+    last_beat: Option<Instant>,
     /// When time alone next calls for a step.
     wakes_at: Option<Timestamp>,
     /// It stays for tasks that are yet to be queued.
@@ -75,18 +75,23 @@ impl Conductor {
             report,
             reports,
             last_recheck: Instant::now(),
+            last_beat: None,
             duty,
         })
     }
 
     /// One turn of the loop. Says whether anything is still under way.
     pub fn turn(&mut self, home: &mut Home, bell: &Bell) -> Result<bool> {
-        let mut observations = Vec::new();
+        let (mut observations, heard_pulses) = pulses::read(&home.data);
         for (id, outcome) in self.reports.try_iter() {
             self.running.remove(&id);
             observations.push(Observation::Finished(id, outcome));
         }
         let mut txn = home.store.write()?;
+        if self.last_beat.is_none_or(|at| at.elapsed() >= SLOW_TIMER / 2) {
+            self.last_beat = Some(Instant::now());
+            pulses::beat(&home.data);
+        }
         if self.last_recheck.elapsed() >= SLOW_TIMER && self.duty == Duty::Everything {
             self.last_recheck = Instant::now();
             self.claimer = Claimer::new(&home.repo);
@@ -109,6 +114,7 @@ impl Conductor {
             fleet.alarm().into_iter().chain(fleet.reminder()).min().filter(|_| self.duty == Duty::Everything);
         let pruning = if heard { Pruning::due(&mut txn)? } else { None };
         txn.commit()?;
+        heard_pulses.into_iter().for_each(|file| drop(std::fs::remove_file(file)));
         if let Some(pruning) = pruning {
             let data = home.data.clone();
             std::thread::Builder::new().spawn(move || pruning.apply(&data, Allowance::USUAL))?;
@@ -184,21 +190,22 @@ impl Conductor {
         while self.turn(home, bell)? && self.running.values().any(|may_be_left| !may_be_left) {
             bell.wait(SLOW_TIMER);
         }
+        pulses::stop_beating(&home.data);
         Ok(self.lock)
     }
 }
 
-/// Whether a conductor would find something to do.
-pub(crate) fn has_work(txn: &mut Txn, claimer: &mut Claimer) -> Result<bool> {
-    Ok(!txn.fleet()?.is_idle() || claimer.claims(txn, &txn.due()?)?.iter().any(Result::is_ok))
+pub(crate) fn can_claim(txn: &Txn, claimer: &mut Claimer) -> Result<bool> {
+    Ok(claimer.claims(txn, &txn.due()?)?.iter().any(Result::is_ok))
 }
 
-/// The same, or something to stay for.
+/// Whether a conductor would find something to do, or to stay for.
 pub(crate) fn needs_conductor(home: &mut Home) -> Result<bool> {
     let mut txn = home.store.read()?;
     Ok(txn.fleet()?.reminder().is_some()
+        || !txn.fleet()?.is_idle()
         || scope::is_watched(&txn)?
-        || has_work(&mut txn, &mut Claimer::new(&home.repo))?)
+        || can_claim(&txn, &mut Claimer::new(&home.repo))?)
 }
 
 /// Conducts until nothing can move. Standard input must be the conductor's lock, held.

@@ -41,7 +41,8 @@ impl Data {
 
     /// Removes what is known to be bookkeeping. Anything else in the folder was set aside because it may hold work.
     pub fn remove(&self) -> io::Result<()> {
-        const OURS: &[&str] = &[STORE_FILE, "jobs", "old-jobs-", "bells", "bin", "conductor.", "git.lock", "git-locks"];
+        const OURS: &[&str] =
+            &[STORE_FILE, "jobs", "old-jobs-", "bells", "pulses", "bin", "conductor.", "git.lock", "git-locks"];
         for entry in fs::read_dir(&self.0)?.flatten() {
             if OURS.iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
                 if entry.path().is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) }?;

@@ -19,9 +19,11 @@ mod prompts;
 mod prospects;
 mod prune;
 mod pull_body;
+mod pulses;
 mod repos;
 mod scope;
 mod verify;
+mod versions;
 pub mod view;
 mod waiters;
 mod watch;
@@ -29,5 +31,5 @@ mod workflows;
 
 pub use conduct::{CONDUCT, conduct_in_background};
 pub use error::{Error, Kind, Result};
-pub use fleetlane_jobs::{SUPERVISE, supervise};
+pub use fleetlane_jobs::{HOOK, LEAD, PANE, SUPERVISE, hook, lead, stand_in, supervise};
 pub use home::Home;

@@ -10,6 +10,7 @@ use fleetlane_core::graph::Node;
 use fleetlane_core::id::Sha;
 use fleetlane_core::lane::{Lane, Setback};
 use fleetlane_core::outcome::Uncommitted;
+use fleetlane_core::pulse::Letter;
 use fleetlane_core::task::Task;
 use fleetlane_git::Repo;
 
@@ -31,6 +32,8 @@ pub(crate) struct Brief<'a> {
     pub instructions: &'a [(String, String)],
     /// The command that runs Fleetlane in any shell.
     pub fleetlane: &'a str,
+    /// Those of the operator's that go with it.
+    pub messages: &'a [Letter],
     /// The conversation holds the task already.
     pub resumed: bool,
 }

@@ -4,10 +4,13 @@ use std::path::Path;
 
 use fleetlane_agents::{Duty, Launch};
 use fleetlane_core::config::Config;
+use fleetlane_core::id::Sha;
 use fleetlane_core::lane::NamedRole;
 use fleetlane_git::Repo;
+use fleetlane_jobs::{Multiplexer, multiplexer};
 
 use crate::place::state_folder;
+use crate::versions::version_of;
 use crate::{Error, Result};
 
 /// The first with `merge-tree --write-tree`.
@@ -52,18 +55,60 @@ pub(crate) fn verify_role(root: &Path, NamedRole { name, role }: &NamedRole, rev
             edit,
         ));
     };
+    if let Some(persona) = &role.persona
+        && (reviews || agent.persona_files(persona).is_empty())
+    {
+        let why =
+            if reviews { "a role that judges loads nothing from the branch" } else { "its agent has no such thing" };
+        return Err(Error::usage(format!("the role {name} can have no `persona`: {why}"), edit));
+    }
+    if let Some(Err((missing, hint))) = multiplexer(role.runner).map(Multiplexer::probe) {
+        return Err(Error::usage(
+            format!("the role {name} runs in a pane, and {missing}"),
+            format!("{hint}, or {edit}"),
+        ));
+    }
     let duty = if reviews { Duty::Review } else { Duty::Work { resume: None } };
     let nowhere = root.join(".git/fleetlane");
-    let launch = Launch { role, duty: &duty, root, worktree: &nowhere, folder: &nowhere, writable: &[] };
+    let launch = Launch {
+        role,
+        duty: &duty,
+        root,
+        worktree: &nowhere,
+        folder: &nowhere,
+        writable: &[],
+        fleetlane: &nowhere,
+        prompt: "",
+    };
     let invocation = agent.invocation(&launch).map_err(|why| Error::usage(format!("the role {name}: {why}"), &edit))?;
     let program = invocation.argv.first().map_or("", String::as_str);
     // A relative path is looked up in the worktree, which does not exist yet.
     let is_relative = program.contains('/') && !program.starts_with('/');
-    if !is_relative && which::which(program).is_err() {
-        let hint =
-            agent.install().map_or(format!("install it, or {edit}"), |install| format!("run `{install}`, or {edit}"));
+    let hint =
+        agent.install().map_or(format!("install it, or {edit}"), |install| format!("run `{install}`, or {edit}"));
+    let Ok(path) = which::which(program) else {
         let message = format!("the role {name} needs {program}, which is not installed or cannot be run");
-        return Ok(Err(Error::usage(message, hint)));
+        return Ok(if is_relative { Ok(()) } else { Err(Error::usage(message, hint)) });
+    };
+    match agent.oldest_version().and_then(|oldest| Some((version_of(&path)?, oldest))) {
+        Some((version, oldest)) if version < oldest => {
+            let [version, oldest] = [version, oldest].map(|[major, minor, patch]| format!("{major}.{minor}.{patch}"));
+            Err(Error::usage(
+                format!("the role {name} needs {program} {oldest} or later, and {version} is too old"),
+                hint,
+            ))
+        }
+        _ => Ok(Ok(())),
     }
-    Ok(Ok(()))
+}
+
+/// A worktree has only what is in the base.
+pub(crate) fn verify_persona(repo: &Repo, NamedRole { name, role }: &NamedRole, base: &Sha) -> Result<()> {
+    let Some((persona, agent)) = role.persona.as_ref().zip(fleetlane_agents::find(&role.agent)) else { return Ok(()) };
+    let files = agent.persona_files(persona);
+    if repo.read_files(base, &files)?.is_empty() {
+        let message = format!("the role {name} has the persona {persona}, and the base has no {}", files.join(" or "));
+        return Err(Error::usage(message, format!("commit it, or change [roles.{name}] in fleetlane.toml")));
+    }
+    Ok(())
 }

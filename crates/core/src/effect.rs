@@ -14,6 +14,7 @@ use crate::inquiry::Question;
 use crate::lane::{Gates, NamedRole, Setback, Upkeep};
 use crate::outcome::Commit;
 use crate::paths::Pattern;
+use crate::pulse::Letter;
 use crate::usage::Conversation;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +74,11 @@ pub enum Effect {
         question: Box<Question>,
     },
     Errand(Errand),
+    /// Leaves a message with a worker's supervisor.
+    Deliver {
+        job: IntentId,
+        letter: Letter,
+    },
     /// Ends another effect's job.
     Stop(IntentId),
     Release(Release),
@@ -253,6 +259,9 @@ pub struct Work {
     pub failed_reviews: Vec<Review>,
     pub conflicts: Vec<String>,
     pub note: Option<String>,
+    /// The operator's, which no worker has had.
+    #[serde(default)]
+    pub messages: Vec<Letter>,
     /// Why uncommitted instructions do not matter to it.
     #[serde(default)]
     pub excuse: Option<String>,

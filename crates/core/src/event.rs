@@ -24,6 +24,9 @@ pub enum EventKind {
     Collision,
     Started,
     TurnEnd,
+    Message,
+    /// A running job needs a person.
+    Alert,
     Checks,
     Review,
     SentBack,

@@ -20,6 +20,7 @@ pub mod lane;
 pub mod outcome;
 pub mod paths;
 pub mod pool;
+pub mod pulse;
 mod schedule;
 pub mod step;
 pub mod table;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::control::Refused;
 use crate::forge::{Reply, Trouble};
 use crate::id::{Sha, TaskId};
+use crate::pulse::Pulse;
 use crate::usage::{Conversation, Usage};
 use crate::verdict::Verdict;
 
@@ -85,14 +86,14 @@ impl Outcome {
         match self {
             Self::Failed(why) => why,
             Self::Troubled(trouble) => trouble.to_string(),
-            Self::Ended(end) if end.ending == Ending::Lost => format!("a job {}", end.ending),
+            Self::Ended(end) if end.ending.is_lost() => format!("a job {}", end.ending),
             Self::Ended(end) => format!("`setup` {}\n{}", end.ending, end.output),
             other => format!("unexpected answer: {other:?}"),
         }
     }
 
     pub(crate) fn is_lost_job(&self) -> bool {
-        matches!(self, Self::Ended(end) if end.ending == Ending::Lost)
+        matches!(self, Self::Ended(end) if end.ending.is_lost())
     }
 }
 
@@ -182,12 +183,28 @@ pub struct JobEnd {
     /// A worker's evidence, by the number of the criterion.
     #[serde(default)]
     pub ticks: BTreeMap<usize, String>,
+    /// Its last one.
+    #[serde(default)]
+    pub pulse: Option<Box<Pulse>>,
 }
 
 impl JobEnd {
     pub fn bare(ending: Ending) -> Self {
-        let (output, usage, conversation, model, verdict, answer, refusal, report, ticks) = Default::default();
-        Self { ending, duration_ms: 0, output, usage, conversation, model, verdict, answer, refusal, report, ticks }
+        let (output, usage, conversation, model, verdict, answer, refusal, report, ticks, pulse) = Default::default();
+        Self {
+            ending,
+            duration_ms: 0,
+            output,
+            usage,
+            conversation,
+            model,
+            verdict,
+            answer,
+            refusal,
+            report,
+            ticks,
+            pulse,
+        }
     }
 }
 
@@ -200,6 +217,8 @@ pub enum Ending {
     Stopped,
     /// Its supervisor died. Its processes have been ended.
     Lost,
+    /// Someone closed its pane, or the multiplexer died.
+    PaneGone,
     NotLaunched(String),
     /// The agent's provider refused it or failed.
     Provider(String),
@@ -209,6 +228,11 @@ pub enum Ending {
 
 impl Ending {
     pub const SUCCESS: Self = Self::Exited(0);
+
+    /// Whether it was ended by an accident that is no fault of its own.
+    pub fn is_lost(&self) -> bool {
+        matches!(self, Self::Lost | Self::PaneGone)
+    }
 }
 
 impl fmt::Display for Ending {
@@ -218,6 +242,7 @@ impl fmt::Display for Ending {
             Self::TimedOut => f.write_str("timed out"),
             Self::Stopped => f.write_str("was stopped"),
             Self::Lost => f.write_str("lost its supervisor"),
+            Self::PaneGone => f.write_str("lost its pane"),
             Self::NotLaunched(why) => write!(f, "could not start: {why}"),
             Self::Provider(why) => write!(f, "was turned away by its provider: {why}"),
             Self::AgentFailed(why) => write!(f, "failed: {why}"),

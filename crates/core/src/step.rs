@@ -15,11 +15,19 @@ use crate::id::{IntentId, TaskId};
 use crate::inquiry::Question;
 use crate::lane::{Claim, Gates, Lane, Retry};
 use crate::outcome::Outcome;
+use crate::pulse::Pulse;
 
 #[derive(Clone, Debug)]
 pub enum Observation {
     /// An effect has reported back.
     Finished(IntentId, Outcome),
+    /// A job that is running has news.
+    Pulse(IntentId, Box<Pulse>),
+    Send {
+        task: TaskId,
+        by: String,
+        text: String,
+    },
     Configured(Limits),
     Claim(Box<Claim>),
     Stop(TaskId),
@@ -102,6 +110,8 @@ impl Step<'_> {
     fn observe(&mut self, observation: Observation) -> Result<(), Refusal> {
         match observation {
             Observation::Finished(id, outcome) => self.finish(id, outcome),
+            Observation::Pulse(job, pulse) => self.pulse_heard(job, &pulse),
+            Observation::Send { task, by, text } => self.send(&task, by, text)?,
             Observation::Configured(limits) => self.fleet.common.limits = limits,
             Observation::Claim(claim) => self.claim(*claim)?,
             Observation::Stop(task) => self.stop(&task)?,

@@ -6,7 +6,9 @@ mod render;
 use std::path::Path;
 use std::process::ExitCode;
 
-use fleetlane_conductor::{CONDUCT, SUPERVISE, conduct_in_background, supervise};
+use fleetlane_conductor::{
+    CONDUCT, HOOK, LEAD, PANE, SUPERVISE, conduct_in_background, hook, lead, stand_in, supervise,
+};
 
 fn main() -> ExitCode {
     // Before the command line is built: a supervisor lives long, and there are many, so each must stay small.
@@ -14,6 +16,15 @@ fn main() -> ExitCode {
     match (arguments.next(), arguments.next()) {
         (Some(first), Some(folder)) if first == SUPERVISE => {
             supervise(folder.into()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+        }
+        // An agent takes a hook's failure for an objection.
+        (Some(first), None) if first == HOOK => hook().map_or(ExitCode::SUCCESS, |()| ExitCode::SUCCESS),
+        (Some(first), Some(folder)) if first == PANE => {
+            stand_in(folder.into()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+        }
+        (Some(first), Some(program)) if first == LEAD => {
+            let failure = lead([program.clone()].into_iter().chain(arguments));
+            failure.inspect_err(|error| eprintln!("{}: {error}", program.display())).map_or(127, |()| 0).into()
         }
         (Some(first), None) if first == CONDUCT => match conduct_in_background(Path::new(".")) {
             Ok(()) => ExitCode::SUCCESS,

@@ -21,21 +21,29 @@ pub(crate) struct Identity {
     started: u64,
 }
 
+fn look_up<T>(pid: u32, fact: impl FnOnce(&Process) -> T) -> Option<T> {
+    let (mut system, id) = (System::new().ok()?, sysinfo::Pid::from_u32(pid));
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[id]),
+        false,
+        ProcessRefreshKind::nothing().without_tasks(),
+    );
+    system.process(id).map(fact)
+}
+
 impl Identity {
     pub fn of(pid: u32) -> Option<Self> {
-        let (mut system, id) = (System::new().ok()?, sysinfo::Pid::from_u32(pid));
-        system.refresh_processes_specifics(
-            ProcessesToUpdate::Some(&[id]),
-            false,
-            ProcessRefreshKind::nothing().without_tasks(),
-        );
-        system.process(id).map(|process| Self { pid, started: process.start_time() })
+        look_up(pid, |process| Self { pid, started: process.start_time() })
     }
 }
 
-/// Leaves the terminal's session, and becomes the parent of whatever the job leaves behind.
-pub(crate) fn become_head() -> std::io::Result<()> {
-    rustix::process::setsid()?;
+/// Nothing, if there is no such process.
+pub fn is_suspended(pid: u32) -> Option<bool> {
+    look_up(pid, |process| process.status() == ProcessStatus::Stop)
+}
+
+/// Becomes the parent of whatever the job leaves behind.
+pub(crate) fn adopt_orphans() -> std::io::Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     Ok(())

@@ -23,8 +23,18 @@ pub fn listen(path: &Path) -> io::Result<File> {
     Ok(bell)
 }
 
+/// Rings every bell in a folder, and removes those that are abandoned.
+pub fn ring_all(folder: &Path, except: Option<&str>) {
+    for bell in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let path = bell.path();
+        if bell.file_name().to_str() != except && path.extension().is_none() && ring(&path) {
+            drop(fs::remove_file(path));
+        }
+    }
+}
+
 /// Rings the bell, and says whether it is abandoned.
-pub fn ring(path: &Path) -> bool {
+pub(crate) fn ring(path: &Path) -> bool {
     match open(path, false) {
         // A full pipe has been rung enough.
         Ok(mut bell) => bell.write(&[0]).is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe),

@@ -6,14 +6,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use fleetlane_agents::Account;
+use fleetlane_core::config::Runner;
 use fleetlane_core::outcome::{Ending, JobEnd, Report};
+use fleetlane_core::pulse::{Letter, Pulse};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::Secrets;
-use crate::{Criteria, fifo, log};
+use crate::{Criteria, Pane, fifo, log};
 
 /// A conductor adopts jobs that an older one started, so every file here says which format it has.
 const FORMAT: u32 = 1;
@@ -32,6 +34,10 @@ pub(crate) const BELL: &str = "bell";
 pub(crate) const PROMPT: &str = "prompt";
 pub(crate) const BRIEF: &str = "brief";
 pub(crate) const CRITERIA: &str = "criteria.json";
+pub(crate) const PANE: &str = "pane.json";
+/// The last one, for a conductor that finds the supervisor gone.
+pub(crate) const PULSE: &str = "pulse.json";
+const LETTERS: &str = "letters";
 const MAIL: &str = "mail";
 const REPORT: &str = "mail/report.json";
 const MAX_EVIDENCE_CHARS: usize = 4_000;
@@ -78,6 +84,31 @@ impl Folder {
         // Without a reader there is no supervisor yet, or none any more. A new one looks for the file.
         fifo::ring(&self.0.join(BELL));
         Ok(())
+    }
+
+    /// Leaves a message for the job's agent. Its pulse tells what becomes of it.
+    pub fn deliver(&self, letter: &Letter) -> io::Result<()> {
+        fs::create_dir_all(self.0.join(LETTERS))?;
+        self.write(&format!("{LETTERS}/{}", letter.id), letter)?;
+        fifo::ring(&self.0.join(BELL));
+        Ok(())
+    }
+
+    /// In order.
+    pub(crate) fn letters(&self, is_new: impl Fn(u32) -> bool) -> Vec<Letter> {
+        let files = fs::read_dir(self.0.join(LETTERS)).into_iter().flatten().flatten();
+        let mut ids: Vec<u32> = files.filter_map(|file| file.file_name().to_str()?.parse().ok()).collect();
+        ids.sort_unstable();
+        ids.into_iter().filter(|id| is_new(*id)).filter_map(|id| self.read(&format!("{LETTERS}/{id}"))).collect()
+    }
+
+    /// While the job runs in one.
+    pub fn pane(&self) -> Option<(Runner, Pane)> {
+        self.read(PANE).filter(|_| !self.has_ended())
+    }
+
+    pub(crate) fn has_report(&self) -> bool {
+        self.has(REPORT)
     }
 
     /// A worker's brief.
@@ -133,9 +164,21 @@ impl Folder {
         let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
         let Account { usage, conversation, model, verdict, answer, trouble, .. } = account;
         let refusal = trouble.and_then(|trouble| trouble.refusal(Timestamp::now(), TimeZone::system));
-        let (report, ticks) = (self.read(REPORT), self.ticks());
-        let end =
-            JobEnd { ending, duration_ms, output, usage, conversation, model, verdict, answer, refusal, report, ticks };
+        let (report, ticks, pulse) = (self.read(REPORT), self.ticks(), self.read::<Box<Pulse>>(PULSE));
+        let end = JobEnd {
+            ending,
+            duration_ms,
+            output,
+            usage,
+            conversation,
+            model,
+            verdict,
+            answer,
+            refusal,
+            report,
+            ticks,
+            pulse,
+        };
         let end = secrets.redact_record(&end)?;
         // On a full disk the job counts as lost, as often as it is asked for.
         if self.write(END, &end).is_ok() {
@@ -158,10 +201,14 @@ impl Folder {
         (file.format == FORMAT).then_some(file.content)
     }
 
-    /// Readers see the whole file or none.
     pub(crate) fn write(&self, name: &str, content: &impl Serialize) -> io::Result<()> {
+        self.save(name, &serde_json::to_vec(&Versioned { format: FORMAT, content })?)
+    }
+
+    /// Readers see the whole file or none.
+    pub(crate) fn save(&self, name: &str, bytes: &[u8]) -> io::Result<()> {
         let draft = self.0.join(format!("{name}.{}", std::process::id()));
-        fs::write(&draft, serde_json::to_vec(&Versioned { format: FORMAT, content })?)?;
+        fs::write(&draft, bytes)?;
         fs::rename(draft, self.0.join(name))
     }
 }

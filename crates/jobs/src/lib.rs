@@ -1,20 +1,28 @@
 //! Jobs. Each runs under a small supervisor that outlives the conductor, and has a folder that tells all about it.
 
+mod brief_run;
+mod door;
 mod family;
 pub mod fifo;
 mod folder;
 mod log;
+mod panes;
 mod process;
 mod secrets;
 mod spec;
 mod supervisor;
 
+pub use brief_run::output_within;
+pub use door::hook;
+pub use family::is_suspended;
+pub use fleetlane_agents::HOOK;
 pub use folder::Folder;
 pub use log::Reader;
+pub use panes::{Multiplexer, PANE, Pane, multiplexer, stand_in};
 pub use process::SUPERVISE;
 pub use secrets::Secrets;
-pub use spec::{AgentJob, Criteria, File, Spec};
-pub use supervisor::supervise;
+pub use spec::{AgentJob, Criteria, File, Outbox, PaneSpec, Spec};
+pub use supervisor::{LEAD, lead, supervise};
 
 /// Set in every job, to the job's number.
 pub const JOB_VARIABLE: &str = "FLEETLANE_JOB";

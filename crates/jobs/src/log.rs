@@ -16,15 +16,41 @@ pub(crate) struct Writer {
     folder: PathBuf,
     file: File,
     written: usize,
+    has_news: bool,
+    /// What a pane that shows the log has yet to get.
+    echo: Option<Vec<u8>>,
 }
 
 impl Writer {
     pub fn create(folder: &Path) -> io::Result<Self> {
-        Ok(Self { folder: folder.to_owned(), file: File::create(folder.join(NEW))?, written: 0 })
+        Ok(Self {
+            folder: folder.to_owned(),
+            file: File::create(folder.join(NEW))?,
+            written: 0,
+            has_news: false,
+            echo: None,
+        })
+    }
+
+    pub fn keep_echo(&mut self) {
+        self.echo = Some(Vec::new());
+    }
+
+    /// As plain text.
+    pub fn take_echo(&mut self) -> Option<String> {
+        let bytes = std::mem::take(self.echo.as_mut()?);
+        Some(anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string())
+    }
+
+    /// Whether anything has been written since this was last asked.
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
     }
 
     /// A log that cannot be written does not fail its job.
     pub fn write(&mut self, bytes: &[u8]) {
+        self.has_news |= !bytes.is_empty();
+        self.echo.iter_mut().for_each(|echo| echo.extend(bytes));
         if self.written >= FILE_BYTES {
             if self.folder.join(OLD).exists() {
                 drop(File::create(self.folder.join(CUT)));
@@ -32,7 +58,7 @@ impl Writer {
             let turned =
                 fs::rename(self.folder.join(NEW), self.folder.join(OLD)).and_then(|()| Self::create(&self.folder));
             match turned {
-                Ok(writer) => *self = writer,
+                Ok(writer) => (self.file, self.written) = (writer.file, 0),
                 Err(_) => return,
             }
         }

@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use fleetlane_agents::Duty;
+use fleetlane_agents::{Duty, Input};
+use fleetlane_core::config::{Role, Runner};
+use fleetlane_core::id::IntentId;
+use fleetlane_core::pulse::Letter;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +24,37 @@ pub struct Spec {
     pub is_errand: bool,
     /// Written into the job's folder before it starts.
     pub files: Vec<File>,
+    #[serde(default)]
+    pub pane: Option<PaneSpec>,
+    #[serde(default)]
+    pub outbox: Option<Outbox>,
+    /// After this long without a sign of life, it raises an alert.
+    #[serde(default)]
+    pub silence: Option<Duration>,
+}
+
+impl Spec {
+    pub(crate) fn input(&self) -> Input {
+        self.agent.as_ref().map(|job| job.input).unwrap_or_default()
+    }
+
+    pub(crate) fn agent_name(&self) -> &str {
+        self.agent.as_ref().map_or("", |job| &job.agent)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PaneSpec {
+    pub runner: Runner,
+    pub label: String,
+}
+
+/// Where a job's pulses go, and the bells to ring then.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outbox {
+    pub job: IntentId,
+    pub pulses: PathBuf,
+    pub bells: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +66,24 @@ pub struct AgentJob {
     pub brief: Option<String>,
     #[serde(default)]
     pub criteria: Criteria,
+    #[serde(default)]
+    pub role: Role,
+    #[serde(default)]
+    pub input: Input,
+    /// The numbers of the messages that are in the prompt.
+    #[serde(default)]
+    pub carried: Vec<u32>,
+    /// Those that follow it.
+    #[serde(default)]
+    pub letters: Vec<Letter>,
+}
+
+impl AgentJob {
+    /// One that is no worker's.
+    pub fn new(role: &Role, duty: Duty, prompt: String) -> Self {
+        let (brief, criteria, input, carried, letters) = Default::default();
+        Self { agent: role.agent.clone(), role: role.clone(), duty, prompt, brief, criteria, input, carried, letters }
+    }
 }
 
 /// What a worker's commands know of its task.

@@ -22,7 +22,7 @@ const SCRATCH: &str = "/var/tmp";
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
-    /// Claude Code and Codex, against a scripted model
+    /// The agents' CLIs, against a scripted model
     Agents,
     /// A disk that fills up
     Disk,
@@ -32,13 +32,19 @@ pub enum Part {
     Github,
     /// Git LFS, which must be installed
     Lfs,
+    /// The agents in panes of tmux, which must be installed, and their steering
+    Panes,
 }
 
 pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "these tests need Linux's namespaces");
     let parts = if part.is_some() { part.as_slice() } else { Part::value_variants() };
     parts.iter().try_for_each(|part| match part {
-        Part::Agents => agents(arguments),
+        Part::Agents => agents(&User::available(), "real_agents", arguments),
+        Part::Panes => {
+ Command::new("tmux").arg("-V").run()?;
+ agents(&[User::ordinary()], "real_panes", arguments)
+}
         Part::Disk => Stage::new()?.test("real_disk", arguments, |test, scratch| {
             test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
         }),
@@ -51,13 +57,13 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
     })
 }
 
-fn agents(arguments: &[String]) -> Result<()> {
+fn agents(users: &[User], target: &str, arguments: &[String]) -> Result<()> {
     let (clis, stage) = (install::agents()?, Stage::new()?);
     let tools = open_folder(&stage.0.path().join("tools"))?;
     let node = Command::new("node").args(["--print", "process.execPath"]).read()?;
     copy_program(Path::new(node.trim()), &tools)?;
-    let path = std::env::join_paths([&clis, &tools])?;
-    stage.test("real_agents", arguments, |test, _| {
+    let path = std::env::join_paths([&clis, &install::opencode()?, &tools])?;
+    stage.test_as(users, target, arguments, |test, _| {
         test.env("FLEETLANE_TEST_PATH", &path);
     })
 }

@@ -66,6 +66,7 @@ impl Agent for Claude {
             Permissions::Work => WORK,
             Permissions::ReadOnly => READ_ONLY,
             Permissions::Bypass => BYPASS,
+            Permissions::Ask => return Err(Unsupported("the claude agent cannot ask yet".into())),
         });
         let mut env = Vec::new();
         if let Some(schema) = launch.duty.schema() {

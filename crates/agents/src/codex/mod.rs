@@ -72,6 +72,7 @@ fn sandbox(launch: &Launch) -> Result<Vec<String>, Unsupported> {
         }
         // A command that one of the user's rules allows would run outside the sandbox.
         Permissions::ReadOnly => vec!["--sandbox=read-only".to_owned(), "--ignore-rules".to_owned()],
+        Permissions::Ask => return Err(Unsupported("the codex agent cannot ask yet".into())),
         Permissions::Bypass => vec!["--sandbox=danger-full-access".to_owned()],
     })
 }

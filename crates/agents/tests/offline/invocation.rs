@@ -11,7 +11,16 @@ use crate::NEW;
 fn invocation(role: &str, duty: &Duty) -> Result<Invocation, Unsupported> {
     let role: Role = toml::from_str(role).unwrap();
     let [root, worktree, folder] = ["/no such/main", "/no such/lane", "/no such/job"].map(Path::new);
-    find(&role.agent).unwrap().invocation(&Launch { role: &role, duty, root, worktree, folder, writable: &[] })
+    find(&role.agent).unwrap().invocation(&Launch {
+        role: &role,
+        duty,
+        root,
+        worktree,
+        folder,
+        writable: &[],
+        fleetlane: "fleetlane".as_ref(),
+        prompt: "",
+    })
 }
 
 #[test]

@@ -90,8 +90,16 @@ impl World {
         let folder = tempfile::tempdir_in(&git).unwrap().keep();
         let own = PathBuf::from(self.sh("git rev-parse --absolute-git-dir"));
         let writable = [git.join("objects"), git.join("refs"), git.join("logs"), own, folder.clone()];
-        let launch =
-            Launch { role, duty, root: &self.root, worktree: &self.worktree, folder: &folder, writable: &writable };
+        let launch = Launch {
+            role,
+            duty,
+            root: &self.root,
+            worktree: &self.worktree,
+            folder: &folder,
+            writable: &writable,
+            fleetlane: "fleetlane".as_ref(),
+            prompt: "",
+        };
         let agent = fleetlane_agents::find(&role.agent).unwrap();
         let invocation = agent.invocation(&launch).unwrap();
         for (name, contents) in &invocation.files {

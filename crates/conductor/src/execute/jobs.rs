@@ -2,20 +2,20 @@
 
 use askama::Template;
 use fleetlane_agents::{Duty, Launch};
-use fleetlane_core::config::Role;
 use fleetlane_core::effect::{Assessment, Errand, Site, Work};
 use fleetlane_core::id::{IntentId, TaskId};
 use fleetlane_core::inquiry::{Question, Wants};
 use fleetlane_core::outcome::{Ending, JobEnd};
 use fleetlane_core::task::Task;
 use fleetlane_git::LOCATION_VARIABLES;
-use fleetlane_jobs::{AgentJob, Criteria, File, Folder, Spec};
+use fleetlane_jobs::{AgentJob, Criteria, File, Folder, PaneSpec, Spec};
 
 use super::{Executor, Text};
 use crate::caches::caches;
 use crate::lock::binary;
 use crate::prompts::{Brief, ReviewPrompt, instructions};
-use crate::{Error, Result};
+use crate::verify::verify_persona;
+use crate::{Error, Result, pulses};
 
 impl Executor {
     pub(super) fn work(&self, id: IntentId, work: &Work, text: &Text) -> Result<JobEnd> {
@@ -26,6 +26,12 @@ impl Executor {
             let path = self.bin.join("fleetlane");
             let path = path.to_string_lossy();
             let fleetlane = shlex::try_quote(&path).map_err(Error::fault)?;
+            let role = &work.gates.builder.role;
+            verify_persona(&self.repo, &work.gates.builder, &work.base)?;
+            // A slash command runs only as a letter of its own.
+            let runs_commands = fleetlane_agents::find(&role.agent).is_some_and(|agent| agent.runs_commands(role));
+            let (letters, messages): (Vec<_>, Vec<_>) =
+                work.messages.iter().cloned().partition(|letter| runs_commands && letter.command().is_some());
             let brief = |resumed| {
                 let brief = Brief {
                     task,
@@ -34,22 +40,21 @@ impl Executor {
                     base: &work.base,
                     instructions: &instructions,
                     fleetlane: &fleetlane,
+                    messages: &messages,
                     resumed,
                 };
                 brief.render().map_err(Error::fault)
             };
+            let prompt = role.wrap(task.id.as_str(), &brief(work.resume.is_some() && !work.was_cut_off)?);
             let job = AgentJob {
-                agent: work.gates.builder.role.agent.clone(),
-                duty: Duty::Work { resume: work.resume.clone() },
-                prompt: work
-                    .gates
-                    .builder
-                    .role
-                    .wrap(task.id.as_str(), &brief(work.resume.is_some() && !work.was_cut_off)?),
                 brief: Some(brief(false)?),
                 criteria: Criteria { count: task.criteria.len(), owed: work.owed.clone() },
+                carried: messages.iter().map(|letter| letter.id).collect(),
+                letters,
+                ..AgentJob::new(role, Duty::Work { resume: work.resume.clone() }, prompt)
             };
-            self.agent_spec(folder, &work.site, Some(&work.task), &work.gates.builder.role, job)
+            let kind = if work.gates.reports() { "qa" } else { "ticket" };
+            self.agent_spec(id, folder, &work.site, Some(&work.task), kind, job)
         })
     }
 
@@ -59,18 +64,14 @@ impl Executor {
             let prompt = ReviewPrompt { task, review, base: &review.base, instructions: &instructions };
             let role = &review.reviewer.role;
             let prompt = role.wrap(task.id.as_str(), &prompt.render().map_err(Error::fault)?);
-            self.reader_spec(folder, &review.site, role, Duty::Review, prompt)
+            self.agent_spec(id, folder, &review.site, None, "review", AgentJob::new(role, Duty::Review, prompt))
         })
     }
 
     pub(super) fn ask(&self, id: IntentId, site: &Site, question: &Question) -> Result<JobEnd> {
         let duty = if question.wants == Wants::Plan { Duty::Shape } else { Duty::Review };
-        self.run_agent(id, |folder| self.reader_spec(folder, site, &question.role.role, duty, question.prompt.clone()))
-    }
-
-    fn reader_spec(&self, folder: &Folder, site: &Site, role: &Role, duty: Duty, prompt: String) -> Result<Spec> {
-        let job = AgentJob { agent: role.agent.clone(), duty, prompt, brief: None, criteria: Criteria::default() };
-        self.agent_spec(folder, site, None, role, job)
+        let job = AgentJob::new(&question.role.role, duty, question.prompt.clone());
+        self.run_agent(id, |folder| self.agent_spec(id, folder, site, None, "spec", job))
     }
 
     /// `lane` is the one whose branch the command may move.
@@ -81,7 +82,7 @@ impl Executor {
     pub(super) fn command(&self, id: IntentId, site: &Site, lane: Option<&TaskId>, argv: &[&str]) -> Result<JobEnd> {
         let folder = self.data.job(id);
         let argv = argv.iter().map(|&argument| argument.to_owned()).collect();
-        self.run(&folder, || Ok(Spec { argv, ..self.spec(&folder, site, lane)? }))
+        self.run(&folder, || Ok(Spec { argv, ..self.spec(id, &folder, site, lane)? }))
     }
 
     pub(super) fn errand(&self, id: IntentId, Errand { argv, task, timeout }: &Errand) -> Result<JobEnd> {
@@ -109,36 +110,46 @@ impl Executor {
 
     pub(super) fn run(&self, folder: &Folder, spec: impl FnOnce() -> Result<Spec>) -> Result<JobEnd> {
         let end = folder.run(binary(), spec)?;
-        if matches!(end.ending, Ending::Lost | Ending::Stopped | Ending::TimedOut | Ending::Exited(129..)) {
+        if matches!(
+            end.ending,
+            Ending::Lost | Ending::PaneGone | Ending::Stopped | Ending::TimedOut | Ending::Exited(129..)
+        ) {
             // The job's end must be reported all the same. A lock that stays is named by the next git that needs it.
             drop(self.repo.clear_shared_locks());
         }
         Ok(end)
     }
 
+    /// `kind` begins the label of its pane, if it gets one.
     fn agent_spec(
         &self,
+        id: IntentId,
         folder: &Folder,
         site: &Site,
         lane: Option<&TaskId>,
-        role: &Role,
+        kind: &str,
         job: AgentJob,
     ) -> Result<Spec> {
+        let AgentJob { role, duty, prompt, .. } = &job;
         let agent = fleetlane_agents::find(&role.agent)
             .ok_or_else(|| Error::fault(format!("there is no agent {}", role.agent)))?;
-        let mut spec = self.spec(folder, site, lane)?;
+        let mut spec = self.spec(id, folder, site, lane)?;
+        let label = format!("{kind}:{}", site.task.as_ref().map_or("plan", TaskId::as_str));
+        spec.pane = role.runner.has_panes().then_some(PaneSpec { runner: role.runner, label });
         let mut writable = self.worktree(site)?.shared_folders();
         writable.extend(caches().chain([folder.mail()]));
         let (root, worktree) = (&self.root, &spec.worktree);
-        let launch = Launch { role, duty: &job.duty, root, worktree, folder: folder.path(), writable: &writable };
+        let fleetlane = &self.bin.join("fleetlane");
+        let launch =
+            Launch { role, duty, root, worktree, folder: folder.path(), writable: &writable, fleetlane, prompt };
         let invocation = agent.invocation(&launch).map_err(Error::fault)?;
         spec.set_env.extend(invocation.env);
         spec.files.extend(files(invocation.files, false));
-        Ok(Spec { argv: invocation.argv, agent: Some(job), ..spec })
+        Ok(Spec { argv: invocation.argv, agent: Some(AgentJob { input: invocation.input, ..job }), ..spec })
     }
 
     /// All that every job has in common.
-    fn spec(&self, folder: &Folder, site: &Site, lane: Option<&TaskId>) -> Result<Spec> {
+    fn spec(&self, id: IntentId, folder: &Folder, site: &Site, lane: Option<&TaskId>) -> Result<Spec> {
         let worktree = self.worktree(site)?;
         let fence = worktree.fence(folder.path(), &self.git, lane.map(TaskId::branch).as_deref(), &site.upkeep.keep)?;
         let path = std::env::var_os("PATH").map(|path| {
@@ -163,6 +174,8 @@ impl Executor {
                 .collect(),
             pass_env: site.upkeep.pass_env.clone(),
             timeout: site.upkeep.timeout,
+            silence: site.upkeep.silence,
+            outbox: Some(pulses::outbox(id)),
             files: files(fence.files, false).chain(files(fence.scripts, true)).collect(),
             ..Spec::default()
         })

@@ -101,6 +101,7 @@ impl Executor {
             Effect::Errand(errand) => ended(self.errand(id, errand)?),
             Effect::ReadInstructions => Outcome::Uninstructed(uncommitted_instructions(&self.repo)?),
             Effect::CountTasks { .. } => Outcome::Counted { open: known.open_tasks()? },
+            Effect::Deliver { job, letter } => self.data.job(*job).deliver(letter).map(|()| Outcome::Done)?,
             Effect::Stop(job) => self.data.job(*job).stop().map(|()| Outcome::Done)?,
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => self.forge.couple(couple)?,

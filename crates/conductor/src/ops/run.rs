@@ -21,7 +21,7 @@ use serde::Serialize;
 use super::add::{Add, from_words, words};
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::conduct::{Duty, has_work};
+use crate::conduct::{Duty, can_claim};
 use crate::home::{decide, find, find_with_open_parts, is_open};
 use crate::intake::{admit, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
@@ -212,7 +212,7 @@ impl Run<'_> {
             return Ok(ControlFlow::Continue(()));
         }
         let moving = if self.everything {
-            has_work(&mut txn, &mut self.claimer)?
+            !txn.fleet()?.is_at_a_standstill() || can_claim(&txn, &mut self.claimer)?
         } else {
             any_will_move(txn.with_fleet()?, &mut self.claimer, &self.scope)?
         };

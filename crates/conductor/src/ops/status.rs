@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::lane::Way;
 use fleetlane_core::task::Status;
 use fleetlane_core::usage::Usage;
 use serde::Serialize;
@@ -12,7 +13,7 @@ use crate::claim::Claimer;
 use crate::home::find_families;
 use crate::lock::is_conducted;
 use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
-use crate::{Home, Result, scope};
+use crate::{Home, Result, pulses, scope};
 
 /// A task must pass each part that is given.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,7 +55,17 @@ pub fn status(home: &mut Home, filter: &Filter) -> Result<Overview> {
     let planning = Some(fleet.common.planning).filter(|_| *filter == Filter::default());
     let usage = tasks.iter().filter_map(|task| task.lane.as_ref()).map(|lane| lane.usage).chain(planning).sum();
     let halted = !conducted && (!fleet.is_idle() || scope::is_watched(txn)?) && !is_conducted(&home.data)?;
-    Ok(Overview { tasks, notices: viewer.notices()?, kept_worktrees: viewer.kept_worktrees(), usage, halted })
+    let hung = conducted.then(|| pulses::hung_conductor(&home.data)).flatten().map(|pid| {
+        let way = Way::new("run", "takes over; jobs go on meanwhile").after(format!("kill -KILL {pid}"));
+        Notice::new("conductor", format!("process {pid} has stopped or hangs, so nothing moves"), &[way])
+    });
+    Ok(Overview {
+        tasks,
+        notices: hung.into_iter().chain(viewer.notices()?).collect(),
+        kept_worktrees: viewer.kept_worktrees(),
+        usage,
+        halted,
+    })
 }
 
 /// Every task, or these with all below them and what those need. With `open`, only the unfinished ones.

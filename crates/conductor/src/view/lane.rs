@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use fleetlane_core::collision::Collision;
 use fleetlane_core::config::Until;
 use fleetlane_core::decision::Decision;
+use fleetlane_core::event::gist;
 use fleetlane_core::gate::evidence::{Receipt, Review};
 use fleetlane_core::gate::scope::Scope;
 use fleetlane_core::id::Sha;
-use fleetlane_core::lane::{HoldState, Job, Lane, Merge, State};
+use fleetlane_core::lane::{HoldState, Job, JobKind, Lane, Merge, Message, State};
 use fleetlane_core::outcome::Report;
+use fleetlane_core::pulse::{BRIEF, Progress};
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -39,6 +41,10 @@ pub struct LaneView {
     pub reviewers: Vec<String>,
     pub holds: Vec<HoldView>,
     pub collisions: Vec<Collision>,
+    /// The runner's id for the pane of its running job.
+    pub pane: Option<String>,
+    /// The operator's, after the brief of a worker that gives receipts, which has the number 0.
+    pub messages: Vec<MessageView>,
     pub pull: Option<PullView>,
     pub merge: Option<Merge>,
     pub usage: Usage,
@@ -72,6 +78,26 @@ pub struct HoldView {
     pub evidence: Option<String>,
 }
 
+#[derive(Clone, Debug, Serialize)]
+pub struct MessageView {
+    pub number: u32,
+    /// Without the evidence, only its beginning.
+    pub text: String,
+    pub state: Progress,
+    pub since: Timestamp,
+}
+
+fn messages(lane: &Lane, is_whole: bool) -> Vec<MessageView> {
+    let worker = lane.pulses().filter(|(job, _)| matches!(job.kind, JobKind::Worker { .. }));
+    let brief = worker.filter_map(|(_, pulse)| pulse.letters.get(&BRIEF));
+    let brief = brief.map(|&(state, since)| MessageView { number: BRIEF, text: "its brief".to_owned(), state, since });
+    let own = lane.messages.iter().map(|Message { letter, state, since, .. }| {
+        let text = if is_whole { letter.text.clone() } else { gist(&letter.text) };
+        MessageView { number: letter.id, text, state: *state, since: *since }
+    });
+    brief.chain(own).collect()
+}
+
 impl LaneView {
     pub(super) fn new(lane: &Lane, place: Option<&Place>, with_evidence: bool) -> Self {
         let gates = &lane.gates;
@@ -101,6 +127,8 @@ impl LaneView {
             reviewers: gates.reviewers.iter().map(|reviewer| reviewer.name.clone()).collect(),
             holds: holds.collect(),
             collisions: lane.collisions.clone(),
+            pane: lane.pulses().find_map(|(_, pulse)| pulse.pane.clone()),
+            messages: messages(lane, with_evidence),
             pull: PullView::new(lane, with_evidence),
             merge: lane.merge.clone(),
             usage: lane.usage(),

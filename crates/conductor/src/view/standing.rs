@@ -6,11 +6,12 @@ use fleetlane_core::event::gist;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::gate::trial::Trial;
 use fleetlane_core::lane::{Lane, NamedRole, Stage, Way};
+use fleetlane_core::pulse::{Activity, Pulse};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::pull::{on_the_forge, open_and_green};
-use super::{Viewer, local_time};
+use super::{Viewer, local_time, standing_of_pulse};
 use crate::Error;
 
 #[derive(Clone, Debug, Serialize)]
@@ -94,6 +95,7 @@ impl Viewer<'_> {
         };
         match &lane.stage {
             _ if lane.interrupt.is_some() => running("stopping", String::new()),
+            _ if let Some(standing) = standing_of_pulse(lane) => standing,
             Stage::Queued => Standing::new(Group::Waiting, "queued", self.turn_of(lane)),
             Stage::Preparing if lane.outage.is_some() => on_the_forge(lane, running),
             Stage::Open => open_and_green(lane, self.fleet.trouble_of(lane)),
@@ -103,6 +105,9 @@ impl Viewer<'_> {
                 running("ticket", format!("asking the tracker about {ticket}"))
             }
             Stage::Preparing => running("setup", "preparing its worktree".into()),
+            Stage::Working if let Some((_, Pulse { activity: Activity::Parked(why), .. })) = lane.pulses().next() => {
+                running("parked", format!("its turn has ended, and {why}"))
+            }
             Stage::Working => {
                 let activity = lane.jobs.last().and_then(|job| self.data.job(job.id).activity());
                 let activity = activity.map(|activity| format!(", {}", gist(&activity))).unwrap_or_default();

@@ -21,6 +21,8 @@ pub struct Limits {
     pub timeout: Duration,
     #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
     pub forge_wait: Duration,
+    #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
+    pub silence: Duration,
     pub budget: Budget,
 }
 
@@ -45,6 +47,7 @@ impl Default for Limits {
             check_retries: 0,
             timeout: Duration::from_secs(3600),
             forge_wait: Duration::from_secs(3600),
+            silence: Duration::from_secs(900),
             budget: Budget::default(),
         }
     }

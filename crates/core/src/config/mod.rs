@@ -17,9 +17,8 @@ pub use limits::Limits;
 pub use repos::Repository;
 pub use role::{Permissions, Role, Runner};
 use serde::{Deserialize, Serialize};
-pub use values::parse_duration;
-pub(crate) use values::show_duration;
 use values::{list, read_duration, some_list, write_duration};
+pub use values::{parse_duration, show_duration};
 
 use crate::paths::Pattern;
 
@@ -159,7 +158,7 @@ impl Config {
     pub fn reader(&self, name: &str) -> Option<Role> {
         let others = [SHAPER, DEFAULT_ROLE].into_iter().chain(self.reviewers().iter().map(String::as_str));
         let lender = others.filter_map(|other| self.roles.get(other)).find(|role| role.command.is_empty());
-        let borrowed = lender.map(|role| Role { permissions: None, prompt: None, ..role.clone() });
+        let borrowed = lender.map(|role| Role { permissions: None, prompt: None, persona: None, ..role.clone() });
         self.roles.get(name).cloned().or(borrowed)
     }
 
@@ -189,6 +188,10 @@ impl Config {
                     "the `fallback` of [roles.{name}] must name another role, and \"{fallback}\" is none"
                 ));
             }
+        }
+        let asks_nobody = |role: &Role| role.permissions == Some(Permissions::Ask) && !role.runner.has_panes();
+        if let Some((name, _)) = self.roles.iter().find(|(_, role)| asks_nobody(role)) {
+            return Err(format!("`permissions = \"ask\"` in [roles.{name}] needs a pane: set `runner = \"tmux\"`"));
         }
         for name in [SHAPER, PREMISE] {
             if self.roles.get(name).is_some_and(|role| role.permissions.is_some_and(|it| it != Permissions::ReadOnly)) {

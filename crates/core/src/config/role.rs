@@ -8,6 +8,8 @@ pub struct Role {
     pub agent: String,
     pub model: Option<String>,
     pub effort: Option<String>,
+    /// One of the agent's own agents, defined in the base.
+    pub persona: Option<String>,
     /// The program and arguments of a `command` agent. `{root}` stands for the operator's checkout.
     #[serde(default)]
     pub command: Vec<String>,
@@ -26,6 +28,7 @@ pub struct Role {
 pub enum Runner {
     #[default]
     Process,
+    Tmux,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,8 +37,16 @@ pub enum Permissions {
     /// Edits and runs commands unasked.
     Work,
     ReadOnly,
+    /// Asks a person, in its pane.
+    Ask,
     /// Turns off the agent's own permission checks and sandbox.
     Bypass,
+}
+
+impl Runner {
+    pub fn has_panes(self) -> bool {
+        self != Self::Process
+    }
 }
 
 impl Role {

@@ -201,8 +201,12 @@ impl Fleet {
             let awaited = self.orders_of(&lane.task).filter_map(|(_, order)| order.trigger.awaited_pull());
             own.into_iter().chain(awaited.map(|(address, _)| address)).any(|address| self.is_polling(address))
         };
-        // In an idle fleet, a lane can wait only for the write set of a pull request that a person is to merge.
-        let is_moving = |lane: &Lane| !self.is_settled(lane) && (lane.stage != Stage::Queued || !self.is_idle());
+        // At a standstill, a queued lane waits for what an open pull request or a dialog holds up.
+        let is_moving = |lane: &Lane| {
+            !self.is_settled(lane)
+                && lane.dialog().is_none()
+                && (lane.stage != Stage::Queued || !self.is_at_a_standstill())
+        };
         // Two lanes may have been told to wait for each other.
         let controls = &self.common.controls;
         let mut chain =

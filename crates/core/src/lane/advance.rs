@@ -26,6 +26,9 @@ impl Step<'_> {
                 }
                 self.obey(lane);
             }
+            if !lane.is_busy() && lane.has_mail() && !self.fleet.is_on_a_landing_train(&lane.task) {
+                self.reopen_for_mail(lane);
+            }
             if lane.is_withdrawing() || self.is_put_off(lane) {
                 return;
             }
@@ -63,7 +66,11 @@ impl Step<'_> {
 
     pub(crate) fn lane_heard(&mut self, lane: &mut Lane, intent: IntentId, outcome: Outcome) {
         lane.pending = None;
+        if let Outcome::Ended(end) = &outcome {
+            end.pulse.iter().for_each(|pulse| self.feel(lane, intent, pulse));
+        }
         lane.job_ended(intent, &outcome, self.now);
+        self.settle_messages(lane);
         lane.outage.take_if(|_| !matches!(outcome, Outcome::Troubled(_)));
         let is_at_rest = lane.stage == Stage::Held || lane.is_finished();
         if lane.is_withdrawing() {

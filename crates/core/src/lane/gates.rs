@@ -70,6 +70,9 @@ pub struct Upkeep {
     pub copy: Vec<Pattern>,
     pub pass_env: Vec<String>,
     pub timeout: Duration,
+    /// After this long without a sign of life, a job raises an alert.
+    #[serde(default)]
+    pub silence: Option<Duration>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -120,6 +123,7 @@ impl Gates {
                 copy: config.copy.clone(),
                 pass_env: config.pass_env.clone(),
                 timeout: config.limits.timeout,
+                silence: Some(config.limits.silence),
             },
             attempts: config.limits.attempts.get(),
             review_rounds: config.limits.review_rounds.get(),

@@ -8,12 +8,14 @@ mod gates;
 mod hold;
 mod job;
 mod judge;
+mod message;
 mod pull;
 mod report;
 mod setback;
 mod stage;
 mod steer;
 mod watch;
+mod watchdog;
 mod ways;
 mod worker;
 
@@ -25,6 +27,7 @@ pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
 pub use hold::{Hold, HoldState, Resume};
 use jiff::Timestamp;
 pub use job::{Job, JobKind};
+pub use message::Message;
 pub(crate) use pull::Route;
 pub use pull::{Outage, Publication};
 use serde::{Deserialize, Serialize};
@@ -73,6 +76,8 @@ pub struct Lane {
     #[serde(default)]
     pub collisions: Vec<Collision>,
     pub jobs: Vec<Job>,
+    #[serde(default)]
+    pub messages: Vec<Message>,
     /// The workers' evidence, by the number of the criterion.
     #[serde(default)]
     pub ticks: BTreeMap<usize, String>,

@@ -59,6 +59,7 @@ impl Step<'_> {
             ended_by_decision: false,
             collisions: Vec::new(),
             jobs: Vec::new(),
+            messages: Vec::new(),
             ticks: Default::default(),
             excuse,
             has_its_ticket: false,
@@ -207,7 +208,7 @@ impl Step<'_> {
         Ok((lane, hold))
     }
 
-    fn open_lane(&self, task: &TaskId) -> Result<&Lane, Refusal> {
+    pub(super) fn open_lane(&self, task: &TaskId) -> Result<&Lane, Refusal> {
         self.fleet.lanes.get(task).filter(|lane| !lane.is_finished()).ok_or_else(|| Refusal {
             message: format!("{task} has no open lane"),
             hint: format!("`fleetlane show {task}` tells where it stands"),

@@ -6,6 +6,7 @@ use crate::event::{EventKind, gist};
 use crate::faults::Faults;
 use crate::id::Sha;
 use crate::outcome::{Ending, JobEnd, Outcome, ReportKind, Uncommitted};
+use crate::pulse::Activity;
 use crate::step::Step;
 
 /// Enough to steer by, without growing each brief with the size of the fleet.
@@ -82,7 +83,10 @@ impl Step<'_> {
         }
         let Assignment { merge_only, was_cut_off, conflicts, .. } = &lane.assignment;
         // A worker that was cut off may have left conflicts half resolved, which git then no longer reports.
-        let needs_worker = !merge_only || *was_cut_off || conflicts.iter().flatten().next().is_some();
+        let needs_worker = !merge_only
+            || lane.unread().next().is_some()
+            || *was_cut_off
+            || conflicts.iter().flatten().next().is_some();
         lane.stage = if needs_worker { Stage::Working } else { Stage::Collecting(None) };
     }
 
@@ -137,6 +141,7 @@ impl Step<'_> {
             failed_reviews: lane.objections().cloned().collect(),
             conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
             note: (!notes.is_empty()).then(|| notes.join("\n\n")),
+            messages: lane.unread().cloned().collect(),
             excuse: lane.excuse.clone(),
             was_cut_off,
             owed: lane.owed(),
@@ -151,11 +156,14 @@ impl Step<'_> {
     }
 
     pub(super) fn worked(&mut self, lane: &mut Lane, end: JobEnd) {
-        let JobEnd { ending, output, conversation, report, ticks, .. } = end;
+        let JobEnd { ending, output, conversation, report, ticks, pulse, .. } = end;
         let why = format!("the worker {ending}");
         let last_words = output.lines().map(str::trim).rfind(|line| !line.is_empty());
         let text = last_words.map_or(gist(&why), |words| format!("{}: {}", gist(&why), gist(words)));
-        self.log(Some(&lane.task), EventKind::TurnEnd, text);
+        // Its pulse has told of a last turn that ended well.
+        if pulse.is_none_or(|pulse| pulse.activity != Activity::Over) {
+            self.log(Some(&lane.task), EventKind::TurnEnd, text);
+        }
         let could_not_resume = lane.conversation.is_some()
             && conversation.is_none()
             && matches!(ending, Ending::Exited(1..) | Ending::AgentFailed(_));
@@ -179,9 +187,9 @@ impl Step<'_> {
                 lane.assignment.was_cut_off = true;
                 lane.stage = Stage::Queued;
             }
-            Ending::Lost | Ending::Stopped | Ending::NotLaunched(_) => {
+            Ending::Lost | Ending::PaneGone | Ending::Stopped | Ending::NotLaunched(_) => {
                 lane.stage = Stage::Preparing;
-                self.stumble(lane, ending == Ending::Lost, &why);
+                self.stumble(lane, ending.is_lost(), &why);
             }
             _ if could_not_resume => {
                 self.log(

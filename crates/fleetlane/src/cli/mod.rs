@@ -87,6 +87,8 @@ fn steer(command: LaneCommand, out: Output, mut home: Home) -> Result<Exit> {
         LaneCommand::Retry { ids, stopped: _, note, fresh, gates_only, why } => {
             steer::retry(out, &mut home, &ids, note, fresh, gates_only, &why)
         }
+        LaneCommand::Send { id, text } => steer::send(out, &mut home, &id, text),
+        LaneCommand::Attach { id } => steer::attach(out, &mut home, &id),
         LaneCommand::Skip { ids, why } => tasks::cancel(out, &mut home, &ids, &why),
         LaneCommand::Decide { id, choice, why } => steer::decide(out, &mut home, &id, choice, &why),
         LaneCommand::Clean { all: false, .. } => clean::worktrees(out, &mut home),

@@ -1,7 +1,7 @@
 //! `stop`, `retry` and `decide`.
 
 use fleetlane_conductor::view::TaskView;
-use fleetlane_conductor::{Home, Result, ops};
+use fleetlane_conductor::{Error, Home, Result, ops};
 use fleetlane_core::decision::Choice;
 use fleetlane_core::lane::Retry;
 
@@ -50,6 +50,28 @@ pub fn decide(out: Output, home: &mut Home, id: &str, choice: Decided, why: &str
         Decided::Ready => Choice::Ready,
     };
     report(out, &ops::decide_on(home, id, choice, why)?, "")
+}
+
+pub fn send(out: Output, home: &mut Home, id: &str, text: String) -> Result<Exit> {
+    let read = |error| Error::usage(format!("standard input: {error}"), "give it text in UTF-8");
+    let text = if text == "-" { std::io::read_to_string(std::io::stdin()).map_err(read)? } else { text };
+    let tasks = ops::send(home, id, &text)?;
+    out.print(&Tasks { tasks: &tasks }, |page| {
+        page.tasks(0, &tasks);
+        page.line(format!("The message is stored. `fleetlane show {id}` tells when its worker has it."));
+    })
+}
+
+/// Without a terminal to show it on, it tells where the pane is.
+pub fn attach(out: Output, home: &mut Home, id: &str) -> Result<Exit> {
+    let seat = ops::find_pane(home, id)?;
+    match &seat.command {
+        command if out.json || (command.is_some() && !std::io::IsTerminal::is_terminal(&std::io::stdin())) => {
+            let words = command.iter().flatten().map(String::as_str);
+            out.print(&seat, |page| page.line(format!("On a terminal: {}", shlex::try_join(words).unwrap_or_default())))
+        }
+        _ => seat.attach().map(|()| Exit::Done),
+    }
 }
 
 pub fn report(out: Output, tasks: &[TaskView], if_none: &str) -> Result<Exit> {

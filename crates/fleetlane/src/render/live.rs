@@ -35,6 +35,8 @@ pub fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell
         EventKind::Collision => (WARNING, "collision"),
         EventKind::Started => (BUSY, "worker"),
         EventKind::TurnEnd => (DIM, "turn end"),
+        EventKind::Message => (BUSY, "message"),
+        EventKind::Alert => (BAD.bold(), "alert"),
         EventKind::Checks => (PLAIN, "check"),
         EventKind::Review => (PLAIN, "review"),
         EventKind::SentBack => (WARNING, "sent back"),

@@ -1,7 +1,7 @@
 //! One task in full.
 
 use fleetlane_conductor::ops::Shown;
-use fleetlane_conductor::view::{Evidence, Group, LaneView, PullView};
+use fleetlane_conductor::view::{Evidence, Group, LaneView, MessageView, PullView};
 use fleetlane_core::collision::{Collision, CollisionState};
 use fleetlane_core::config::Until;
 use fleetlane_core::event::{gist, some_of};
@@ -12,7 +12,7 @@ use fleetlane_core::lane::{HoldState, Job, JobKind, State};
 
 use super::live::event_row;
 use super::page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, word};
-use super::tasks::style_of;
+use super::tasks::{progress, style_of};
 
 pub fn job_title(job: &Job) -> String {
     let what = match &job.kind {
@@ -76,6 +76,12 @@ impl Page {
         {
             self.heading(heading);
             self.paragraph(2, text);
+        }
+        if let Some(lane) = task.lane.as_ref().filter(|lane| !lane.messages.is_empty()) {
+            self.heading("Messages");
+            let row =
+                |it: &MessageView| vec![cell(DIM, it.number), cell(PLAIN, progress(it)), cell(PLAIN, gist(&it.text))];
+            self.table(2, lane.messages.iter().map(row));
         }
         task.lane.iter().for_each(|lane| self.collisions(&task.id, &lane.collisions));
         if let Some(evidence) = task.lane.as_ref().and_then(|lane| lane.evidence.as_ref()) {

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use anstyle::Style;
-use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, TaskView};
+use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, MessageView, TaskView};
 use fleetlane_core::id::TaskId;
+use fleetlane_core::pulse::Progress;
 use fleetlane_core::usage::Usage;
 use jiff::Timestamp;
 
@@ -38,6 +39,8 @@ pub fn style_of(group: Group) -> Style {
     }
 }
 
+const MESSAGES_SHOWN: usize = 3;
+
 pub(super) fn brief_duration(seconds: u64) -> String {
     match seconds {
         ..60 => format!("{seconds}s"),
@@ -48,6 +51,12 @@ pub(super) fn brief_duration(seconds: u64) -> String {
     }
 }
 
+/// Its state, and for how long it has had that.
+pub(super) fn progress(message: &MessageView) -> String {
+    let age = brief_duration(Timestamp::now().duration_since(message.since).unsigned_abs().as_secs());
+    format!("{} {age}", super::page::word(&message.state))
+}
+
 pub(super) fn row(task: &TaskView) -> Vec<Cell> {
     let standing = &task.standing;
     let detail = match standing.group {
@@ -55,6 +64,11 @@ pub(super) fn row(task: &TaskView) -> Vec<Cell> {
         _ if standing.detail.is_empty() => task.title.clone(),
         _ => standing.detail.clone(),
     };
+    // A brief that is being worked on is no news.
+    let is_news = |it: &&MessageView| !task.status.is_finished() && (it.number > 0 || it.state < Progress::Working);
+    let messages = task.lane.iter().flat_map(|lane| &lane.messages).filter(is_news).rev().take(MESSAGES_SHOWN);
+    let name = |number| if number == 0 { "brief".to_owned() } else { format!("message {number}") };
+    let detail = messages.fold(detail, |detail, it| format!("{detail} · {} {}", name(it.number), progress(it)));
     let age =
         standing.since.map(|since| brief_duration(Timestamp::now().duration_since(since).unsigned_abs().as_secs()));
     let usage = task.lane.as_ref().map(|lane| lane.usage).unwrap_or_default();

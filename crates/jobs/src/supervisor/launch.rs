@@ -1,18 +1,57 @@
-//! Starting a job's program: its files, its environment and its pipes.
+//! Starting a job's program: its files, its environment, and its pipes or its terminal.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::stream::Stream;
+use fleetlane_agents::{Input, Session};
+
+use super::outlet::Outlet;
+use super::screen::{LEAD, Screen};
+use super::stream::{Reader, Stream};
 use crate::folder::{BRIEF, CRITERIA, PROMPT};
 use crate::secrets::is_secret;
-use crate::{FOLDER_VARIABLE, Folder, JOB_VARIABLE, Spec};
+use crate::{AgentJob, FOLDER_VARIABLE, Folder, JOB_VARIABLE, Spec};
 
-/// Returns the program's process id, and its output. An agent's standard output comes first.
-pub(super) fn launch(folder: &Folder, spec: Spec) -> io::Result<(u32, Vec<Stream>)> {
+pub(super) struct Launched {
+    pub program: u32,
+    /// The one that the protocol reads comes first.
+    pub streams: Vec<Stream>,
+    pub protocol: Reader,
+    pub input: Option<Outlet>,
+    /// It has a terminal of its own.
+    pub is_on_screen: bool,
+}
+
+/// With the job's folder, environment and pane.
+pub(super) fn command(folder: &Path, spec: &Spec, argv: &[String], screen: Option<&Screen>) -> io::Result<Command> {
+    let (program, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command"))?;
+    let (mut command, agent) = (Command::new(program), fleetlane_agents::find(spec.agent_name()));
+    command.args(arguments).current_dir(&spec.worktree);
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        let passed = spec.is_errand
+            || spec.pass_env.iter().any(|passed| *passed == text)
+            || agent.is_some_and(|agent| agent.owns_variable(&text));
+        // They would name the operator's own pane.
+        let names_a_pane = !spec.is_errand && (text == "TMUX" || text == "TMUX_PANE" || text.starts_with("HERDR_"));
+        if (is_secret(&text) && !passed) || names_a_pane || spec.unset_env.iter().any(|unset| *unset == text) {
+            command.env_remove(&name);
+        }
+    }
+    if !spec.is_errand && !spec.pass_env.iter().any(|passed| passed == "GH_CONFIG_DIR") {
+        command.env("GH_CONFIG_DIR", Folder::new(folder.to_owned()).mail().join("gh"));
+    }
+    command.envs(screen.iter().flat_map(|screen| &screen.pane.env));
+    command.envs(spec.set_env.iter().cloned()).env("PWD", &spec.worktree).env(FOLDER_VARIABLE, folder);
+    command.envs(folder.file_name().filter(|_| !spec.is_errand).map(|number| (JOB_VARIABLE, number)));
+    Ok(command)
+}
+
+fn write_files(folder: &Folder, spec: &Spec) -> io::Result<()> {
     // Written here, by a process with one thread: a script cannot be run while any child holds it open for writing.
     for file in &spec.files {
         let path = folder.path().join(&file.name);
@@ -26,49 +65,58 @@ pub(super) fn launch(folder: &Folder, spec: Spec) -> io::Result<(u32, Vec<Stream
             .open(path)?
             .write_all(file.contents.as_bytes())?;
     }
-    let (program, arguments) = spec.argv.split_first().ok_or_else(|| io::Error::other("there is no command"))?;
-    let mut command = Command::new(program);
-    // A group of its own, so that a script's `kill 0` spares the supervisor.
-    command.args(arguments).current_dir(&spec.worktree).process_group(0);
-
-    let agent = spec.agent.as_ref().and_then(|job| Some((fleetlane_agents::find(&job.agent)?, job)));
-    for (name, _) in std::env::vars_os() {
-        let text = name.to_string_lossy();
-        let passed = spec.is_errand
-            || spec.pass_env.iter().any(|passed| *passed == text)
-            || agent.is_some_and(|(agent, _)| agent.owns_variable(&text));
-        if (is_secret(&text) && !passed) || spec.unset_env.iter().any(|unset| *unset == text) {
-            command.env_remove(&name);
-        }
+    let Some(job) = &spec.agent else { return Ok(()) };
+    if let Some(brief) = &job.brief {
+        fs::write(folder.path().join(BRIEF), brief)?;
+        folder.write(CRITERIA, &job.criteria)?;
+        fs::create_dir_all(folder.mail())?;
     }
-    if !spec.is_errand && !spec.pass_env.iter().any(|passed| passed == "GH_CONFIG_DIR") {
-        command.env("GH_CONFIG_DIR", folder.mail().join("gh"));
-    }
-    command.envs(spec.set_env.iter().cloned()).env("PWD", &spec.worktree);
-    command.env(FOLDER_VARIABLE, folder.path());
-    command.envs(folder.path().file_name().filter(|_| !spec.is_errand).map(|number| (JOB_VARIABLE, number)));
+    fs::write(folder.path().join(PROMPT), &job.prompt)
+}
 
-    let (output, output_end) = io::pipe()?;
-    let protocol =
-        agent.filter(|(agent, job)| agent.has_protocol(&job.duty)).map(|(agent, job)| agent.protocol(&job.duty));
-    let mut streams = vec![Stream::new(output, protocol.or_else(|| spec.is_errand.then(fleetlane_agents::last_line)))?];
-    if streams[0].protocol.is_some() {
-        let (errors, errors_end) = io::pipe()?;
-        streams.push(Stream::new(errors, None)?);
-        command.stderr(errors_end);
+fn protocol(folder: &Path, spec: &Spec) -> Reader {
+    let Some(AgentJob { agent, duty, role, input, .. }) = &spec.agent else {
+        return spec.is_errand.then(fleetlane_agents::last_line);
+    };
+    let agent = fleetlane_agents::find(agent)?;
+    match *input {
+        Input::Prompt => agent.has_protocol(duty).then(|| agent.protocol(duty)),
+        input => Some(agent.session(&Session { role, duty, input, worktree: &spec.worktree, folder })),
+    }
+}
+
+pub(super) fn launch(folder: &Path, spec: &Spec, screen: Option<&mut Screen>) -> io::Result<Launched> {
+    write_files(&Folder::new(folder.to_owned()), spec)?;
+    let (protocol, mut streams) = (protocol(folder, spec), Vec::new());
+    // Any other job's pane shows its log.
+    let is_on_screen = screen.is_some() && (spec.input() == Input::Terminal || protocol.is_none());
+    let lead = is_on_screen.then(std::env::current_exe).transpose()?;
+    let lead = lead.into_iter().flat_map(|binary| [binary.to_string_lossy().into_owned(), LEAD.to_owned()]);
+    let mut command = command(folder, spec, &lead.chain(spec.argv.clone()).collect::<Vec<_>>(), screen.as_deref())?;
+    if let Some(screen) = screen.filter(|_| is_on_screen) {
+        let terminal = screen.connect()?;
+        command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+        streams.push(Stream::default());
     } else {
-        command.stderr(output_end.try_clone()?);
-    }
-    command.stdout(output_end).stdin(Stdio::null());
-    if let Some((_, job)) = agent {
-        if let Some(brief) = &job.brief {
-            fs::write(folder.path().join(BRIEF), brief)?;
-            folder.write(CRITERIA, &job.criteria)?;
-            fs::create_dir_all(folder.mail())?;
+        let (output, output_end) = io::pipe()?;
+        streams.push(Stream::new(output)?);
+        if protocol.is_some() {
+            let (errors, errors_end) = io::pipe()?;
+            streams.push(Stream::new(errors)?);
+            command.stderr(errors_end);
+        } else {
+            command.stderr(output_end.try_clone()?);
         }
-        fs::write(folder.path().join(PROMPT), &job.prompt)?;
-        command.stdin(File::open(folder.path().join(PROMPT))?);
+        // A group of its own, so that a script's `kill 0` spares the supervisor.
+        command.stdout(output_end).stdin(Stdio::null()).process_group(0);
     }
-    let child = command.spawn().map_err(|error| io::Error::new(error.kind(), format!("{program}: {error}")))?;
-    Ok((child.id(), streams))
+    match spec.agent.as_ref().map(|job| job.input) {
+        Some(Input::Prompt) => command.stdin(File::open(folder.join(PROMPT))?),
+        Some(Input::Pipe) => command.stdin(Stdio::piped()),
+        Some(Input::Terminal) | None => &mut command,
+    };
+    let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", spec.argv[0]));
+    let mut child = command.spawn().map_err(named)?;
+    let input = child.stdin.take().map(Outlet::new).transpose()?;
+    Ok(Launched { program: child.id(), streams, protocol, input, is_on_screen })
 }

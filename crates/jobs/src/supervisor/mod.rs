@@ -1,7 +1,12 @@
 //! The supervisor: owns one job's processes, writes its log and its end, and then exits. One thread, asleep in `poll`.
 
+mod dialogue;
 mod launch;
+mod outlet;
+mod person;
+mod screen;
 mod stream;
+mod talk;
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -12,15 +17,25 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use fleetlane_agents::{Account, Trouble};
+use anstream::adapter::StripBytes;
+use dialogue::Dialogue;
+use fleetlane_agents::{Account, Act, Cue, Input, Trouble};
 use fleetlane_core::outcome::Ending;
+use fleetlane_core::pulse::{Activity, BRIEF, Letter, Progress, Pulse};
+use jiff::Timestamp;
+use launch::Launched;
+use outlet::Outlet;
+use person::Person;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Signal, WaitOptions};
+use screen::Screen;
+pub use screen::{LEAD, lead};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
-use stream::Stream;
+use stream::{Follower, Reader, Stream};
 
+use crate::door::Door;
 use crate::family::{self, Family, Identity};
-use crate::folder::{ACCOUNT, BELL, SPEC, STARTED, STOP};
+use crate::folder::{ACCOUNT, BELL, PANE, SPEC, STARTED, STOP};
 use crate::log::Writer;
 use crate::{Folder, Secrets, Spec, fifo};
 
@@ -36,7 +51,7 @@ pub fn supervise(path: PathBuf) -> io::Result<()> {
     std::env::set_current_dir(&path)?;
     let (folder, secrets, began) = (Folder::new(".".into()), Secrets::of_this_process(), Instant::now());
     let (ending, account) = match Supervisor::start(&folder, path, &secrets) {
-        Ok(Some(supervisor)) => supervisor.see_through(began),
+        Ok(Some(supervisor)) => supervisor.see_through(),
         Ok(None) => (Ending::Stopped, Account::default()),
         Err(error) => (Ending::NotLaunched(error.to_string()), Account::default()),
     };
@@ -46,23 +61,57 @@ pub fn supervise(path: PathBuf) -> io::Result<()> {
 struct Supervisor<'a> {
     folder: &'a Folder,
     secrets: &'a Secrets,
-    timeout: Duration,
+    spec: Spec,
     family: Family,
     program: u32,
     status: Option<i32>,
+    /// The programs that the protocol has had started.
+    helpers: Vec<u32>,
     streams: Vec<Stream>,
+    protocol: Reader,
+    input: Option<Outlet>,
+    followed: Option<Follower>,
+    wake_at: Option<Instant>,
     log: Writer,
     /// As last written to the folder.
     account: Account,
+    dialogue: Dialogue,
+    /// The pulse that was last written.
+    told: Pulse,
+    door: Option<Door>,
+    screen: Option<Screen>,
+    plain: StripBytes,
+    is_pane_gone: bool,
+    person: Person,
+    /// When the multiplexer was last asked whether they are still there.
+    looked_at: Option<Instant>,
     bell: File,
     signals: UnixStream,
     told_to_leave: Arc<AtomicBool>,
 }
 
+/// Takes the texts out of the spec, which is kept for as long as the job runs.
+fn open_dialogue(spec: &mut Spec) -> Dialogue {
+    let (now, mut letters, mut carried) = (Timestamp::now(), Vec::new(), Vec::new());
+    spec.files = Vec::new();
+    if let Some(job) = &mut spec.agent {
+        let (brief, _) = (Letter { id: BRIEF, text: std::mem::take(&mut job.prompt) }, job.brief.take());
+        letters.extend((job.input != Input::Prompt).then_some(brief).into_iter().chain(job.letters.drain(..)));
+        carried.append(&mut job.carried);
+    }
+    let is_given = spec.input() == Input::Prompt && !carried.is_empty();
+    let mut dialogue = Dialogue::new(letters, carried, spec.silence, now);
+    // A program that has been started on its prompt gives no other receipt.
+    if is_given {
+        dialogue.note(Act::Letter(BRIEF, Progress::Working), &None, now);
+    }
+    dialogue
+}
+
 impl<'a> Supervisor<'a> {
     fn start(folder: &'a Folder, path: PathBuf, secrets: &'a Secrets) -> io::Result<Option<Self>> {
-        family::become_head()?;
-        let spec: Spec =
+        rustix::process::setsid()?;
+        let mut spec: Spec =
             folder.read(SPEC).ok_or_else(|| io::Error::other("Fleetlane was replaced by another version"))?;
         let (signals, wake) = UnixStream::pair()?;
         signals.set_nonblocking(true)?;
@@ -78,83 +127,139 @@ impl<'a> Supervisor<'a> {
         if folder.has(STOP) {
             return Ok(None);
         }
-        let (log, timeout) = (Writer::create(folder.path())?, spec.timeout);
+        let mut door = (spec.pane.is_some() || spec.input() != Input::Prompt).then(Door::open).transpose()?;
+        // Before the job has a family: a multiplexer's server must not become part of it.
+        let screen = spec
+            .pane
+            .as_ref()
+            .zip(door.as_mut())
+            .map(|(pane, door)| Screen::open(pane, spec.agent_name(), &path, door));
+        let (mut screen, mut log) = (screen.transpose()?.flatten(), Writer::create(folder.path())?);
+        family::adopt_orphans()?;
         let family = Family { mark: path, worktree: spec.worktree.clone(), supervisor: std::process::id(), head: None };
         folder.write(STARTED, &family)?;
-        let (program, streams) = launch::launch(&Folder::new(family.mark.clone()), spec)?;
+        if let Some((pane, screen)) = spec.pane.as_ref().zip(screen.as_ref()) {
+            folder.write(PANE, &(pane.runner, &screen.pane))?;
+        }
+        let Launched { program, streams, protocol, input, is_on_screen } =
+            launch::launch(&family.mark, &spec, screen.as_mut())?;
         drop(folder.write(STARTED, &Family { head: Identity::of(program), ..family.clone() }));
-        let account = Account::default();
-        Ok(Some(Self {
-            folder,
-            secrets,
-            timeout,
-            family,
-            program,
-            status: None,
-            streams,
-            log,
-            account,
-            bell,
-            signals,
-            told_to_leave,
-        }))
+        if screen.is_some() && !is_on_screen {
+            log.keep_echo();
+        }
+        let mut dialogue = open_dialogue(&mut spec);
+        dialogue.pulse.pane = screen.as_ref().and_then(|screen| screen.multiplexer.id(&screen.pane).cloned());
+        let (status, helpers, followed, wake_at, account, told, plain, is_pane_gone, person, looked_at) =
+            Default::default();
+        #[rustfmt::skip]
+        let supervisor = Self {
+            folder, secrets, spec, family, program, status, helpers, streams, protocol, input, followed, wake_at, log,
+            account, dialogue, told, door, screen, plain, is_pane_gone, person, looked_at, bell, signals, told_to_leave,
+        };
+        Ok(Some(supervisor))
     }
 
-    fn see_through(mut self, began: Instant) -> (Ending, Account) {
-        let cut_short = loop {
-            self.reap();
-            let left = self.timeout.saturating_sub(began.elapsed());
-            if self.told_to_leave.load(Ordering::SeqCst) {
-                // The machine is going down, or someone ended us: no fault of the job's.
-                break Some(Ending::Lost).filter(|_| self.status != Some(0));
-            } else if self.status.is_some() || matches!(self.account.trouble, Some(Trouble::Refused { .. })) {
-                break None;
-            } else if left.is_zero() {
-                break Some(Ending::TimedOut);
-            } else if self.wait(left) && self.folder.has(STOP) {
-                break Some(Ending::Stopped);
-            }
-        };
-        self.end_family();
-        for stream in &mut self.streams {
-            // A process that is beyond our reach could write for ever, and a pipe holds far less than this.
-            (0..256).take_while(|_| stream.pump(&mut self.log, self.secrets)).for_each(drop);
-            stream.flush(&mut self.log, self.secrets);
+    fn see_through(mut self) -> (Ending, Account) {
+        self.collect_letters();
+        let cut_short = self.watch();
+        if self.told.activity == Activity::Over {
+            self.let_it_leave();
         }
+        self.end_family();
+        // A process that is beyond our reach could write for ever, and a pipe holds far less than this.
+        (0..256).take_while(|_| self.pump() | self.relay()).for_each(drop);
+        for (index, stream) in self.streams.iter_mut().enumerate() {
+            let protocol = if index == 0 { &mut self.protocol } else { &mut None };
+            stream.flush(protocol, &mut self.log, self.secrets);
+        }
+        self.last_word();
         self.note_account();
         let ending = cut_short.unwrap_or_else(|| match self.account.trouble.clone() {
             Some(Trouble::Refused { why, .. }) => Ending::Provider(why),
             Some(Trouble::Failed(why)) => Ending::AgentFailed(why),
+            None if self.told.activity == Activity::Over => Ending::SUCCESS,
             None => self.status.map_or(Ending::Lost, Ending::Exited),
         });
         (ending, self.account)
     }
 
-    /// Sleeps until something happens, passes on any output, and says whether the bell rang.
+    /// Returns when the job is to be ended, with its ending unless the program or its protocol tells that.
+    fn watch(&mut self) -> Option<Ending> {
+        let mut left = self.spec.timeout;
+        loop {
+            self.reap();
+            self.converse();
+            self.note_account();
+            if self.told_to_leave.load(Ordering::SeqCst) {
+                // The machine is going down, or someone ended us: no fault of the job's.
+                return Some(Ending::Lost).filter(|_| self.status != Some(0));
+            } else if self.dialogue.brief_is_an_unknown_command() {
+                return Some(Ending::NotLaunched(
+                    "its prompt begins with a slash command that the agent does not have".into(),
+                ));
+            } else if self.status.is_some() || self.told.activity == Activity::Over {
+                return None;
+            } else if matches!(self.account.trouble, Some(Trouble::Refused { .. })) {
+                return None;
+            } else if self.is_pane_gone {
+                return Some(Ending::PaneGone);
+            } else if left.is_zero() {
+                return Some(Ending::TimedOut);
+            }
+            // A person's time is not the job's.
+            let (is_timed, asleep) = (!self.dialogue.is_in_a_dialog() && !self.has_visitor(), Instant::now());
+            if self.wait(self.patience().min(left)) {
+                if self.folder.has(STOP) {
+                    return Some(Ending::Stopped);
+                }
+                self.collect_letters();
+            }
+            left = left.saturating_sub(if is_timed { asleep.elapsed() } else { Duration::ZERO });
+        }
+    }
+
+    /// An agent that exits by itself has saved its conversation.
+    fn let_it_leave(&mut self) {
+        self.cue(Cue::Over);
+        let (has_acted, asked) = (self.act(), Instant::now());
+        if self.input.take().is_some() || has_acted {
+            while self.reap() && self.status.is_none() && asked.elapsed() < GRACE {
+                self.wait(GRACE.saturating_sub(asked.elapsed()));
+                self.act();
+            }
+        }
+    }
+
+    /// Sleeps until something happens, takes that in, and says whether the bell rang.
     fn wait(&mut self, at_most: Duration) -> bool {
         let pipes = self.streams.iter().filter_map(|stream| stream.pipe.as_ref().map(AsFd::as_fd));
-        let sources = [self.bell.as_fd(), self.signals.as_fd()].into_iter().chain(pipes);
-        let mut sources: Vec<_> = sources.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let others = self.door.iter().flat_map(Door::sources).chain(self.screen.iter().flat_map(Screen::sources));
+        let sources = [self.bell.as_fd(), self.signals.as_fd()].into_iter().chain(pipes).chain(others);
+        let sinks = self.input.iter().filter_map(Outlet::sink).chain(self.screen.iter().flat_map(Screen::sinks));
+        let all = sources.map(|fd| (fd, PollFlags::IN)).chain(sinks.map(|fd| (fd, PollFlags::OUT)));
+        let mut all: Vec<_> = all.map(|(fd, flags)| PollFd::from_borrowed_fd(fd, flags)).collect();
         // An interrupted poll is only an early look.
-        let _ = rustix::event::poll(
-            &mut sources,
-            Timespec::try_from(at_most.min(Duration::from_secs(86_400))).ok().as_ref(),
-        );
+        let _ =
+            rustix::event::poll(&mut all, Timespec::try_from(at_most.min(Duration::from_secs(86_400))).ok().as_ref());
         drop(self.signals.read(&mut [0; 64]));
-        for stream in &mut self.streams {
-            stream.pump(&mut self.log, self.secrets);
-        }
-        self.note_account();
+        self.pump();
+        self.listen();
         self.bell.read(&mut [0; 64]).is_ok()
+    }
+
+    /// Says whether there may be more output at once.
+    fn pump(&mut self) -> bool {
+        let mut has_more = false;
+        for (index, stream) in self.streams.iter_mut().enumerate() {
+            let protocol = if index == 0 { &mut self.protocol } else { &mut None };
+            has_more |= stream.pump(protocol, &mut self.log, self.secrets);
+        }
+        has_more
     }
 
     /// Keeps the conversation and the cost in the folder, where they survive us.
     fn note_account(&mut self) {
-        let Some(account) =
-            self.streams.first().and_then(|stream| stream.protocol.as_ref()).map(|protocol| protocol.account())
-        else {
-            return;
-        };
+        let Some(account) = self.protocol.as_ref().map(|protocol| protocol.account()) else { return };
         if (&account.conversation, account.usage) != (&self.account.conversation, self.account.usage) {
             drop(self.folder.write(
                 ACCOUNT,
@@ -171,7 +276,11 @@ impl<'a> Supervisor<'a> {
                 Ok(Some((pid, status))) if pid.as_raw_pid().cast_unsigned() == self.program => {
                     self.status = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
                 }
-                Ok(Some(_)) => {}
+                Ok(Some((pid, status))) => {
+                    if self.helpers.extract_if(.., |helper| *helper == pid.as_raw_pid().cast_unsigned()).count() > 0 {
+                        self.cue(Cue::Ran { succeeded: status.exit_status() == Some(0) });
+                    }
+                }
                 Ok(None) => return true,
                 Err(_) => return false,
             }

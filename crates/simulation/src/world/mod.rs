@@ -117,6 +117,7 @@ impl World {
             Effect::Errand(errand) => ended(self.launch(id, None, || Program::Errand(errand.argv.clone()))?),
             Effect::ReadInstructions => Some(Outcome::Uninstructed(self.instructions(repo))),
             Effect::CountTasks { .. } => Some(Outcome::Counted { open: self.desk.counts[&id].stored }),
+            Effect::Deliver { .. } => Some(Outcome::Done),
             Effect::Stop(job) => Some(self.stop(*job)),
             Effect::Release(release) => self.release(id, release)?,
             Effect::Couple(couple) => Some(self.couple(repo, couple)?),

@@ -18,8 +18,9 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
+use crate::home::Data;
 use crate::lock::is_conducted;
-use crate::view::{Group, KeptWorktree, TaskView, Viewer};
+use crate::view::{Group, KeptWorktree, Standing, TaskView, Viewer, standing_of_pulse};
 use crate::waiters::Waiters;
 use crate::{Home, Result};
 
@@ -72,6 +73,7 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
     let mut decisions = of_controls(txn, fleet)?;
     decisions.extend(of_lanes(fleet));
     decisions.extend(of_open_pulls(fleet));
+    decisions.extend(fleet.lanes.values().filter_map(|lane| of_pulse(lane, &home.data)));
     decisions.extend(of_campaign(txn, &nodes)?);
     let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
     explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
@@ -153,6 +155,13 @@ fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
         alike.entry(key).or_default().push((lane, hold));
     }
     alike.into_iter().filter_map(|((shared, _), lanes)| of_alike(shared, &lanes)).collect()
+}
+
+fn of_pulse(lane: &Lane, data: &Data) -> Option<Asked> {
+    let Standing { detail, ways, since, .. } = standing_of_pulse(lane)?;
+    let log = lane.pulses().next().map(|(job, _)| data.job(job.id).tail(1024)).filter(|log| !log.is_empty());
+    let asked = Asked::new(&lane.task, detail, log.unwrap_or("It has logged nothing.".to_owned()), ways);
+    Some(Asked { tasks: vec![lane.task.clone()], since, ..asked })
 }
 
 fn of_open_pulls(fleet: &Fleet) -> Option<Asked> {

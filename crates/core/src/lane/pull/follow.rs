@@ -41,7 +41,9 @@ impl Step<'_> {
         (own.is_ready, own.is_fresh) = (!pull.is_draft, true);
         let is_news = own.seen.as_ref() != Some(&pull);
         own.seen = Some(pull);
-        if let Some(job) = lane.pending.filter(|_| is_news && lane.publication.is_merged()) {
+        // Only the operator closes a pane in the middle of a turn.
+        let has_pane = lane.pulses().any(|(_, pulse)| pulse.pane.is_some());
+        if let Some(job) = lane.pending.filter(|_| is_news && lane.publication.is_merged() && !has_pane) {
             self.interrupt(job);
         }
         is_news

@@ -84,6 +84,19 @@ pub enum LaneCommand {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true, default_value = "", hide_default_value = true)]
         why: String,
     },
+    /// Give a lane's worker a message: mid-turn where its agent allows, or else as a new turn
+    #[command(
+        after_help = "Examples:\n  fleetlane send dates \"Mind the leap second\"\n  fleetlane send dates - < advice.md"
+    )]
+    Send {
+        id: String,
+        /// A first line that is a slash command runs as one; `-` reads standard input
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+    },
+    /// Step into the pane of a lane's running job; it stays open until you leave
+    #[command(after_help = "Example:\n  fleetlane attach dates")]
+    Attach { id: String },
     /// End a lane and cancel its task; its work is kept
     #[command(after_help = "Example:\n  fleetlane skip dates")]
     Skip {

@@ -1,0 +1,130 @@
+//! The operator's messages to a lane's worker: stored first, and delivered once.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Assignment, Cause, HoldState, Lane, Stage};
+use crate::effect::{Effect, Owner};
+use crate::event::{EventKind, gist};
+use crate::id::TaskId;
+use crate::pulse::{Letter, Progress, Pulse};
+use crate::step::{Refusal, Step};
+
+const MOST_MESSAGES: usize = 200;
+/// Workers that were given a message and gave no receipt.
+const MOST_TRIES: u32 = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    #[serde(flatten)]
+    pub letter: Letter,
+    pub by: String,
+    pub at: Timestamp,
+    pub state: Progress,
+    /// When it reached that state.
+    pub since: Timestamp,
+    tries: u32,
+}
+
+impl Lane {
+    pub(super) fn unread(&self) -> impl Iterator<Item = &Letter> {
+        self.messages.iter().filter(|message| message.state == Progress::Stored).map(|message| &message.letter)
+    }
+
+    /// Whether a message has to take it back to its worker, from under the gates.
+    pub(super) fn has_mail(&self) -> bool {
+        let is_past_its_worker = match self.stage {
+            Stage::Queued => self.assignment.gates_only || self.assignment.merge_only,
+            Stage::Preparing | Stage::Working | Stage::Collecting(_) | Stage::Held => false,
+            _ => !self.is_finished() && !self.is_being_merged(),
+        };
+        is_past_its_worker && self.unread().next().is_some()
+    }
+}
+
+impl Step<'_> {
+    pub(crate) fn send(&mut self, task: &TaskId, by: String, text: String) -> Result<(), Refusal> {
+        let lane = self.open_lane(task)?;
+        let refuse = |message, hint| Err(Refusal { message, hint });
+        if self.fleet.is_landing(task) {
+            return refuse(format!("{task} is being merged"), "add a task for what is left".to_owned());
+        } else if lane.messages.len() >= MOST_MESSAGES {
+            return refuse(
+                format!("{task} has had {MOST_MESSAGES} messages"),
+                format!("fleetlane plan --rework {task}"),
+            );
+        }
+        self.with_lane(task, |step, lane| {
+            let letter = Letter { id: lane.messages.len() as u32 + 1, text };
+            step.log(Some(task), EventKind::Message, format!("{} from {by}: {}", letter.id, gist(&letter.text)));
+            if let Some(job) = lane.pending.filter(|_| lane.stage == Stage::Working) {
+                step.intend(Owner::Nobody, &None, Effect::Deliver { job, letter: letter.clone() });
+            }
+            // These wait for the operator's word to their worker, and this is one.
+            let wants_a_word = lane.hold().is_some_and(|hold| {
+                use Cause::{AttemptsSpent, Reported, RoundsSpent, Stopped, Unproven};
+                matches!(hold.cause, Reported(_) | Unproven | AttemptsSpent | RoundsSpent | Stopped)
+            });
+            if wants_a_word && lane.interrupt.is_none() {
+                step.end_hold(lane, HoldState::Released, &format!("{by} sent its worker a message"));
+                let assignment = std::mem::take(&mut lane.assignment);
+                lane.assignment =
+                    Assignment { spends_attempt: false, gates_only: false, merge_only: false, ..assignment };
+                lane.stage = Stage::Queued;
+            }
+            lane.messages.push(Message {
+                letter,
+                by,
+                at: step.now,
+                state: Progress::Stored,
+                since: step.now,
+                tries: 0,
+            });
+        });
+        Ok(())
+    }
+
+    /// It spends no attempt. What the gates have found stands for as long as the change stays the same.
+    pub(super) fn reopen_for_mail(&mut self, lane: &mut Lane) {
+        self.cancel_trials(lane);
+        self.log(Some(&lane.task), EventKind::SentBack, "for the operator's message");
+        let (keeps_turn, assignment) = (lane.keeps_its_write_set(), std::mem::take(&mut lane.assignment));
+        lane.assignment =
+            Assignment { keeps_turn, spends_attempt: false, gates_only: false, merge_only: false, ..assignment };
+        (lane.stage, lane.publication.has_turn) = (Stage::Queued, false);
+    }
+
+    pub(super) fn note_receipts(&mut self, lane: &mut Lane, pulse: &Pulse) {
+        for message in &mut lane.messages {
+            let Some(&(state, since)) = pulse.letters.get(&message.letter.id).filter(|it| it.0 > message.state) else {
+                continue;
+            };
+            let (id, was_received) = (message.letter.id, message.state >= Progress::Received);
+            if let (Progress::UnknownCommand, Some((name, _))) = (state, message.letter.command()) {
+                self.log(Some(&lane.task), EventKind::Fault, format!("message {id}: the agent has no command /{name}"));
+            } else if state >= Progress::Received && !was_received {
+                self.log(Some(&lane.task), EventKind::Message, format!("{id} is received"));
+            }
+            (message.state, message.since) = (state, since);
+        }
+    }
+
+    /// At the end of a worker's job. What it gave no receipt for waits for the next.
+    pub(super) fn settle_messages(&mut self, lane: &mut Lane) {
+        for message in &mut lane.messages {
+            message.tries += u32::from(message.state == Progress::Sent);
+            let state = match message.state {
+                Progress::Sent if message.tries >= MOST_TRIES => Progress::Undelivered,
+                Progress::Sent => Progress::Stored,
+                Progress::Received | Progress::Working => Progress::Ended,
+                _ => continue,
+            };
+            if state == Progress::Undelivered {
+                let text = format!("message {}: {MOST_TRIES} workers gave no receipt for it", message.letter.id);
+                self.log(Some(&lane.task), EventKind::Fault, &text);
+                self.raise(lane.task.as_str(), &text);
+            }
+            (message.state, message.since) = (state, self.now);
+        }
+    }
+}

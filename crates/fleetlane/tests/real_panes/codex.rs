@@ -1,0 +1,1 @@
+//! Codex in a pane.

@@ -1,0 +1,8 @@
+//! Workers in real tmux panes, and their steering, with only the model scripted. Run with `cargo xtask real panes`.
+#![allow(clippy::unwrap_used)]
+
+mod claude;
+mod codex;
+mod opencode;
+mod support;
+mod tmux;

@@ -1,0 +1,66 @@
+//! A sealed world with a tmux server of its own.
+
+use std::ops::{Deref, DerefMut};
+
+use fleetlane_testkit::{Model, World, fleetlane_binary, sealed_environment, until};
+
+/// Its tmux server ends with it.
+pub struct Panes(World);
+
+/// `builder` is the inside of that role's table. Its model has the role's name, and the reviewers are scripts.
+pub fn fleet(builder: &str) -> (Panes, Model) {
+    let (mut world, model) = (World::bare(fleetlane_binary().unwrap()), Model::start().unwrap());
+    world.env.extend(sealed_environment(&world.root.join("home"), &world.repo, &model).unwrap());
+    let sockets = world.root.to_str().unwrap().to_owned();
+    world.env.extend([("TMUX_TMPDIR".to_owned(), sockets), ("LANG".to_owned(), "C.UTF-8".to_owned())]);
+    world.configure(&format!("roles.builder = {{ {builder} }}"));
+    (Panes(world), model)
+}
+
+impl Panes {
+    /// Runs tmux on Fleetlane's server. The arguments are read by a shell.
+    #[track_caller]
+    pub fn tmux(&self, arguments: &str) -> String {
+        self.sh(&format!("tmux -L fleetlane {arguments}"))
+    }
+
+    /// Waits until the task's running job has a pane, and returns its id.
+    #[track_caller]
+    pub fn pane(&self, id: &str) -> String {
+        let mut pane = None;
+        until("the pane", || {
+            pane = self.lane(id)["pane"].as_str().map(str::to_owned);
+            pane.is_some()
+        });
+        pane.unwrap()
+    }
+
+    /// Waits until the message with this number has one of these states. The brief is number 0.
+    #[track_caller]
+    pub fn await_message(&self, id: &str, number: u32, states: &[&str]) {
+        until(&format!("message {number} to be {states:?}"), || {
+            let messages = self.lane(id)["messages"].as_array().cloned().unwrap_or_default();
+            messages.iter().any(|it| it["number"] == number && states.iter().any(|state| it["state"] == *state))
+        });
+    }
+}
+
+impl Deref for Panes {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        &self.0
+    }
+}
+
+impl DerefMut for Panes {
+    fn deref_mut(&mut self) -> &mut World {
+        &mut self.0
+    }
+}
+
+impl Drop for Panes {
+    fn drop(&mut self) {
+        self.tmux("kill-server 2>/dev/null || true");
+    }
+}

@@ -1,0 +1,1 @@
+//! Any program in a pane.
