@@ -1,10 +1,12 @@
 //! One module per agent: how to start it, and its output as a state machine without I/O.
 
+mod acp;
 mod claude;
 mod codex;
 mod command;
 mod launch;
 mod meter;
+mod opencode;
 mod session;
 mod text;
 mod trouble;
@@ -19,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use session::{Act, Cue, HOOK, Input, Moment, Session};
 pub use trouble::{Reset, Trouble};
 
-const AGENTS: &[&dyn Agent] = &[&claude::Claude, &codex::Codex, &command::Command];
+const AGENTS: &[&dyn Agent] = &[&claude::Claude, &codex::Codex, &opencode::OpenCode, &acp::Acp, &command::Command];
 
 /// The agent that a role's `agent` key names.
 pub fn find(name: &str) -> Option<&'static dyn Agent> {

@@ -10,7 +10,8 @@ use crate::Model;
 
 pub const API_KEY: &str = "sk-scripted-0123456789abcdefghij";
 
-/// Fills `home` with settings that point Claude Code and Codex at `model` and make them trust `checkout`.
+/// Fills `home` with settings that point the agents at `model` and make them trust `checkout`.
+/// OpenCode knows the models `scripted/builder`, which has a price, and `scripted/other`, its default.
 /// Returns a whole environment, git's identity included, to be used after `Command::env_clear`.
 ///
 /// Fails unless the network has only loopback, so that no CLI can reach a real provider.
@@ -45,6 +46,15 @@ stream_max_retries = 1
 "#,
         checkout = json!(checkout),
     );
+    let opencode = json!({
+        "model": "scripted/other",
+        "enabled_providers": ["scripted"],
+        "provider": { "scripted": {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": { "baseURL": format!("{url}/v1"), "apiKey": "{env:OPENAI_API_KEY}" },
+            "models": { "builder": { "cost": { "input": 10, "output": 100 } }, "other": {} },
+        } },
+    });
     for folder in [".claude", ".codex", "tmp"] {
         fs::create_dir_all(format!("{home}/{folder}"))?;
     }
@@ -64,6 +74,13 @@ stream_max_retries = 1
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
         ("CLAUDE_CODE_MAX_RETRIES", "1"),
         ("DISABLE_AUTOUPDATER", "1"),
+        ("OPENCODE_CONFIG_CONTENT", &opencode.to_string()),
+        ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+        ("OPENCODE_DISABLE_DEFAULT_PLUGINS", "1"),
+        ("OPENCODE_DISABLE_LSP_DOWNLOAD", "1"),
+        ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+        // OpenCode would wait for minutes for a package that its plugins might need.
+        ("npm_config_offline", "true"),
     ];
     Ok(variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into())
 }

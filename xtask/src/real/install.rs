@@ -13,11 +13,17 @@ use crate::run::Run;
 
 const CLAUDE: &str = "2.1.358";
 const CODEX: &str = "0.177.4";
+const OPENCODE: &str = "1.19.5";
 
 /// Returns the folder that holds `claude` and `codex`.
 pub fn agents() -> Result<PathBuf> {
     let packages = [format!("@anthropic-ai/claude-code@{CLAUDE}"), format!("@openai/codex@{CODEX}")];
     Ok(npm(&format!("claude-{CLAUDE}-codex-{CODEX}"), &packages)?.join(".bin"))
+}
+
+/// Returns the folder that holds `opencode`.
+pub fn opencode() -> Result<PathBuf> {
+    Ok(npm(&format!("opencode-{OPENCODE}"), &[format!("opencode-ai@{OPENCODE}")])?.join(".bin"))
 }
 
 /// Installs packages from npm under this name, and returns their `node_modules`.

@@ -31,6 +31,7 @@ fn what_an_agent_cannot_honour_is_refused() {
         ("agent = 'command'\ncommand = ['x']\neffort = 'high'", "`effort`"),
         ("agent = 'command'\ncommand = ['x']\npermissions = 'read-only'", "`permissions`"),
         ("agent = 'claude'\ncommand = ['x']", "`command`"),
+        ("agent = 'claude'\npersona = 'smith'\npermissions = 'read-only'", "`persona`"),
         ("agent = 'claude'\neffort = 'hihg'", "low, medium, high"),
         ("agent = 'codex'\ncommand = ['x']", "`command`"),
     ] {
@@ -39,6 +40,34 @@ fn what_an_agent_cannot_honour_is_refused() {
             assert!(message.contains(names), "{role}: {message}");
         }
     }
+}
+
+#[test]
+fn acp_and_opencode_refuse_what_they_cannot_promise() {
+    let (acp, opencode) = ("agent = 'acp'\ncommand = ['x']", "agent = 'opencode'");
+    for (agent, keys, duty, names) in [
+        ("agent = 'acp'", "", NEW, "needs a program"),
+        (acp, "model = 'm'", NEW, "`model`"),
+        (acp, "effort = 'high'", NEW, "`effort`"),
+        (acp, "permissions = 'ask'", NEW, "`permissions`"),
+        (acp, "permissions = 'read-only'", NEW, "read-only"),
+        (acp, "", Duty::Review, "read-only"),
+        (acp, "", Duty::Shape, "read-only"),
+        (opencode, "model = 'm'", NEW, "provider"),
+        (opencode, "effort = 'high'", NEW, "`effort`"),
+        (opencode, "permissions = 'ask'", NEW, "pane"),
+        (opencode, "permissions = 'read-only'", NEW, "read-only"),
+        (opencode, "", Duty::Review, "read-only"),
+    ] {
+        let Unsupported(message) = invocation(&format!("{agent}\n{keys}"), &duty).unwrap_err();
+        assert!(message.contains(names), "{agent} {keys}: {message}");
+    }
+}
+
+#[test]
+fn claude_asks_only_in_a_pane() {
+    assert!(invocation("agent = 'claude'\npermissions = 'ask'", &NEW).unwrap_err().0.contains("only in a pane"));
+    assert!(invocation("agent = 'claude'\npermissions = 'ask'\nrunner = 'tmux'", &NEW).is_ok());
 }
 
 #[test]
@@ -72,12 +101,13 @@ fn the_verdicts_schema_meets_strict_mode() {
 #[test]
 fn an_agent_owns_only_its_own_credentials() {
     let owners = |name| fleetlane_agents::names().filter(|a| find(a).unwrap().owns_variable(name)).collect::<Vec<_>>();
-    for name in
-        ["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY"]
-    {
+    assert_eq!(owners("ANTHROPIC_API_KEY"), ["claude", "opencode"]);
+    assert_eq!(owners("OPENAI_API_KEY"), ["codex", "opencode"]);
+    assert_eq!(owners("OPENCODE_API_KEY"), ["opencode"]);
+    for name in ["CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_FOUNDRY_API_KEY"] {
         assert_eq!(owners(name), ["claude"]);
     }
-    for name in ["OPENAI_API_KEY", "CODEX_API_KEY"] {
+    for name in ["CODEX_ACCESS_TOKEN", "CODEX_API_KEY"] {
         assert_eq!(owners(name), ["codex"]);
     }
     for name in ["AWS_SECRET_ACCESS_KEY", "GOOGLE_APPLICATION_CREDENTIALS", "GH_TOKEN", "OPENAI_ADMIN_KEY"] {

@@ -1,8 +1,11 @@
 //! The agents without their CLIs: command lines, and event streams in the shapes that the CLIs print.
 #![cfg(test)]
 
+mod acp;
+mod claude;
 mod invocation;
 mod noise;
+mod opencode;
 mod protocol;
 mod trouble;
 

@@ -1,1 +1,167 @@
-//! OpenCode in a pane.
+//! OpenCode headless, in a pane, and as an agent of the Agent Client Protocol. It starts slowly, so each test shows much.
+
+use fleetlane_testkit::{API_KEY, Model, Step, until, write};
+use serde_json::{Value, json};
+
+use crate::support::{Panes, fleet};
+
+const HEADLESS: &str = "agent = 'opencode', model = 'scripted/builder'";
+const PANE: &str = "agent = 'opencode', model = 'scripted/builder', runner = 'tmux'";
+const ACP: &str = "agent = 'acp', command = ['opencode', 'acp']";
+/// All that a shell, a terminal or OpenCode's own templates would change.
+const AWKWARD: &str = "!`touch expanded` $& $1 $ARGUMENTS @README.md \"é\" 'q' \\n\t{env:HOME}  end";
+
+/// Tells the test that the turn has begun, and waits for its `go`.
+fn hold() -> Step {
+    Step::run(r#". "$W/helpers.sh"; signal busy; await go; echo a >a.txt"#)
+}
+
+fn prompts(model: &Model, name: &str) -> Vec<String> {
+    let last = model.requests(name).into_iter().rfind(|request| !request.tools().is_empty()).unwrap();
+    last.prompts().into_iter().map(str::to_owned).collect()
+}
+
+fn workers(w: &Panes) -> Vec<Value> {
+    w.lane("a")["jobs"].as_array().unwrap().iter().filter(|job| job["kind"] == "worker").cloned().collect()
+}
+
+fn tokens(job: &Value) -> u64 {
+    ["input_tokens", "cached_tokens", "output_tokens"].iter().map(|kind| job["usage"][kind].as_u64().unwrap()).sum()
+}
+
+fn start(w: &Panes) {
+    w.add();
+    w.fleetlane(&["run", "--detach"], 0);
+}
+
+fn await_merge(w: &Panes) {
+    until("the lane's end", || ["merged", "held"].iter().any(|state| w.lane("a")["state"] == *state));
+    assert_eq!(w.landed(), ["a"], "{:#}", w.lane("a"));
+}
+
+fn await_screen(w: &Panes, text: &str) {
+    let pane = w.pane("a");
+    until(text, || w.tmux(&format!("capture-pane -p -t '{pane}'")).contains(text));
+}
+
+#[test]
+fn a_headless_worker_is_steered_mid_turn_and_resumed() {
+    let (w, model) = fleet(&format!("{HEADLESS}, persona = 'mason'"));
+    w.commit(".opencode/agents/mason.md", "---\nmode: primary\npermission:\n  bash: ask\n---\nTHE-PERSONA\n");
+    w.check("if [ -f bug ]; then echo THE-FAILURE; exit 1; fi");
+    let bug = Step::run("touch bug; echo $OPENAI_API_KEY");
+    model.turns("builder", [vec![hold()], vec![bug], vec![Step::run("rm bug")]]);
+    w.task("a", "", "");
+    start(&w);
+    w.await_signal("busy");
+    w.fleetlane(&["send", "a", AWKWARD], 0);
+    w.await_message("a", 1, &["received"]);
+    w.signal("go");
+    await_merge(&w);
+
+    let prompts = prompts(&model, "builder");
+    assert!(prompts.len() == 3 && prompts[1] == AWKWARD && prompts[2].contains("THE-FAILURE"), "{prompts:?}");
+    assert!(model.saw("builder").contains("THE-PERSONA"));
+    let workers = workers(&w);
+    assert_eq!(workers.iter().map(tokens).collect::<Vec<_>>(), [3 * 130, 2 * 130]);
+    assert!((workers[1]["usage"]["cost_usd"].as_f64().unwrap() - 0.004).abs() < 1e-9);
+    assert_eq!(w.files("main"), [".opencode/agents/mason.md", "README.md", "a.txt", "fleetlane.toml"]);
+    assert_eq!(w.sh(&format!("grep -rlF {API_KEY} .git || true")), "");
+}
+
+#[test]
+fn a_limit_pauses_a_headless_worker() {
+    let (w, model) = fleet(HEADLESS);
+    model.script("builder", [Step::Fail(429)]);
+    w.task("a", "", "");
+    start(&w);
+    until("the pause", || {
+        w.json(&["status"])["notices"].as_array().unwrap().iter().any(|it| it["subject"] == "paused")
+    });
+    assert_eq!(w.lane("a")["attempts"], 0);
+}
+
+#[test]
+fn a_pane_takes_a_long_brief_with_a_command_and_messages_mid_turn() {
+    let (w, model) = fleet(&format!("{PANE}, prompt = '/build {{brief}}'"));
+    w.commit(".opencode/commands/build.md", "THE-COMMAND <$ARGUMENTS>");
+    let goal: String = (0..450).map(|line| format!("{line} {AWKWARD}\n")).collect();
+    assert!(goal.len() > 30_000);
+    let task = format!("---\nid: a\n---\n# Do a\n\n## Goal\n{goal}\n## Acceptance\n- [ ] It works.\n");
+    write(w.root.join("tasks/a.md"), task);
+    model.turns("builder", [vec![hold()], vec![Step::run("echo b >b.txt")]]);
+    start(&w);
+    w.await_signal("busy");
+    await_screen(&w, "signal busy");
+    w.fleetlane(&["send", "a", "/no-such-command now"], 0);
+    w.await_message("a", 1, &["unknown-command"]);
+    w.fleetlane(&["send", "a", AWKWARD], 0);
+    w.await_message("a", 2, &["received"]);
+    w.signal("go");
+    await_merge(&w);
+
+    let prompts = prompts(&model, "builder");
+    assert!(prompts[0].starts_with("THE-COMMAND <") && prompts[0].contains(&goal));
+    assert_eq!(prompts[1..], [AWKWARD]);
+    w.await_message("a", 2, &["ended"]);
+    assert_eq!(w.files("main"), [".opencode/commands/build.md", "README.md", "a.txt", "b.txt", "fleetlane.toml"]);
+}
+
+#[test]
+fn a_person_answers_a_dialog_and_interrupts_the_turn() {
+    let (w, model) = fleet(&format!("{PANE}, permissions = 'ask'"));
+    model.script("builder", [Step::run(r#"echo a >a.txt; : >"$W/signals/busy"; tail -f /dev/null"#)]);
+    w.task("a", "", "");
+    start(&w);
+    until("the dialog", || w.lane("a").to_string().contains("permission for bash"));
+    await_screen(&w, "Allow once");
+    let pane = w.pane("a");
+    w.tmux(&format!("send-keys -t '{pane}' Enter"));
+    w.await_signal("busy");
+    await_screen(&w, "esc interrupt");
+    until("the interruption", || {
+        w.tmux(&format!("send-keys -t '{pane}' Escape 2>/dev/null || true"));
+        w.fleetlane(&["events"], 0).stdout.contains("was interrupted")
+    });
+    await_merge(&w);
+}
+
+fn a_refused_key_holds_the_lane(builder: &str, name: &str) {
+    let (w, model) = fleet(builder);
+    model.script(name, [Step::Fail(401)]);
+    w.task("a", "", "");
+    w.run(3);
+    assert_eq!((workers(&w).len(), &w.lane("a")["attempts"]), (1, &json!(0)));
+    assert!(w.json(&["decisions"])["decisions"][0]["evidence"].as_str().unwrap().contains("Incorrect API key"));
+}
+
+#[test]
+fn a_refused_key_ends_a_pane() {
+    a_refused_key_holds_the_lane(PANE, "builder");
+}
+
+#[test]
+fn a_refused_key_ends_an_acp_agent() {
+    a_refused_key_holds_the_lane(ACP, "other");
+}
+
+#[test]
+fn an_acp_agent_gets_permissions_and_a_message_after_its_turn_and_is_resumed() {
+    let (w, model) = fleet(ACP);
+    w.commit("opencode.json", r#"{ "$schema": "https://opencode.ai/config.json", "permission": { "bash": "ask" } }"#);
+    w.check("if [ -f bug ]; then echo THE-FAILURE; exit 1; fi");
+    let first = vec![hold(), Step::run("touch bug")];
+    model.turns("other", [first, vec![Step::run("touch b.txt")], vec![Step::run("rm bug")]]);
+    w.task("a", "", "");
+    start(&w);
+    w.await_signal("busy");
+    w.fleetlane(&["send", "a", AWKWARD], 0);
+    w.signal("go");
+    await_merge(&w);
+
+    let prompts = prompts(&model, "other");
+    assert!(prompts.len() == 3 && prompts[1] == AWKWARD && prompts[2].contains("THE-FAILURE"), "{prompts:?}");
+    w.await_message("a", 1, &["ended"]);
+    assert_eq!(w.files("main"), ["README.md", "a.txt", "b.txt", "fleetlane.toml", "opencode.json"]);
+    assert!(workers(&w).iter().all(|job| tokens(job) > 0));
+}

@@ -201,6 +201,9 @@ impl<'a> Supervisor<'a> {
                 return None;
             } else if matches!(self.account.trouble, Some(Trouble::Refused { .. })) {
                 return None;
+            } else if self.account.trouble.is_some() && self.awaits_a_turn() {
+                // It has given up on a letter, and would not exit by itself.
+                return None;
             } else if self.is_pane_gone {
                 return Some(Ending::PaneGone);
             } else if left.is_zero() {
@@ -216,6 +219,10 @@ impl<'a> Supervisor<'a> {
             }
             left = left.saturating_sub(if is_timed { asleep.elapsed() } else { Duration::ZERO });
         }
+    }
+
+    fn awaits_a_turn(&self) -> bool {
+        self.spec.input() != Input::Prompt && !self.dialogue.is_mid_turn && self.told.activity == Activity::Working
     }
 
     /// An agent that exits by itself has saved its conversation.

@@ -1,6 +1,7 @@
 //! A model server on loopback that plays a script for each model name, and records what it was sent.
 
 mod anthropic;
+mod chat;
 mod http;
 mod openai;
 mod request;
@@ -17,7 +18,7 @@ pub use self::request::Request;
 use self::script::Script;
 pub use self::script::Step;
 
-/// Speaks Anthropic's Messages and OpenAI's Responses until it is dropped.
+/// Speaks Anthropic's Messages and OpenAI's Responses and Chat Completions until it is dropped.
 /// Every reply counts 100 tokens of fresh input, 20 of cached input and 10 of output.
 pub struct Model {
     address: SocketAddr,
@@ -83,6 +84,7 @@ impl State {
     fn answer(&mut self, path: &str, body: &[u8]) -> Response {
         let reply = match path.split('?').next() {
             Some("/v1/messages") => anthropic::reply,
+            Some("/v1/chat/completions") => chat::reply,
             Some("/v1/responses") => openai::reply,
             _ => return Response::error(404, "no such endpoint"),
         };

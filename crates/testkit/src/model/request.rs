@@ -46,7 +46,8 @@ impl Request {
     /// The names of the tools on offer, those within namespaces too.
     pub fn tools(&self) -> Vec<&str> {
         fn within(holder: &Value) -> Vec<&str> {
-            items(&holder["tools"]).flat_map(|tool| tool["name"].as_str().into_iter().chain(within(tool))).collect()
+            let tools = items(&holder["tools"]).map(|tool| tool.get("function").unwrap_or(tool));
+            tools.flat_map(|tool| tool["name"].as_str().into_iter().chain(within(tool))).collect()
         }
         [&self.body].into_iter().chain(self.entries()).flat_map(within).collect()
     }
@@ -59,8 +60,9 @@ impl Request {
     pub(super) fn moves(&self) -> impl Iterator<Item = Move<'_>> {
         self.entries().flat_map(|entry| {
             let content = &entry["content"];
-            [entry, content].into_iter().chain(items(content)).filter_map(|part| {
-                if matches!(part["type"].as_str(), Some("tool_use" | "function_call" | "custom_tool_call")) {
+            [entry, content].into_iter().chain(items(content)).chain(items(&entry["tool_calls"])).filter_map(|part| {
+                if matches!(part["type"].as_str(), Some("tool_use" | "function" | "function_call" | "custom_tool_call"))
+                {
                     return Some(Move::Call);
                 }
                 let text = part.as_str().or(part["text"].as_str()).filter(|_| entry["role"] == "user")?;

@@ -1,0 +1,54 @@
+//! The reports of OpenCode's plugin that are hard to bring about in the real program.
+
+use fleetlane_agents::{Act, Cue, Protocol, Reset, Trouble, find};
+use fleetlane_core::control::RefusalKind;
+use serde_json::{Value, json};
+
+use crate::NEW;
+
+fn after(events: &[(&str, Value)]) -> Box<dyn Protocol> {
+    let mut protocol = find("opencode").unwrap().protocol(&NEW);
+    for (kind, properties) in [("opened", json!({ "sessionID": "own" })), status("own", "busy")].iter().chain(events) {
+        protocol.hear(Cue::Hook(&json!({ "type": kind, "properties": properties }).to_string()));
+    }
+    protocol
+}
+
+fn status(session: &str, kind: &str) -> (&'static str, Value) {
+    ("session.status", json!({ "sessionID": session, "status": { "type": kind } }))
+}
+
+#[test]
+fn a_sub_agent_costs_but_ends_no_turn() {
+    let step =
+        json!({ "type": "step-finish", "sessionID": "sub", "tokens": { "input": 5, "reasoning": 2 }, "cost": 0 });
+    let mut protocol = after(&[("part", step), status("sub", "idle")]);
+    assert_eq!(protocol.account().usage.unpriced_tokens, 7);
+    assert!(!protocol.acts().iter().any(|act| matches!(act, Act::TurnEnded { .. })));
+}
+
+#[test]
+fn an_error_stands_only_if_the_turn_ends_with_it() {
+    let error = ("session.error", json!({ "sessionID": "own", "error": { "name": "ContextOverflowError" } }));
+    assert_eq!(after(&[error.clone(), status("own", "busy"), status("own", "idle")]).account().trouble, None);
+    assert!(matches!(after(&[error, status("own", "idle")]).account().trouble, Some(Trouble::Failed(_))));
+}
+
+#[test]
+fn only_a_short_retry_is_waited_for() {
+    let trouble = |message: &str, next: u64| {
+        let status = json!({ "type": "retry", "attempt": 1, "message": message, "next": next });
+        after(&[("session.status", json!({ "sessionID": "own", "status": status, "now": 0 }))])
+            .account()
+            .trouble
+            .clone()
+    };
+    assert_eq!(trouble("Slow down", 2000), None);
+    let Some(Trouble::Refused { kind: RefusalKind::Busy, reset: Some(Reset::At(at)), .. }) =
+        trouble("Slow down", 900_000)
+    else {
+        panic!("it is waited for")
+    };
+    assert_eq!(at.as_second(), 900);
+    assert!(matches!(trouble("Quota exceeded", 2000), Some(Trouble::Refused { kind: RefusalKind::Quota, .. })));
+}
