@@ -20,9 +20,9 @@ const ASSUMED_PRICES: [f64; 3] = [5.0, 0.5, 25.0];
 
 pub(super) struct Stream {
     duty: Duty,
-    account: Account,
+    pub(super) account: Account,
     meter: Meter,
-    worktree: PathBuf,
+    pub(super) worktree: PathBuf,
     /// Each block of a reply is an event of its own, and repeats the reply's usage.
     counted_replies: HashSet<String>,
     running_commands: HashSet<String>,
@@ -35,15 +35,7 @@ pub(super) struct Stream {
 impl Protocol for Stream {
     fn read(&mut self, line: &str) -> Option<String> {
         let Ok(event) = serde_json::from_str::<Value>(line) else { return text::words(line) };
-        match (string(&event["type"]), string(&event["subtype"])) {
-            ("system", "init") => self.init(&event),
-            ("system", "api_retry") => self.retry(&event),
-            ("rate_limit_event", _) => self.limit(&event["rate_limit_info"]),
-            ("assistant", _) => self.reply(&event),
-            ("user", _) => self.answers(&event),
-            ("result", _) => self.result(&event),
-            _ => None,
-        }
+        self.take(&event)
     }
 
     fn account(&self) -> &Account {
@@ -65,13 +57,32 @@ impl Stream {
         }
     }
 
+    /// Returns the text that the job's log gets for the event.
+    pub(super) fn take(&mut self, event: &Value) -> Option<String> {
+        match (string(&event["type"]), string(&event["subtype"])) {
+            ("system", "init") => self.init(event),
+            ("system", "api_retry") => self.retry(event),
+            ("rate_limit_event", _) => self.limit(&event["rate_limit_info"]),
+            ("assistant", _) => self.reply(event),
+            ("user", _) => self.answers(event),
+            ("result", _) => self.result(event),
+            _ => None,
+        }
+    }
+
+    /// A turn begins.
     /// The only source of the conversation's id: after a failed resume, the result event echoes the unknown one.
-    fn init(&mut self, event: &Value) -> Option<String> {
+    pub(super) fn init(&mut self, event: &Value) -> Option<String> {
         let id = event["session_id"].as_str()?;
+        let is_first = self.account.conversation.is_none();
+        // A later turn may mend what an earlier one failed at.
+        self.account.trouble.take_if(|trouble| matches!(trouble, Trouble::Failed(_)));
         self.meter.begin(&mut self.account, id);
         self.account.model = event["model"].as_str().map(text::line);
-        self.worktree = string(&event["cwd"]).into();
-        Some(text::line(&format!("conversation {id}")))
+        if let Some(worktree) = event["cwd"].as_str() {
+            self.worktree = worktree.into();
+        }
+        is_first.then(|| text::line(&format!("conversation {id}")))
     }
 
     fn retry(&mut self, event: &Value) -> Option<String> {
@@ -86,7 +97,7 @@ impl Stream {
         Some(format!("retrying after an API error: {cause}"))
     }
 
-    fn limit(&mut self, info: &Value) -> Option<String> {
+    pub(super) fn limit(&mut self, info: &Value) -> Option<String> {
         let end = info["resetsAt"].as_i64().and_then(|seconds| jiff::Timestamp::from_second(seconds).ok());
         self.spent = (info["status"] == "rejected").then_some(end.map(Reset::At));
         None
@@ -139,7 +150,7 @@ impl Stream {
     }
 
     fn result(&mut self, event: &Value) -> Option<String> {
-        self.meter.total(&mut self.account, total_usage(event));
+        self.total(&event["modelUsage"], &event["total_cost_usd"]);
         // An API error has the subtype "success" too.
         if event["is_error"] != true && event["subtype"] == "success" {
             self.account.take_answer(&self.duty, Some(&event["structured_output"].to_string()));
@@ -149,10 +160,18 @@ impl Stream {
             .into_iter()
             .find_map(|field| text::words(string(field)))
             .unwrap_or_else(|| "the turn ended with an error".to_owned());
-        let refusal = self.refusal(count(&event["api_error_status"]), &self.api_error, &message, None);
+        Some(self.fail(count(&event["api_error_status"]), &self.api_error.clone(), message))
+    }
+
+    pub(super) fn fail(&mut self, status: u64, error: &str, message: String) -> String {
+        let refusal = self.refusal(status, error, &message, None);
         self.account.take_answer(&self.duty, None);
         self.account.trouble.get_or_insert(refusal.unwrap_or_else(|| Trouble::Failed(message.clone())));
-        Some(format!("error: {message}"))
+        format!("error: {message}")
+    }
+
+    pub(super) fn total(&mut self, models: &Value, cost: &Value) {
+        self.meter.total(&mut self.account, total_usage(models, cost));
     }
 }
 
@@ -170,14 +189,13 @@ fn reply_usage(usage: &Value) -> Usage {
 }
 
 /// Like the cost, and unlike the event's `usage`, `modelUsage` covers sub-agents and the conversation's earlier jobs.
-fn total_usage(result: &Value) -> Usage {
-    let models = result["modelUsage"].as_object().into_iter().flat_map(|models| models.values());
+fn total_usage(models: &Value, cost: &Value) -> Usage {
+    let models = models.as_object().into_iter().flat_map(|models| models.values());
     let tokens = models.map(|usage| Usage {
         input_tokens: count(&usage["inputTokens"]).saturating_add(count(&usage["cacheCreationInputTokens"])),
         cached_tokens: count(&usage["cacheReadInputTokens"]),
         output_tokens: count(&usage["outputTokens"]),
         ..Usage::default()
     });
-    tokens.sum::<Usage>()
-        + Usage { cost_usd: result["total_cost_usd"].as_f64().unwrap_or_default(), ..Usage::default() }
+    tokens.sum::<Usage>() + Usage { cost_usd: cost.as_f64().unwrap_or_default(), ..Usage::default() }
 }

@@ -1,12 +1,13 @@
 //! A repository with a lane's worktree, and the least that a supervisor does to run an agent there.
 
 use std::fs;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use fleetlane_agents::{Account, Duty, Launch};
+use fleetlane_agents::{Account, Act, Duty, Input, Launch, Moment, Session};
 use fleetlane_core::config::Role;
+use fleetlane_core::pulse::{BRIEF, Letter};
 use fleetlane_core::usage::Conversation;
 use fleetlane_testkit::{Model, sealed_environment};
 use tempfile::TempDir;
@@ -33,7 +34,7 @@ pub struct Job {
     pub succeeded: bool,
     pub log: String,
     pub stderr: String,
-    /// The account after each line of output.
+    /// The account after each line of output, up to the turn's end.
     pub history: Vec<Account>,
 }
 
@@ -111,23 +112,39 @@ impl World {
         command.args(&invocation.argv[1..]).envs(invocation.env).env("JOB", &folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(fs::File::create(&stderr).unwrap());
         let mut child = command.spawn().unwrap();
-        let mut stdin = child.stdin.take().unwrap();
-        let output = std::thread::scope(|scope| {
-            // An agent that refuses to start reads no prompt.
-            scope.spawn(move || stdin.write_all(prompt.as_bytes()));
-            child.wait_with_output().unwrap()
-        });
+        let (mut stdin, stdout) = (child.stdin.take(), BufReader::new(child.stdout.take().unwrap()));
+        let mut protocol = match invocation.input {
+            Input::Prompt => {
+                let (mut stdin, prompt) = (stdin.take().unwrap(), prompt.to_owned());
+                // An agent that refuses to start reads no prompt.
+                std::thread::spawn(move || stdin.write_all(prompt.as_bytes()));
+                agent.protocol(duty)
+            }
+            input => agent.session(&Session { role, duty, input, worktree: &self.worktree, folder: &folder }),
+        };
 
-        let mut protocol = agent.protocol(duty);
-        let (mut log, mut history) = (String::new(), Vec::new());
-        for line in String::from_utf8(output.stdout).unwrap().lines() {
-            log.extend(protocol.read(line).map(|text| text + "\n"));
-            history.push(protocol.account().clone());
+        let (mut lines, mut log, mut history) = (stdout.lines(), String::new(), Vec::new());
+        let mut brief = Some(Letter { id: BRIEF, text: prompt.to_owned() });
+        loop {
+            brief.take_if(|brief| protocol.send(brief, Moment { is_mid_turn: false, has_draft: false }));
+            for act in protocol.acts() {
+                match (act, &mut stdin) {
+                    (Act::Write(text), Some(stdin)) => drop(stdin.write_all(text.as_bytes())),
+                    (Act::TurnEnded { .. }, _) => stdin = None,
+                    _ => {}
+                }
+            }
+            let Some(line) = lines.next() else { break };
+            log.extend(protocol.read(&line.unwrap()).map(|text| text + "\n"));
+            if invocation.input == Input::Prompt || stdin.is_some() {
+                history.push(protocol.account().clone());
+            }
         }
+        let status = child.wait().unwrap();
         let (account, stderr) = (protocol.account().clone(), fs::read_to_string(stderr).unwrap());
         // Shown when the test fails.
-        println!("--- {} {duty:?}: {}\n{log}{stderr}", role.agent, output.status);
-        Job { account, succeeded: output.status.success(), log, stderr, history }
+        println!("--- {} {duty:?}: {status}\n{log}{stderr}", role.agent);
+        Job { account, succeeded: status.success(), log, stderr, history }
     }
 
     fn command(&self, program: &str) -> Command {

@@ -5,7 +5,8 @@ use serde_json::Value;
 use crate::support::*;
 
 /// Speaks just enough of Claude Code's stream.
-const CLAUDE: &str = r#"prompt=$(cat)
+const CLAUDE: &str = r#"[ "$1" != --version ] || exec echo 99.0.0
+read -r prompt
 echo '{"type":"system","subtype":"init","session_id":"one"}'
 case "$*" in
 *--json-schema*) answer=',"structured_output":{"verdict":"pass","findings":[]}'; echo "review $*" >>"$W/log" ;;

@@ -6,8 +6,9 @@ pub const CLAUDE_WORKS: &str = "roles.builder = { agent = 'claude' }\n";
 pub const CLAUDE_REVIEWS: &str = "roles.first = { agent = 'claude' }\nreviewers = ['first']\nchecks = []\n";
 
 /// Each job that gets through costs a dollar and a thousand tokens.
-const CLAUDE: &str = r#". "$W/helpers.sh"
-cat >/dev/null
+const CLAUDE: &str = r#"[ "$1" != --version ] || exec echo 99.0.0
+. "$W/helpers.sh"
+read -r prompt
 duty=work resumed=
 for argument; do
     case $argument in --json-schema) duty=review ;; --resume=*) resumed=" ${argument#*=}" ;; esac

@@ -1,1 +1,260 @@
-//! Claude Code in a pane.
+//! Claude Code in a pane, and its steering with and without one.
+
+use fleetlane_testkit::{API_KEY, Model, Request, Step, until, write};
+use serde_json::{Value, json};
+
+use crate::support::{Panes, fleet};
+
+const MODEL: &str = "builder";
+const PANE: &str = "runner = 'tmux'";
+const HEADLESS: &str = "runner = 'process'";
+const BUILD: &str = "echo built >>a.txt";
+const BUSY: &str = r#". "$W/helpers.sh"; echo built >>a.txt; signal busy; await go"#;
+
+/// The task `a`, and a user who has the command `/implement` and has answered Claude's first questions.
+fn claude(keys: &str) -> (Panes, Model) {
+    let (w, model) = fleet(&format!("agent = 'claude', model = '{MODEL}', {keys}"));
+    let skill = "---\ndescription: Builds\ndisable-model-invocation: true\n---\nSKILL-BODY $ARGUMENTS\n";
+    write(w.root.join("home/.claude/skills/implement/SKILL.md"), skill);
+    remember(&w, "customApiKeyResponses", json!({ "approved": [API_KEY[API_KEY.len() - 20..]] }));
+    w.task("a", "", "");
+    (w, model)
+}
+
+fn remember(w: &Panes, key: &str, value: Value) {
+    let mut answers: Value = serde_json::from_str(&w.read("home/.claude.json")).unwrap();
+    answers[key] = value;
+    write(w.root.join("home/.claude.json"), answers.to_string());
+}
+
+fn dispatch(w: &Panes) {
+    w.add();
+    w.fleetlane(&["dispatch", "a"], 0);
+}
+
+fn await_output(w: &Panes, arguments: &[&str], words: &str) {
+    until(words, || w.try_fleetlane(arguments).stdout.contains(words));
+}
+
+fn await_screen(w: &Panes, words: &str) {
+    let pane = w.pane("a");
+    until(words, || w.tmux(&format!("capture-pane -p -t {pane}")).contains(words));
+}
+
+fn press(w: &Panes, keys: &str) {
+    w.tmux(&format!("send-keys -t {} {keys}", w.pane("a")));
+}
+
+fn attach(w: &Panes) {
+    w.sh(&format!("tmux -L person new-session -d '{}' attach a", w.binary.display()));
+    until("the person", || !w.tmux("list-clients").is_empty());
+}
+
+fn last_request(model: &Model) -> Request {
+    model.requests(MODEL).into_iter().rfind(|request| !request.tools().is_empty()).unwrap()
+}
+
+fn await_merge(w: &Panes) {
+    until("the merge", || w.landed() == ["a"]);
+}
+
+#[test]
+fn a_long_brief_arrives_whole_and_a_second_attempt_resumes_and_counts_only_itself() {
+    let (w, model) = claude(PANE);
+    let body = format!("--help $(false) `x` \"é\" \\n\n\n{}LAST-LINE", "a line\tof text\n".repeat(10_000));
+    write(w.root.join("tasks/a.md"), format!("---\nid: a\n---\n# A\n\n## Goal\n{body}\n\n## Acceptance\n- Works.\n"));
+    w.check(r#"[ ! -e a.txt ] || [ "$(wc -l <a.txt)" = 2 ]"#);
+    model.script(MODEL, [Step::run(BUILD), Step::say("It is built.")]);
+    w.run(0);
+
+    let last = last_request(&model);
+    assert!(matches!(last.prompts()[..], [brief, _] if brief.contains(&body)));
+    assert_eq!(w.files("main"), ["README.md", "a.txt", "fleetlane.toml"]);
+    let lane = w.lane("a");
+    let workers = lane["jobs"].as_array().unwrap().iter().filter(|job| job["kind"] == "worker");
+    let used: Vec<_> = workers.map(|job| &job["usage"]).collect();
+    assert!(used.len() == 2 && used[1]["cost_usd"].as_f64() > Some(0.0), "{lane:#}");
+    assert!(used.iter().all(|used| used["output_tokens"] == 20), "{used:?}");
+    let log = w.fleetlane(&["logs", "a"], 0).stdout;
+    assert!(log.contains(&format!("$ {BUILD}")) && log.contains("It is built."), "{log}");
+}
+
+#[test]
+fn a_persona_runs_the_briefs_slash_command_and_is_steered_mid_turn() {
+    for runner in [PANE, HEADLESS] {
+        let (w, model) = claude(&format!(r#"{runner}, persona = 'smith', prompt = "/implement {{id}}\n\n{{brief}}""#));
+        w.commit(".claude/agents/smith.md", "---\nname: smith\ndescription: Forges\n---\nPERSONA-BODY\n");
+        model.script(MODEL, [Step::run(BUSY)]);
+        dispatch(&w);
+        w.await_signal("busy");
+        for text in ["/nope now", "/etc/hosts: mind the\nLEAP-SECOND", "/implement LATER"] {
+            w.fleetlane(&["send", "a", text], 0);
+        }
+        w.await_message("a", 3, &["received"]);
+        w.signal("go");
+        await_merge(&w);
+
+        w.await_message("a", 1, &["unknown-command"]);
+        let requests = model.requests(MODEL);
+        let second = requests.iter().filter(|request| !request.tools().is_empty()).nth(1).unwrap().text();
+        for words in ["PERSONA-BODY", "SKILL-BODY a", "mind the\nLEAP-SECOND"] {
+            assert!(second.contains(words), "{runner}: {words}");
+        }
+        assert!(model.saw(MODEL).contains("SKILL-BODY LATER") && !model.saw(MODEL).contains("/nope"), "{runner}");
+    }
+}
+
+#[test]
+fn a_brief_with_an_unknown_command_reaches_no_model() {
+    for runner in [PANE, HEADLESS] {
+        let (w, model) = claude(&format!("{runner}, prompt = '/nope {{brief}}'"));
+        dispatch(&w);
+        await_output(&w, &["events"], "slash command");
+        w.try_fleetlane(&["stop", "a"]);
+        assert!(model.requests(MODEL).is_empty());
+    }
+}
+
+#[test]
+fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn() {
+    for runner in [PANE, HEADLESS] {
+        let (w, model) = claude(runner);
+        let background = Step::call("Bash", json!({ "command": BUSY, "run_in_background": true }));
+        model.turns(MODEL, [vec![background, Step::say("Waiting.")], vec![Step::say("Heard.")]]);
+        dispatch(&w);
+        await_output(&w, &["events"], "parked");
+        // Claude answers this one by itself.
+        w.fleetlane(&["send", "a", "/context"], 0);
+        w.await_message("a", 1, &["ended"]);
+        w.fleetlane(&["send", "a", "Still there?"], 0);
+        w.await_message("a", 2, &["ended"]);
+        assert!(w.landed().is_empty() && model.saw(MODEL).contains("Still there?"));
+        w.signal("go");
+        await_merge(&w);
+    }
+}
+
+#[test]
+fn a_draft_is_left_alone_and_escape_ends_a_turn() {
+    let (w, model) = claude(PANE);
+    model.turns(MODEL, [vec![Step::run(BUSY)], vec![Step::say("Heard.")]]);
+    dispatch(&w);
+    w.await_signal("busy");
+    attach(&w);
+    press(&w, "Escape");
+    await_output(&w, &["events"], "was interrupted");
+
+    press(&w, "HALF-TYPED");
+    await_screen(&w, "HALF-TYPED");
+    w.fleetlane(&["send", "a", "Go on,\nFIRST"], 0);
+    w.await_message("a", 1, &["received"]);
+    await_screen(&w, "HALF-TYPED");
+    press(&w, "C-u");
+    w.await_message("a", 1, &["ended"]);
+
+    press(&w, "HALF-TYPED");
+    await_screen(&w, "HALF-TYPED");
+    w.fleetlane(&["send", "a", "SECOND"], 0);
+    w.await_message("a", 2, &["ended"]);
+    await_screen(&w, "HALF-TYPED");
+    let saw = model.saw(MODEL);
+    assert!(saw.contains("Go on,\nFIRST") && saw.contains("SECOND") && !saw.contains("HALF-TYPED"));
+    w.fleetlane(&["stop", "a"], 0);
+}
+
+#[test]
+fn a_message_that_waits_for_a_command_outlives_an_escape() {
+    let (w, model) = claude(PANE);
+    model.turns(MODEL, [vec![Step::run(BUSY)], vec![Step::say("Heard.")]]);
+    dispatch(&w);
+    w.await_signal("busy");
+    attach(&w);
+    w.fleetlane(&["send", "a", "QUEUED"], 0);
+    w.await_message("a", 1, &["received"]);
+    press(&w, "Escape");
+    w.await_message("a", 1, &["ended"]);
+    assert_eq!(last_request(&model).text().matches("QUEUED").count(), 1);
+    w.fleetlane(&["stop", "a"], 0);
+}
+
+#[test]
+fn each_dialog_waits_for_a_person() {
+    let (w, model) = claude(&format!("{PANE}, permissions = 'ask'"));
+    remember(&w, "projects", json!({}));
+    remember(&w, "customApiKeyResponses", json!({}));
+    model.turns(MODEL, [vec![Step::run(BUILD)], vec![]]);
+    dispatch(&w);
+    for (dialog, key, choice) in [("trust", "Down", "❯ Yes"), ("API key", "Up", "❯ Yes")] {
+        await_output(&w, &["status"], dialog);
+        // Claude drops the keys that come just after it has drawn a dialog.
+        until(choice, || {
+            let is_chosen = w.tmux(&format!("capture-pane -p -t {}", w.pane("a"))).contains(choice);
+            if !is_chosen {
+                press(&w, key);
+            }
+            is_chosen
+        });
+        press(&w, "Enter");
+    }
+    await_output(&w, &["status"], "permission");
+    w.fleetlane(&["send", "a", "1"], 0);
+    assert!(w.landed().is_empty());
+    until("the permission", || {
+        press(&w, "Enter");
+        model.saw(MODEL).contains("no output")
+    });
+    w.await_message("a", 1, &["ended"]);
+    await_merge(&w);
+}
+
+#[test]
+fn a_providers_refusal_in_a_pane_is_told_as_without_one() {
+    let refusals = [
+        (Step::Fail(401), "cannot log in"),
+        (Step::Fail(529), "turned away"),
+        (Step::NoCredit, "has spent its quota"),
+        (Step::Fail(400), "the script fails here"),
+    ];
+    for (step, words) in refusals {
+        let (w, model) = claude(PANE);
+        model.script(MODEL, [step]);
+        dispatch(&w);
+        await_output(&w, &["events"], words);
+        w.try_fleetlane(&["stop", "a"]);
+    }
+}
+
+#[test]
+fn a_subscriptions_limit_pauses_until_its_end() {
+    let (mut w, model) = claude(PANE);
+    let key = w.env.remove("ANTHROPIC_API_KEY").unwrap();
+    w.env.insert("CLAUDE_CODE_OAUTH_TOKEN".to_owned(), key);
+    model.script(MODEL, [Step::Limited(4_102_491_600)]);
+    dispatch(&w);
+    await_output(&w, &["events", "--json"], "2100-01-01T13:00:00Z");
+    w.try_fleetlane(&["stop", "a"]);
+}
+
+#[test]
+fn a_missing_key_is_a_failed_login() {
+    let (mut w, _model) = claude(PANE);
+    w.env.remove("ANTHROPIC_API_KEY");
+    assert!(w.run(3).stdout.contains("cannot log in"));
+}
+
+#[test]
+fn a_provider_that_is_down_spends_no_attempt() {
+    let (w, model) = claude(PANE);
+    drop(model);
+    dispatch(&w);
+    await_output(&w, &["events"], "turned away");
+    w.try_fleetlane(&["stop", "a"]);
+}
+
+#[test]
+fn bypass_opens_no_dialog() {
+    let (w, model) = claude(&format!("{PANE}, permissions = 'bypass'"));
+    model.script(MODEL, [Step::run(BUILD)]);
+    w.run(0);
+    assert_eq!(w.landed(), ["a"]);
+}
