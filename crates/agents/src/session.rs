@@ -42,6 +42,8 @@ pub enum Cue<'a> {
     Line(&'a str),
     /// The next piece of what the program draws, without its escape sequences. Spaces may be missing.
     Screen(&'a str),
+    /// The same piece just before, as it was written and unmasked: for the escape sequences that report a state.
+    Raw(&'a [u8]),
     /// A person has pressed a key in the pane.
     Key,
     Ran {

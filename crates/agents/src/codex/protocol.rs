@@ -29,7 +29,7 @@ impl Protocol for Stream {
             "item.started" => started(&event["item"]).as_deref().map(text::line),
             "item.completed" => self.completed(&event["item"]),
             "turn.completed" => {
-                self.meter.total(&mut self.account, total_usage(&event["usage"]));
+                self.meter.total(&mut self.account, usage(&event["usage"]));
                 self.account.take_answer(&self.duty, self.answer.take().as_deref());
                 None
             }
@@ -69,10 +69,7 @@ impl Stream {
                 self.answer = Some(message.to_owned());
                 self.account.last_words.clone()
             }
-            "command_execution" => {
-                let failure = item["exit_code"].as_i64().filter(|code| *code != 0).map(|code| format!("  exit {code}"));
-                text::join(text::output(string(&item["aggregated_output"])).into_iter().chain(failure))
-            }
+            "command_execution" => outcome(item),
             "file_change" => {
                 let verb = if item["status"] == "failed" { "could not edit" } else { "editing" };
                 let line = |change: &Value| text::line(&format!("{verb} {}", path_end(string(&change["path"]))));
@@ -95,6 +92,12 @@ fn started(item: &Value) -> Option<String> {
     }
 }
 
+/// Of a command.
+pub(super) fn outcome(item: &Value) -> Option<String> {
+    let failure = item["exit_code"].as_i64().filter(|code| *code != 0).map(|code| format!("  exit {code}"));
+    text::join(text::output(string(&item["aggregated_output"])).into_iter().chain(failure))
+}
+
 /// `cargo test` for `/bin/bash -lc 'cargo test'`.
 fn without_shell(command: &str) -> String {
     match shlex::split(command).as_deref() {
@@ -104,14 +107,14 @@ fn without_shell(command: &str) -> String {
 }
 
 /// Codex gives absolute paths, and never says where its worktree begins.
-fn path_end(path: &str) -> String {
+pub(super) fn path_end(path: &str) -> String {
     match path.rmatch_indices('/').nth(1) {
         Some((at, _)) if at > 0 && path.starts_with('/') => format!("…{}", &path[at..]),
         _ => path.to_owned(),
     }
 }
 
-fn total_usage(usage: &Value) -> Usage {
+pub(super) fn usage(usage: &Value) -> Usage {
     let cached_tokens = count(&usage["cached_input_tokens"]);
     let input_tokens = count(&usage["input_tokens"]).saturating_sub(cached_tokens);
     let usage =

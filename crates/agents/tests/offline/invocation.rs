@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::NEW;
 
-fn invocation(role: &str, duty: &Duty) -> Result<Invocation, Unsupported> {
+pub(crate) fn invocation(role: &str, duty: &Duty) -> Result<Invocation, Unsupported> {
     let role: Role = toml::from_str(role).unwrap();
     let [root, worktree, folder] = ["/no such/main", "/no such/lane", "/no such/job"].map(Path::new);
     find(&role.agent).unwrap().invocation(&Launch {

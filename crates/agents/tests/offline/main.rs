@@ -3,6 +3,7 @@
 
 mod acp;
 mod claude;
+mod codex;
 mod invocation;
 mod noise;
 mod opencode;

@@ -68,6 +68,7 @@ impl Supervisor<'_> {
                 .for_each(|stream| stream.take(&drawn, &mut None, &mut self.log, self.secrets));
         } else if !drawn.is_empty() {
             let text: Vec<u8> = self.plain.strip_next(&drawn).flatten().copied().collect();
+            self.cue(Cue::Raw(&drawn));
             self.cue(Cue::Screen(&self.secrets.redact_text(&String::from_utf8_lossy(&text))));
         }
         !drawn.is_empty()
