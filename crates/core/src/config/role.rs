@@ -29,6 +29,7 @@ pub enum Runner {
     #[default]
     Process,
     Tmux,
+    Herdr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

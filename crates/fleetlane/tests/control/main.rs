@@ -8,6 +8,7 @@ mod decisions;
 mod holds;
 mod inbox;
 mod instructions;
+mod messages;
 mod notify;
 mod provider;
 mod providers;

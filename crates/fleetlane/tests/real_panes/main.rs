@@ -3,6 +3,7 @@
 
 mod claude;
 mod codex;
+mod herdr;
 mod opencode;
 mod support;
 mod tmux;

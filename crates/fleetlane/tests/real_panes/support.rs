@@ -17,7 +17,18 @@ pub fn fleet(builder: &str) -> (Panes, Model) {
     (Panes(world), model)
 }
 
+/// The builder is the task's own script.
+pub fn scripted(runner: &str) -> Panes {
+    fleet(&format!("agent = 'command', command = ['sh', '{{root}}/../worker.sh'], runner = '{runner}'")).0
+}
+
 impl Panes {
+    #[track_caller]
+    pub fn dispatch(&self, id: &str) {
+        self.add();
+        self.fleetlane(&["dispatch", id], 0);
+    }
+
     /// Runs tmux on Fleetlane's server. The arguments are read by a shell.
     #[track_caller]
     pub fn tmux(&self, arguments: &str) -> String {

@@ -3,6 +3,7 @@
 //! The agent stays the supervisor's child, on a terminal of the supervisor's. A pane runs only a stand-in that lends
 //! its own terminal. So no secret passes through a multiplexer, and a pane is watched as any process is.
 
+mod herdr;
 mod stand_in;
 mod tmux;
 
@@ -20,6 +21,7 @@ pub fn multiplexer(runner: Runner) -> Option<&'static dyn Multiplexer> {
     match runner {
         Runner::Process => None,
         Runner::Tmux => Some(&tmux::Tmux),
+        Runner::Herdr => Some(&herdr::Herdr),
     }
 }
 

@@ -10,6 +10,7 @@ use fleetlane_core::forge::{
     Spent, Trouble,
 };
 use fleetlane_core::id::TaskId;
+use fleetlane_core::pulse::Progress;
 use jiff::{SignedDuration, Timestamp};
 
 use super::Run;
@@ -206,6 +207,7 @@ impl Run {
         }
         let build = pull.checks.iter().find(|check| check.name == "build").context("it merges with no build")?;
         let lane = self.fleet.lanes.get(task).context("it has no lane")?;
+        ensure!(lane.messages.iter().all(|it| it.state > Progress::Stored), "{task} merges with a message unread");
         let is_waived = lane.decisions.iter().any(|decision| decision.choice.sets_a_gate_aside());
         ensure!(
             build.state == CheckState::Passed || (build.state == CheckState::Skipped && is_waived),

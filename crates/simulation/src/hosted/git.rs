@@ -7,6 +7,7 @@ use fleetlane_core::effect::{BranchPlan, Couple, Effect, Inspect, Prepare, Push}
 use fleetlane_core::forge::Trouble;
 use fleetlane_core::id::{Sha, TaskId};
 use fleetlane_core::outcome::{Change, Commit, Coupling, Ending, JobEnd, Merged, Outcome};
+use fleetlane_core::pulse::{Letter, Progress, Pulse};
 use fleetlane_core::verdict::{Judgement, Verdict};
 
 use super::Run;
@@ -176,7 +177,15 @@ impl Run {
                     if self.strikes("a worker rewrites", 100) { find(&work.base) } else { self.git.tip(&work.task)? };
                 let head = self.git.commit(&[parent], true);
                 self.git.local.insert(work.task.clone(), head);
-                ended(true, None)
+                let is_read = |letter: &Letter| {
+                    let mut messages = self.fleet.lanes.get(&work.task).into_iter().flat_map(|lane| &lane.messages);
+                    messages.any(|it| it.letter == *letter && it.state > Progress::Sent)
+                };
+                ensure!(!work.messages.iter().any(is_read), "{} gets a message twice", work.task);
+                let receipt = if self.strikes("no receipt", 200) { Progress::Sent } else { Progress::Working };
+                let letters = work.messages.iter().map(|letter| (letter.id, (receipt, self.now))).collect();
+                let pulse = Some(Pulse { serial: 1, letters, ..Pulse::default() }.into());
+                Outcome::Ended(JobEnd { pulse, ..JobEnd::bare(Ending::SUCCESS) }.into())
             }
             Effect::Collect { task, .. } => Outcome::Collected { head: sha(self.git.tip(task)?), problem: None },
             Effect::Inspect(inspect) => self.git.inspect(inspect)?,
@@ -200,7 +209,7 @@ impl Run {
             Effect::Call(_, call) => self.call(call)?.map_or_else(Outcome::Troubled, Outcome::Forge),
             Effect::ReadBase { .. } => Outcome::Base(self.git.describe(self.git.base)),
             Effect::Release(_) => Outcome::Released { saved: None, kept: None },
-            Effect::Checkout { .. } | Effect::Stop(_) | Effect::Retire { .. } => Outcome::Done,
+            Effect::Checkout { .. } | Effect::Deliver { .. } | Effect::Stop(_) | Effect::Retire { .. } => Outcome::Done,
             other => bail!("a hosted lane has asked for {other:?}"),
         })
     }

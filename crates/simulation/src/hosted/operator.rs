@@ -53,6 +53,8 @@ impl Run {
         } else if self.strikes("$ hold", 3) {
             let order = Order::new(Trigger::Decision, self.decision(Choice::Hold), Default::default());
             Observation::Control(Control::Hold(task, order))
+        } else if self.strikes("$ send", 4) {
+            Observation::Send { task, by: "the operator".into(), text: "A word".into() }
         } else if self.strikes("$ run", 5) {
             Observation::Recheck { asked: true }
         } else if self.strikes("$ retry --fresh", 10) {
