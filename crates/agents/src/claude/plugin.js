@@ -6,7 +6,7 @@ const LOOK_EVERY_MS = 200;
 let told = Promise.resolve();
 let isLooking = false;
 let isIdle = true;
-// The letters that Claude has turned down for now, as it does with every plugin's after an Escape.
+// The letters that an Escape has thrown out. Claude turns down every plugin's from then until its next prompt.
 const held = [];
 let isBeingTyped = false;
 
@@ -32,7 +32,7 @@ async function enter($, letter) {
     tell($, { event: "entered", id, is_command: Boolean(command) });
   } catch (error) {
     const why = String(error);
-    if (why.includes("was stopped")) held.push(letter);
+    if (/was stopped|removed from the queue/.test(why)) held.push(letter);
     else tell($, { event: why.includes("no command named") ? "unknown" : "refused", id, why });
   }
 }
