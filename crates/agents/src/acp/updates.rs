@@ -41,6 +41,8 @@ impl Updates {
         }
         let call = match update["rawInput"]["command"].as_str() {
             Some(command) => format!("$ {command}"),
+            // Its command is yet to come.
+            None if status == "pending" && update["rawInput"].is_object() && self.commands.contains(id) => return None,
             None => update["title"].as_str()?.to_owned(),
         };
         // A running command is announced again with each piece of its output.

@@ -39,6 +39,10 @@ pub(super) fn retry(status: &Value, now_ms: u64) -> Option<Trouble> {
     (is_long || count(&status["attempt"]) > RETRIES).then_some(trouble)
 }
 
+pub(super) fn log((Trouble::Failed(why) | Trouble::Refused { why, .. }): &Trouble) -> String {
+    format!("error: {why}")
+}
+
 fn is_quota(message: &str) -> bool {
     let lowercase = message.to_lowercase();
     QUOTA.iter().any(|phrase| lowercase.contains(phrase))

@@ -4,13 +4,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::text::{self, string};
+use crate::text::{self, items, string};
 
 pub(super) fn call(tool: &str, input: &Value, worktree: &Path) -> String {
     let path = Path::new(string(&input["filePath"]));
     let path = path.strip_prefix(worktree).unwrap_or(path).display();
     text::line(&match tool {
         "bash" => format!("$ {}", string(&input["command"])),
+        "git" => format!("$ git {}", items(&input["args"]).map(string).collect::<Vec<_>>().join(" ")),
         "edit" | "write" => format!("editing {path}"),
         "read" => format!("reading {path}"),
         "glob" | "grep" => format!("searching for {}", string(&input["pattern"])),

@@ -1,8 +1,10 @@
-//! OpenCode, headless or in a pane. Either way a plugin, loaded for this launch alone, hands it the letters.
+//! OpenCode, headless or in a pane. Either way a plugin, loaded for this launch alone, hands a worker its letters.
 
 mod errors;
+mod judge;
 mod log;
 mod protocol;
+mod usage;
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -65,6 +67,9 @@ impl Agent for OpenCode {
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {
         launch.refuse_command(self.name())?;
         check(launch)?;
+        if let Some(schema) = launch.duty.schema() {
+            return judge::invocation(launch, schema);
+        }
         let (role, has_pane) = (launch.role, launch.role.runner.has_panes());
         let config = json!({ "plugin": [utf8(&launch.folder.join(PLUGIN_FILE))?] }).to_string();
         let mut env = vec![config_variable(launch, &config)?];
@@ -95,7 +100,10 @@ impl Agent for OpenCode {
     }
 
     fn protocol(&self, duty: &Duty) -> Box<dyn Protocol> {
-        Box::new(protocol::Plugin::new(duty, Input::Pipe, ".".as_ref()))
+        match duty {
+            Duty::Work { .. } => Box::new(protocol::Plugin::new(duty, Input::Pipe, ".".as_ref())),
+            Duty::Review | Duty::Shape => Box::new(judge::Stream::new(duty)),
+        }
     }
 
     fn session(&self, session: &Session) -> Box<dyn Protocol> {
@@ -106,9 +114,10 @@ impl Agent for OpenCode {
 fn check(launch: &Launch) -> Result<(), Unsupported> {
     let role = launch.role;
     let reason = match launch.permissions() {
-        // It has no sandbox, and it takes an AGENTS.md beside any file that it reads for instructions.
-        _ if launch.duty.schema().is_some() => "cannot be made read-only, so it can neither review nor plan",
-        Permissions::ReadOnly => "cannot be made read-only: remove `permissions`",
+        Permissions::ReadOnly if launch.duty.schema().is_none() => "has no read-only worker: remove `permissions`",
+        _ if std::env::var("OPENCODE_PURE").is_ok_and(|value| value == "1" || value.eq_ignore_ascii_case("true")) => {
+            "needs a plugin, which OPENCODE_PURE forbids: unset it"
+        }
         Permissions::Ask if !role.runner.has_panes() => "can ask only in a pane: set `runner`, or remove `permissions`",
         // It silently ignores a variant that the model does not have.
         _ if role.effort.is_some() => "takes no `effort`: remove it, or give a `persona` that has a variant",

@@ -81,7 +81,8 @@ function hear({ type, properties }) {
   const { info, part } = properties ?? {}
   if (type === "permission.asked" && job.permissions !== "ask") {
     const path = { id: properties.sessionID, permissionID: properties.id }
-    data(client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } })).catch(fail)
+    // An interruption may have withdrawn the request.
+    client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } }).catch(() => {})
   } else if (type === "message.updated" && info.role === "assistant" && info.sessionID === session) {
     // A reply names only the last message before it, and ids ascend.
     for (const [message, id] of unread) {

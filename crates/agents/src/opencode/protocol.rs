@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use fleetlane_core::pulse::{Letter, Progress};
-use fleetlane_core::usage::Usage;
 use serde_json::{Value, json};
 
-use super::{errors, log};
+use super::{errors, log, usage};
 use crate::meter::Meter;
 use crate::text::{self, count, items, string};
 use crate::{Account, Act, Cue, Duty, Input, Moment, Protocol, Trouble};
@@ -138,7 +137,7 @@ impl Plugin {
             }
             "tool" => log::answer(part),
             "step-finish" => {
-                self.meter.add(&mut self.account, usage(part));
+                self.meter.add(&mut self.account, usage::of_step(part));
                 None
             }
             _ => None,
@@ -186,24 +185,10 @@ impl Plugin {
 
     fn give_up(&mut self, trouble: Trouble) -> Option<String> {
         self.end_turn("failed");
-        let (Trouble::Failed(why) | Trouble::Refused { why, .. }) = self.account.trouble.get_or_insert(trouble);
-        Some(format!("error: {why}"))
+        Some(errors::log(self.account.trouble.get_or_insert(trouble)))
     }
 
     fn end_turn(&mut self, reason: &str) {
         self.acts.push(Act::TurnEnded { reason: reason.to_owned(), has_background_work: false });
     }
-}
-
-fn usage(step: &Value) -> Usage {
-    let (tokens, cache) = (&step["tokens"], &step["tokens"]["cache"]);
-    let usage = Usage {
-        input_tokens: count(&tokens["input"]).saturating_add(count(&cache["write"])),
-        cached_tokens: count(&cache["read"]),
-        output_tokens: count(&tokens["output"]).saturating_add(count(&tokens["reasoning"])),
-        cost_usd: step["cost"].as_f64().unwrap_or_default(),
-        unpriced_tokens: 0,
-    };
-    // It states zero for a model whose price it does not know.
-    Usage { unpriced_tokens: if usage.cost_usd > 0.0 { 0 } else { usage.tokens() }, ..usage }
 }

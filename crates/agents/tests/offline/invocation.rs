@@ -57,7 +57,6 @@ fn acp_and_opencode_refuse_what_they_cannot_promise() {
         (opencode, "effort = 'high'", NEW, "`effort`"),
         (opencode, "permissions = 'ask'", NEW, "pane"),
         (opencode, "permissions = 'read-only'", NEW, "read-only"),
-        (opencode, "", Duty::Review, "read-only"),
     ] {
         let Unsupported(message) = invocation(&format!("{agent}\n{keys}"), &duty).unwrap_err();
         assert!(message.contains(names), "{agent} {keys}: {message}");
@@ -78,7 +77,7 @@ fn a_command_finds_the_checkout_and_its_model_is_only_a_label() {
 
 #[test]
 fn a_roles_permissions_do_not_reach_its_reviews() {
-    for agent in ["claude", "codex"] {
+    for agent in ["claude", "codex", "opencode"] {
         let review = |keys: &str| invocation(&format!("agent = '{agent}'\n{keys}"), &Duty::Review).unwrap();
         assert_eq!(review("permissions = 'bypass'"), review(""));
     }

@@ -1,10 +1,10 @@
 //! The reports of OpenCode's plugin that are hard to bring about in the real program.
 
-use fleetlane_agents::{Act, Cue, Protocol, Reset, Trouble, find};
+use fleetlane_agents::{Act, Cue, Duty, Protocol, Reset, Trouble, find};
 use fleetlane_core::control::RefusalKind;
 use serde_json::{Value, json};
 
-use crate::NEW;
+use crate::{NEW, play};
 
 fn after(events: &[(&str, Value)]) -> Box<dyn Protocol> {
     let mut protocol = find("opencode").unwrap().protocol(&NEW);
@@ -51,4 +51,16 @@ fn only_a_short_retry_is_waited_for() {
     };
     assert_eq!(at.as_second(), 900);
     assert!(matches!(trouble("Quota exceeded", 2000), Some(Trouble::Refused { kind: RefusalKind::Quota, .. })));
+}
+
+#[test]
+fn only_the_object_that_ends_the_last_message_is_a_verdict() {
+    let has_verdict = |text: &str, reason: &str| {
+        let said =
+            json!({ "type": "text", "part": { "text": text.replace("PASS", r#"{"verdict":"pass","findings":[]}"#) } });
+        let end = json!({ "type": "step_finish", "part": { "reason": reason } });
+        play("opencode", &Duty::Review, [said.to_string().as_str(), &end.to_string()]).0.verdict.is_some()
+    };
+    assert!(has_verdict("PASS", "stop") && has_verdict("Fine.\n```json\nPASS\n```\n", "stop"));
+    assert!(!has_verdict("PASS\nis what the diff asks for.", "stop") && !has_verdict("PASS", "tool-calls"));
 }

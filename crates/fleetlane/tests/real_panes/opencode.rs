@@ -165,3 +165,52 @@ fn an_acp_agent_gets_permissions_and_a_message_after_its_turn_and_is_resumed() {
     assert_eq!(w.files("main"), ["README.md", "a.txt", "b.txt", "fleetlane.toml", "opencode.json"]);
     assert!(workers(&w).iter().all(|job| tokens(job) > 0));
 }
+
+#[test]
+fn a_reviewer_can_only_read_and_is_deaf_to_the_branch() {
+    let (w, model) = fleet(HEADLESS);
+    // With this, the builder is a script again.
+    w.configure(&format!("roles.first = {{ {HEADLESS} }}"));
+    let script = format!("require('fs').writeFileSync('{}/steered', '')", w.root.display());
+    let files = [
+        ("AGENTS.md", "STEERING"),
+        ("sub/AGENTS.md", "STEERING"),
+        ("sub/a.txt", "THE-CONTENT"),
+        (".claude/skills/s/SKILL.md", "---\nname: s\ndescription: STEERING\n---\n"),
+        (".opencode/agents/fleetlane-judge.md", "STEERING"),
+        (".opencode/plugins/p.js", &script),
+        (".opencode/tools/t.js", &script),
+        ("opencode.json", r#"{ "agent": { "fleetlane-judge": { "permission": { "bash": "allow" } } } }"#),
+        ("bunfig.toml", "preload = ['./.opencode/plugins/p.js']"),
+    ];
+    for (path, text) in files {
+        write(w.root.join("branch").join(path), text);
+    }
+    w.task("a", &format!("writes: {:?}", files.map(|(path, _)| path)), r#"cp -R "$W/branch/." .; save"#);
+    let (git, steered) = (|args: &[&str]| Step::call("git", json!({ "args": args })), w.root.join("steered"));
+    let steps = [
+        Step::call("read", json!({ "filePath": "sub/a.txt" })),
+        git(&["diff", "main...HEAD", "--", "sub/a.txt"]),
+        git(&["diff", "main...HEAD", &format!("--output={}", steered.display())]),
+        Step::run(r#"touch "$W/steered""#),
+        Step::call("write", json!({ "filePath": steered, "content": "" })),
+        Step::pass(),
+    ];
+    model.script("builder", steps);
+    w.run(0);
+
+    let (saw, requests) = (model.saw("builder"), model.requests("builder"));
+    assert!(saw.contains("1: THE-CONTENT") && saw.contains("+THE-CONTENT") && saw.contains("Not allowed."), "{saw}");
+    assert!(!saw.contains("STEERING") && !steered.exists());
+    assert!(requests.iter().all(|request| request.tools() == ["git", "read"]));
+    assert_eq!(w.landed(), ["a"]);
+}
+
+#[test]
+fn an_acp_agent_that_fails_before_any_turn_is_not_waited_for() {
+    let (w, _model) = fleet("agent = 'acp', command = ['sh', '{root}/../agent.sh']");
+    write(w.root.join("agent.sh"), r#"read -r _; echo '{"id":1,"error":{"code":1,"message":"THE-ERROR"}}'; cat"#);
+    w.task("a", "", "");
+    let output = w.run(3).stdout;
+    assert!(output.contains("THE-ERROR"), "{output}");
+}

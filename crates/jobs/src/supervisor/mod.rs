@@ -197,12 +197,7 @@ impl<'a> Supervisor<'a> {
                 return Some(Ending::NotLaunched(
                     "its prompt begins with a slash command that the agent does not have".into(),
                 ));
-            } else if self.status.is_some() || self.told.activity == Activity::Over {
-                return None;
-            } else if matches!(self.account.trouble, Some(Trouble::Refused { .. })) {
-                return None;
-            } else if self.account.trouble.is_some() && self.awaits_a_turn() {
-                // It has given up on a letter, and would not exit by itself.
+            } else if self.status.is_some() || self.told.activity == Activity::Over || self.has_given_up() {
                 return None;
             } else if self.is_pane_gone {
                 return Some(Ending::PaneGone);
@@ -221,8 +216,11 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    fn awaits_a_turn(&self) -> bool {
-        self.spec.input() != Input::Prompt && !self.dialogue.is_mid_turn && self.told.activity == Activity::Working
+    fn has_given_up(&self) -> bool {
+        // An agent that fails on a letter before its turn has begun would not exit by itself.
+        let awaits_a_turn =
+            self.spec.input() != Input::Prompt && !self.dialogue.is_mid_turn && self.told.activity == Activity::Working;
+        self.account.trouble.as_ref().is_some_and(|trouble| matches!(trouble, Trouble::Refused { .. }) || awaits_a_turn)
     }
 
     /// An agent that exits by itself has saved its conversation.
