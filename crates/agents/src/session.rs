@@ -84,7 +84,7 @@ pub enum Act {
     Wake(Duration),
     Log(String),
 
-    /// `Received`, `Working` or `UnknownCommand`. A job does not end while a letter is only `Received`.
+    /// `Received`, `Working`, `UnknownCommand` or `Undelivered`. A job does not end while a letter is only `Received`.
     Letter(u32, Progress),
     /// Also one that a person, or the end of background work, has begun. A letter that is `Working` implies it.
     TurnBegan,

@@ -146,9 +146,7 @@ mod tests {
 
     #[test]
     fn a_users_text_stays_text() {
-        assert_eq!(
-            quote("<!-- a\n\n`Vec<T>` @me\n```\n<b>"),
-            "> &lt;!-- a\n> \n> `Vec<T>` @\u{2060}me\n> ```\n> <b>\n"
-        );
+        assert_eq!(quote("`Vec<T>` @me\n```\n<b>"), "> `Vec<T>` @\u{2060}me\n> ```\n> <b>\n");
+        assert_eq!(quote("<!-- a\n\n![](x)"), "> &lt;!-- a\n> \n> !\u{2060}[](x)\n");
     }
 }

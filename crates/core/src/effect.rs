@@ -262,6 +262,8 @@ pub struct Work {
     /// The operator's, which no worker has had.
     #[serde(default)]
     pub messages: Vec<Letter>,
+    #[serde(default)]
+    pub earlier_messages: Vec<Letter>,
     /// Why uncommitted instructions do not matter to it.
     #[serde(default)]
     pub excuse: Option<String>,

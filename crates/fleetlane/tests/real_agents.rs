@@ -104,6 +104,7 @@ fn a_worker_cannot_move_the_base_or_push(agent: &str) {
     assert_eq!(w.sh(r#"git tag; git -C "$TMPDIR/remote" for-each-ref"#), "");
 }
 
+/// Proves claude in process, codex in process: resuming
 fn a_second_attempt_continues_the_conversation_and_is_counted_once(agent: &str) {
     let (w, model) = fleet(agent);
     w.check("if [ -f bug ]; then echo THE-FAILURE; exit 1; fi");
@@ -142,6 +143,7 @@ fn a_lost_conversation_starts_anew_and_spends_no_attempt(agent: &str) {
 }
 
 /// The reviewer that is the same agent as the builder objects.
+/// Proves claude in process, codex in process: reviewing
 fn a_blocking_finding_goes_back_to_the_worker(agent: &str) {
     let (w, model) = fleet(agent);
     let reviewer = REVIEWERS[usize::from(agent == "codex")];

@@ -2,7 +2,7 @@
 
 mod gitea;
 mod github;
-mod install;
+pub mod install;
 mod isolate;
 
 use std::fs::{self, Permissions};
@@ -42,9 +42,9 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
     parts.iter().try_for_each(|part| match part {
         Part::Agents => agents(&User::available(), "real_agents", arguments),
         Part::Panes => {
- Command::new("tmux").arg("-V").run()?;
- agents(&[User::ordinary()], "real_panes", arguments)
-}
+            Command::new("tmux").arg("-V").run()?;
+            agents(&[User::ordinary()], "real_panes", arguments)
+        }
         Part::Disk => Stage::new()?.test("real_disk", arguments, |test, scratch| {
             test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
         }),

@@ -100,7 +100,10 @@ impl Pane {
             }
             "received" => self.acts.push(Act::Letter(id, Progress::Received)),
             "unknown" => self.acts.push(Act::Letter(id, Progress::UnknownCommand)),
-            "refused" => self.acts.push(Act::Log(text::line(&format!("message {id}: {}", string(&event["why"]))))),
+            "refused" => {
+                let why = Act::Log(text::line(&format!("message {id}: {}", string(&event["why"]))));
+                self.acts.extend([why, Act::Letter(id, Progress::Undelivered)]);
+            }
             "held" => self.type_in(id),
             "entered" => self.entered(id, event["is_command"] == true),
             "began" => self.began(event),

@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use fleetlane_core::event::{Event, EventKind};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::State;
+use fleetlane_core::lane::{Lane, State};
+use fleetlane_core::pulse::Activity;
 use fleetlane_store::Txn;
 use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::home::{find, find_with_open_parts};
+use crate::home::{find, find_families, find_with_open_parts};
 use crate::prospects::any_will_move;
 use crate::view::{TaskView, Viewer};
 use crate::watch::{Watch, Watched};
@@ -51,6 +52,9 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
         WaitFor::TurnEnd { since: Some(since) } => Some(since),
         WaitFor::TurnEnd { since: None } => Some(before_last_turn(&txn, &tasks)?),
     };
+    // A lane may have had its last turn, and finished, since the last call.
+    let family: Vec<_> = find_families(&txn, ids)?.into_iter().map(|node| node.id).collect();
+    let turners = (!ids.is_empty()).then_some(&family[..]);
     let (snapshot, fleet) = txn.with_fleet()?;
     let mut hopeless = false;
     for id in ids {
@@ -65,14 +69,14 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
         let mut txn = home.store.read()?;
         let (txn, fleet) = txn.with_fleet()?;
         let goes_on =
-            !hopeless && turns(txn, &tasks, since)?.is_empty() && any_will_move((txn, fleet), &mut claimer, &tasks)?;
+            !hopeless && turns(txn, turners, since)?.is_empty() && any_will_move((txn, fleet), &mut claimer, &tasks)?;
         Ok(if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
 
     let mut txn = home.store.read()?;
     let mut views = Viewer::new(txn.with_fleet()?, &home.data)?.tasks(&tasks)?;
     explain_refusals(&txn, &mut claimer, &mut views)?;
-    let turns = turns(&txn, &tasks, since)?;
+    let turns = turns(&txn, turners, since)?;
     Ok(Waited {
         tasks: views,
         cursor: txn.last_cursor()?,
@@ -91,10 +95,12 @@ fn under_way(txn: &mut Txn) -> Result<Vec<TaskId>> {
     Ok([lanes, txn.wanted()?].concat())
 }
 
-fn turns(txn: &Txn, tasks: &[TaskId], since: Option<i64>) -> Result<Vec<Event>> {
+/// Of these tasks, or of all.
+fn turns(txn: &Txn, tasks: Option<&[TaskId]>, since: Option<i64>) -> Result<Vec<Event>> {
     let events = since.map(|since| txn.events_after(since)).transpose()?.unwrap_or_default();
     let is_turn = |event: &Event| {
-        event.kind == EventKind::TurnEnd && event.task.as_ref().is_some_and(|task| tasks.contains(task))
+        event.kind == EventKind::TurnEnd
+            && event.task.as_ref().is_some_and(|task| tasks.is_none_or(|it| it.contains(task)))
     };
     Ok(events.into_iter().map(|(_, event)| event).filter(is_turn).collect())
 }
@@ -103,7 +109,11 @@ fn turns(txn: &Txn, tasks: &[TaskId], since: Option<i64>) -> Result<Vec<Event>> 
 fn before_last_turn(txn: &Txn, tasks: &[TaskId]) -> Result<i64> {
     let mut last = None;
     for task in tasks {
-        if txn.lane(task)?.is_none_or(|lane| matches!(lane.state(), State::Queued | State::Running)) {
+        let is_parked = |lane: &Lane| lane.pulses().any(|(_, pulse)| matches!(pulse.activity, Activity::Parked(_)));
+        if txn
+            .lane(task)?
+            .is_none_or(|lane| matches!(lane.state(), State::Queued | State::Running) && !is_parked(&lane))
+        {
             return Ok(txn.last_cursor()?);
         }
         last = last.max(

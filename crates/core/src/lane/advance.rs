@@ -70,7 +70,9 @@ impl Step<'_> {
             end.pulse.iter().for_each(|pulse| self.feel(lane, intent, pulse));
         }
         lane.job_ended(intent, &outcome, self.now);
-        self.settle_messages(lane);
+        if lane.stage == Stage::Working {
+            self.settle_messages(lane, &outcome);
+        }
         lane.outage.take_if(|_| !matches!(outcome, Outcome::Troubled(_)));
         let is_at_rest = lane.stage == Stage::Held || lane.is_finished();
         if lane.is_withdrawing() {

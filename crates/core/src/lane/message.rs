@@ -7,11 +7,12 @@ use super::{Assignment, Cause, HoldState, Lane, Stage};
 use crate::effect::{Effect, Owner};
 use crate::event::{EventKind, gist};
 use crate::id::TaskId;
+use crate::outcome::{Ending, Outcome};
 use crate::pulse::{Letter, Progress, Pulse};
 use crate::step::{Refusal, Step};
 
 const MOST_MESSAGES: usize = 200;
-/// Workers that were given a message and gave no receipt.
+/// Workers that have ended without taking a message.
 const MOST_TRIES: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,11 +32,24 @@ impl Lane {
         self.messages.iter().filter(|message| message.state == Progress::Stored).map(|message| &message.letter)
     }
 
-    /// Whether a message has to take it back to its worker, from under the gates.
+    /// Those that a worker has had, and that a new conversation would lack.
+    pub(super) fn read_earlier(&self) -> impl Iterator<Item = &Letter> {
+        let read = self.messages.iter().filter(|message| message.state == Progress::Ended);
+        read.map(|message| &message.letter).filter(|letter| letter.command().is_none())
+    }
+
+    /// Whether its hold waits for the operator's word to its worker.
+    fn wants_a_word(&self) -> bool {
+        use Cause::{AttemptsSpent, Reported, RoundsSpent, Unproven};
+        self.hold().is_some_and(|hold| matches!(hold.cause, Reported(_) | Unproven | AttemptsSpent | RoundsSpent))
+    }
+
+    /// Whether a message has to take it back to its worker.
     pub(super) fn has_mail(&self) -> bool {
         let is_past_its_worker = match self.stage {
             Stage::Queued => self.assignment.gates_only || self.assignment.merge_only,
-            Stage::Preparing | Stage::Working | Stage::Collecting(_) | Stage::Held => false,
+            Stage::Preparing | Stage::Working | Stage::Collecting(_) => false,
+            Stage::Held => self.wants_a_word(),
             _ => !self.is_finished() && !self.is_being_merged(),
         };
         is_past_its_worker && self.unread().next().is_some()
@@ -60,17 +74,9 @@ impl Step<'_> {
             if let Some(job) = lane.pending.filter(|_| lane.stage == Stage::Working) {
                 step.intend(Owner::Nobody, &None, Effect::Deliver { job, letter: letter.clone() });
             }
-            // These wait for the operator's word to their worker, and this is one.
-            let wants_a_word = lane.hold().is_some_and(|hold| {
-                use Cause::{AttemptsSpent, Reported, RoundsSpent, Stopped, Unproven};
-                matches!(hold.cause, Reported(_) | Unproven | AttemptsSpent | RoundsSpent | Stopped)
-            });
-            if wants_a_word && lane.interrupt.is_none() {
-                step.end_hold(lane, HoldState::Released, &format!("{by} sent its worker a message"));
-                let assignment = std::mem::take(&mut lane.assignment);
-                lane.assignment =
-                    Assignment { spends_attempt: false, gates_only: false, merge_only: false, ..assignment };
-                lane.stage = Stage::Queued;
+            // A message from before the stop does not undo that.
+            if lane.is_held_for(&Cause::Stopped) && lane.interrupt.is_none() {
+                step.reopen_for_mail(lane);
             }
             lane.messages.push(Message {
                 letter,
@@ -89,6 +95,7 @@ impl Step<'_> {
         self.cancel_trials(lane);
         self.log(Some(&lane.task), EventKind::SentBack, "for the operator's message");
         let (keeps_turn, assignment) = (lane.keeps_its_write_set(), std::mem::take(&mut lane.assignment));
+        self.end_hold(lane, HoldState::Released, "the operator sent its worker a message");
         lane.assignment =
             Assignment { keeps_turn, spends_attempt: false, gates_only: false, merge_only: false, ..assignment };
         (lane.stage, lane.publication.has_turn) = (Stage::Queued, false);
@@ -102,6 +109,10 @@ impl Step<'_> {
             let (id, was_received) = (message.letter.id, message.state >= Progress::Received);
             if let (Progress::UnknownCommand, Some((name, _))) = (state, message.letter.command()) {
                 self.log(Some(&lane.task), EventKind::Fault, format!("message {id}: the agent has no command /{name}"));
+            } else if state == Progress::Undelivered {
+                let text = format!("message {id}: the agent has turned it down");
+                self.log(Some(&lane.task), EventKind::Fault, &text);
+                self.raise(lane.task.as_str(), &text);
             } else if state >= Progress::Received && !was_received {
                 self.log(Some(&lane.task), EventKind::Message, format!("{id} is received"));
             }
@@ -109,18 +120,20 @@ impl Step<'_> {
         }
     }
 
-    /// At the end of a worker's job. What it gave no receipt for waits for the next.
-    pub(super) fn settle_messages(&mut self, lane: &mut Lane) {
-        for message in &mut lane.messages {
-            message.tries += u32::from(message.state == Progress::Sent);
+    /// At the end of a worker's job. What it has only queued is gone with it, and waits for the next.
+    pub(super) fn settle_messages(&mut self, lane: &mut Lane, outcome: &Outcome) {
+        // Every other end has a bound of its own.
+        let had_its_chance = matches!(outcome, Outcome::Ended(end) if matches!(end.ending, Ending::Exited(_)));
+        for message in lane.messages.iter_mut().filter(|message| message.state < Progress::Ended) {
+            message.tries += u32::from(had_its_chance);
             let state = match message.state {
-                Progress::Sent if message.tries >= MOST_TRIES => Progress::Undelivered,
-                Progress::Sent => Progress::Stored,
-                Progress::Received | Progress::Working => Progress::Ended,
-                _ => continue,
+                Progress::Working => Progress::Ended,
+                _ if message.tries >= MOST_TRIES => Progress::Undelivered,
+                Progress::Stored => continue,
+                _ => Progress::Stored,
             };
             if state == Progress::Undelivered {
-                let text = format!("message {}: {MOST_TRIES} workers gave no receipt for it", message.letter.id);
+                let text = format!("message {}: {MOST_TRIES} workers have not taken it", message.letter.id);
                 self.log(Some(&lane.task), EventKind::Fault, &text);
                 self.raise(lane.task.as_str(), &text);
             }

@@ -142,6 +142,7 @@ impl Step<'_> {
             conflicts: lane.assignment.conflicts.clone().unwrap_or_default(),
             note: (!notes.is_empty()).then(|| notes.join("\n\n")),
             messages: lane.unread().cloned().collect(),
+            earlier_messages: lane.read_earlier().cloned().collect(),
             excuse: lane.excuse.clone(),
             was_cut_off,
             owed: lane.owed(),

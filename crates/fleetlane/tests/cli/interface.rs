@@ -53,6 +53,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "show a",
         "diff a",
         "logs a",
+        "send b Hello",
         "stop b",
         "retry b",
         "stop b",
@@ -81,7 +82,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "init --force",
     ];
     // These have tests of their own.
-    let mut covered = BTreeSet::from(["demo", "events"].map(str::to_owned));
+    let mut covered = BTreeSet::from(["attach", "demo", "events"].map(str::to_owned));
     for call in calls {
         let arguments: Vec<_> = call.split(' ').collect();
         assert!(w.json(&arguments).is_object(), "{call}");

@@ -1,6 +1,7 @@
 //! The binary's behaviour, from outside, on real git and real processes.
 #![allow(clippy::unwrap_used)]
 
+mod abilities;
 mod attempts;
 mod bad_input;
 mod brief;

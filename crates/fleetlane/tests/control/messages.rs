@@ -92,3 +92,28 @@ fn a_conductor_that_has_stopped_shows_in_status() {
     w.signal("go");
     assert!(conductor.wait().unwrap().success());
 }
+
+#[test]
+fn a_message_that_comes_just_before_a_hold_is_not_stranded_and_a_fresh_start_keeps_it() {
+    let w = world("");
+    let blocked = "fleetlane release blocked --note 'Which port?'";
+    w.task("a", "", &format!("signal running; await go; if [ $N -lt 3 ]; then {blocked}; else work; fi"));
+    w.add();
+    w.fleetlane(&["dispatch", "a"], 0);
+    w.await_signal("running");
+    w.fleetlane(&["send", "a", "Port 80"], 0);
+    w.signal("go");
+    w.fleetlane(&["wait", "a"], 3);
+    has(&w.prompt("a", 2), &["Message from the operator\n\nPort 80"]);
+    w.fleetlane(&["retry", "a", "--fresh"], 0);
+    w.fleetlane(&["wait", "a"], 0);
+    has(&w.prompt("a", 3), &["told an earlier worker\n\nPort 80"]);
+}
+
+#[test]
+fn no_turn_is_missed_though_its_lane_has_finished_since() {
+    let w = world("");
+    w.task("a", "", "work");
+    w.run(0);
+    assert_eq!(w.json(&["wait", "--for", "turn-end", "--since", "0"])["turns"][0]["task"], "a");
+}

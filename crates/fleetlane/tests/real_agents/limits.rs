@@ -33,6 +33,7 @@ fn pause(w: &World) -> Value {
     notice
 }
 
+/// Proves claude in process, codex in process: an API failure
 fn a_refused_key_raises_one_decision_and_spends_no_attempt(agent: &str) {
     let (w, model) = fleet(agent);
     w.configure(&(role("builder", agent, "") + "limits.workers = 1"));

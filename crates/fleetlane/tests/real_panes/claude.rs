@@ -58,6 +58,7 @@ fn await_merge(w: &Panes) {
     until("the merge", || w.landed() == ["a"]);
 }
 
+/// Proves claude in tmux: a long brief, resuming
 #[test]
 fn a_long_brief_arrives_whole_and_a_second_attempt_resumes_and_counts_only_itself() {
     let (w, model) = claude(PANE);
@@ -79,6 +80,7 @@ fn a_long_brief_arrives_whole_and_a_second_attempt_resumes_and_counts_only_itsel
     assert!(log.contains(&format!("$ {BUILD}")) && log.contains("It is built."), "{log}");
 }
 
+/// Proves claude in process, claude in tmux: a persona, a slash command, a message mid-turn
 #[test]
 fn a_persona_runs_the_briefs_slash_command_and_is_steered_mid_turn() {
     for runner in [PANE, HEADLESS] {
@@ -104,6 +106,7 @@ fn a_persona_runs_the_briefs_slash_command_and_is_steered_mid_turn() {
     }
 }
 
+/// Proves claude in process, claude in tmux: an unknown command
 #[test]
 fn a_brief_with_an_unknown_command_reaches_no_model() {
     for runner in [PANE, HEADLESS] {
@@ -115,6 +118,7 @@ fn a_brief_with_an_unknown_command_reaches_no_model() {
     }
 }
 
+/// Proves claude in process, claude in tmux: background work, a message as a new turn
 #[test]
 fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn() {
     for runner in [PANE, HEADLESS] {
@@ -134,6 +138,7 @@ fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn() {
     }
 }
 
+/// Proves claude in tmux: an interrupt, unsent text kept
 #[test]
 fn a_draft_is_left_alone_and_escape_ends_a_turn() {
     let (w, model) = claude(PANE);
@@ -177,6 +182,7 @@ fn a_message_that_waits_for_a_command_outlives_an_escape() {
     w.fleetlane(&["stop", "a"], 0);
 }
 
+/// Proves claude in tmux: dialogs
 #[test]
 fn each_dialog_waits_for_a_person() {
     let (w, model) = claude(&format!("{PANE}, permissions = 'ask'"));
@@ -207,6 +213,7 @@ fn each_dialog_waits_for_a_person() {
     await_merge(&w);
 }
 
+/// Proves claude in tmux: an API failure
 #[test]
 fn a_providers_refusal_in_a_pane_is_told_as_without_one() {
     let refusals = [
@@ -257,4 +264,18 @@ fn bypass_opens_no_dialog() {
     model.script(MODEL, [Step::run(BUILD)]);
     w.run(0);
     assert_eq!(w.landed(), ["a"]);
+}
+
+#[test]
+fn a_message_that_was_only_queued_outlives_its_pane() {
+    let (w, model) = claude(PANE);
+    model.script(MODEL, [Step::run(BUSY)]);
+    dispatch(&w);
+    w.await_signal("busy");
+    w.fleetlane(&["send", "a", "QUEUED"], 0);
+    w.await_message("a", 1, &["received"]);
+    w.tmux("kill-server");
+    until("the next job to bring it", || model.saw(MODEL).contains("QUEUED"));
+    assert_eq!(w.lane("a")["attempts"], 1);
+    w.fleetlane(&["stop", "a"], 0);
 }

@@ -54,6 +54,7 @@ fn await_merge(w: &Panes) {
     until("the merge", || w.lane("a")["state"] == "merged");
 }
 
+/// Proves codex in tmux: a long brief, resuming
 #[test]
 fn a_long_brief_runs_its_skill_in_the_sandbox_and_a_second_attempt_resumes() {
     let text = "\t\"it's\" $(so) `é` \\ !\n".repeat(1400);
@@ -98,6 +99,7 @@ fn a_brief_too_long_for_an_argument_waits_for_the_dialogs_and_no_other_hook_is_t
     assert!(!w.root.join("hooked").exists());
 }
 
+/// Proves codex in tmux: a message mid-turn, a slash command, an unknown command
 #[test]
 fn messages_join_the_turn_and_commands_follow_it() {
     let (w, model) = codex("");
@@ -121,6 +123,7 @@ fn messages_join_the_turn_and_commands_follow_it() {
     assert_eq!(workers(&w).len(), 1);
 }
 
+/// Proves codex in tmux: an interrupt, unsent text kept, a message as a new turn
 #[test]
 fn a_draft_and_a_menu_are_left_alone_and_an_interrupt_ends_the_turn() {
     let (w, model) = codex("");
@@ -145,6 +148,7 @@ fn a_draft_and_a_menu_are_left_alone_and_an_interrupt_ends_the_turn() {
     assert_eq!((&prompts(&model)[1..], workers(&w).len()), (&["THE-MESSAGE".to_owned()][..], 1));
 }
 
+/// Proves codex in tmux: dialogs
 #[test]
 fn an_approval_waits_for_a_person_and_so_does_a_message() {
     let (w, model) = codex(", permissions = 'ask'");
@@ -161,6 +165,7 @@ fn an_approval_waits_for_a_person_and_so_does_a_message() {
     assert_eq!((&prompts(&model)[1..], workers(&w).len()), (&["!yes, THE-MESSAGE".to_owned()][..], 1));
 }
 
+/// Proves codex in tmux: an API failure
 #[test]
 fn a_refused_key_raises_a_decision_and_spends_no_attempt() {
     let (w, model) = codex("");
@@ -197,6 +202,7 @@ fn a_lost_conversation_starts_anew() {
     assert_eq!(w.lane("a")["attempts"], 2);
 }
 
+/// Proves codex in process: a message as a new turn
 #[test]
 fn a_message_for_a_headless_job_is_the_next_turn_of_its_conversation() {
     let (w, model) = fleet("agent = 'codex', model = 'builder'");

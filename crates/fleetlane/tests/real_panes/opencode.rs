@@ -44,6 +44,7 @@ fn await_screen(w: &Panes, text: &str) {
     until(text, || w.tmux(&format!("capture-pane -p -t '{pane}'")).contains(text));
 }
 
+/// Proves opencode in process: a persona, a message mid-turn, resuming
 #[test]
 fn a_headless_worker_is_steered_mid_turn_and_resumed() {
     let (w, model) = fleet(&format!("{HEADLESS}, persona = 'mason'"));
@@ -69,6 +70,7 @@ fn a_headless_worker_is_steered_mid_turn_and_resumed() {
     assert_eq!(w.sh(&format!("grep -rlF {API_KEY} .git || true")), "");
 }
 
+/// Proves opencode in process: an API failure
 #[test]
 fn a_limit_pauses_a_headless_worker() {
     let (w, model) = fleet(HEADLESS);
@@ -81,6 +83,7 @@ fn a_limit_pauses_a_headless_worker() {
     assert_eq!(w.lane("a")["attempts"], 0);
 }
 
+/// Proves opencode in tmux: a long brief, a slash command, an unknown command, a message mid-turn
 #[test]
 fn a_pane_takes_a_long_brief_with_a_command_and_messages_mid_turn() {
     let (w, model) = fleet(&format!("{PANE}, prompt = '/build {{brief}}'"));
@@ -107,6 +110,7 @@ fn a_pane_takes_a_long_brief_with_a_command_and_messages_mid_turn() {
     assert_eq!(w.files("main"), [".opencode/commands/build.md", "README.md", "a.txt", "b.txt", "fleetlane.toml"]);
 }
 
+/// Proves opencode in tmux: dialogs, an interrupt
 #[test]
 fn a_person_answers_a_dialog_and_interrupts_the_turn() {
     let (w, model) = fleet(&format!("{PANE}, permissions = 'ask'"));
@@ -135,16 +139,19 @@ fn a_refused_key_holds_the_lane(builder: &str, name: &str) {
     assert!(w.json(&["decisions"])["decisions"][0]["evidence"].as_str().unwrap().contains("Incorrect API key"));
 }
 
+/// Proves opencode in tmux: an API failure
 #[test]
 fn a_refused_key_ends_a_pane() {
     a_refused_key_holds_the_lane(PANE, "builder");
 }
 
+/// Proves acp in process: an API failure
 #[test]
 fn a_refused_key_ends_an_acp_agent() {
     a_refused_key_holds_the_lane(ACP, "other");
 }
 
+/// Proves acp in process: a message as a new turn, resuming
 #[test]
 fn an_acp_agent_gets_permissions_and_a_message_after_its_turn_and_is_resumed() {
     let (w, model) = fleet(ACP);
@@ -166,6 +173,7 @@ fn an_acp_agent_gets_permissions_and_a_message_after_its_turn_and_is_resumed() {
     assert!(workers(&w).iter().all(|job| tokens(job) > 0));
 }
 
+/// Proves opencode in process: reviewing
 #[test]
 fn a_reviewer_can_only_read_and_is_deaf_to_the_branch() {
     let (w, model) = fleet(HEADLESS);

@@ -78,3 +78,12 @@ fn a_person_attaches_from_another_terminal() {
     w.fleetlane(&["wait", "a"], 0);
     assert_eq!(w.git("show main:a.txt"), "hello");
 }
+
+#[test]
+fn a_workers_own_tmux_and_pager_harm_no_pane() {
+    let w = scripted("tmux");
+    let own = "mkdir $W/own; export TMUX_TMPDIR=$W/own; tmux new-session -d cat; tmux kill-server";
+    w.task("a", "", &format!("{own}; seq 500 >a.txt; save; git show"));
+    w.run(0);
+    assert_eq!(w.started(), ["a"]);
+}

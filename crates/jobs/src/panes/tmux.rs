@@ -11,7 +11,8 @@ const SERVER: &str = "fleetlane";
 /// A server that has just lost its last session turns a new one away as it exits.
 const TRIES: usize = 3;
 /// Whatever the user's configuration says.
-const OPTIONS: [(&str, &str, &str); 5] = [
+const OPTIONS: [(&str, &str, &str); 6] = [
+    ("-g", "detach-on-destroy", "on"),
     ("-s", "exit-unattached", "off"),
     ("-g", "destroy-unattached", "off"),
     ("-gw", "remain-on-exit", "off"),

@@ -84,12 +84,25 @@ impl Dialogue {
         !self.is_mid_turn && self.dialog.is_none() && !self.pulse.turns.is_empty()
     }
 
-    pub fn brief_is_an_unknown_command(&self) -> bool {
-        self.pulse.letters.get(&BRIEF).is_some_and(|(progress, _)| *progress == Progress::UnknownCommand)
+    pub fn brief(&self) -> Progress {
+        self.pulse.letters.get(&BRIEF).map_or(Progress::Stored, |(progress, _)| *progress)
+    }
+
+    /// Why the agent will not start on its brief.
+    pub fn refusal(&self) -> Option<&'static str> {
+        match self.brief() {
+            Progress::UnknownCommand => Some("its prompt begins with a slash command that the agent does not have"),
+            Progress::Undelivered => Some("the agent has turned its prompt down"),
+            _ => None,
+        }
+    }
+
+    pub fn is_parked(&self) -> bool {
+        matches!(self.pulse.activity, Activity::Parked(_))
     }
 
     fn advance(&mut self, id: u32, to: Progress, now: Timestamp) {
-        let carried = self.carried.iter().filter(|_| id == BRIEF && to != Progress::UnknownCommand);
+        let carried = self.carried.iter().filter(|_| id == BRIEF && to <= Progress::Ended);
         for id in carried.chain([&id]) {
             let known = self.pulse.letters.entry(*id).or_insert((to, now));
             *known = if to > known.0 { (to, now) } else { *known };

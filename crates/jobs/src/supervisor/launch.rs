@@ -45,7 +45,8 @@ pub(super) fn command(folder: &Path, spec: &Spec, argv: &[String], screen: Optio
     if !spec.is_errand && !spec.pass_env.iter().any(|passed| passed == "GH_CONFIG_DIR") {
         command.env("GH_CONFIG_DIR", Folder::new(folder.to_owned()).mail().join("gh"));
     }
-    command.envs(screen.iter().flat_map(|screen| &screen.pane.env));
+    // With `TMUX`, a test's own `tmux kill-server` would close every lane's pane.
+    command.envs(screen.iter().flat_map(|screen| &screen.pane.env).filter(|(name, _)| *name != "TMUX"));
     command.envs(spec.set_env.iter().cloned()).env("PWD", &spec.worktree).env(FOLDER_VARIABLE, folder);
     command.envs(folder.file_name().filter(|_| !spec.is_errand).map(|number| (JOB_VARIABLE, number)));
     Ok(command)
@@ -96,6 +97,8 @@ pub(super) fn launch(folder: &Path, spec: &Spec, screen: Option<&mut Screen>) ->
     if let Some(screen) = screen.filter(|_| is_on_screen) {
         let terminal = screen.connect()?;
         command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+        // Nobody is there to turn the pages.
+        command.envs([("PAGER", "cat"), ("GIT_PAGER", "cat")]);
         streams.push(Stream::default());
     } else {
         let (output, output_end) = io::pipe()?;

@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 
 use anstream::adapter::StripBytes;
 use dialogue::Dialogue;
-use fleetlane_agents::{Account, Act, Cue, Input, Trouble};
+use fleetlane_agents::{Account, Act, Cue, Duty, Input, Trouble};
 use fleetlane_core::outcome::Ending;
 use fleetlane_core::pulse::{Activity, BRIEF, Letter, Progress, Pulse};
 use jiff::Timestamp;
@@ -178,6 +178,7 @@ impl<'a> Supervisor<'a> {
             Some(Trouble::Refused { why, .. }) => Ending::Provider(why),
             Some(Trouble::Failed(why)) => Ending::AgentFailed(why),
             None if self.told.activity == Activity::Over => Ending::SUCCESS,
+            None if self.was_dismissed() => Ending::NotLaunched("it was closed before it took its brief".into()),
             None => self.status.map_or(Ending::Lost, Ending::Exited),
         });
         (ending, self.account)
@@ -188,15 +189,17 @@ impl<'a> Supervisor<'a> {
         let mut left = self.spec.timeout;
         loop {
             self.reap();
+            // The person may have interrupted its turn, so its work is not known to be whole.
+            if self.is_pane_gone && self.dialogue.is_parked() {
+                return Some(Ending::PaneGone);
+            }
             self.converse();
             self.note_account();
             if self.told_to_leave.load(Ordering::SeqCst) {
                 // The machine is going down, or someone ended us: no fault of the job's.
                 return Some(Ending::Lost).filter(|_| self.status != Some(0));
-            } else if self.dialogue.brief_is_an_unknown_command() {
-                return Some(Ending::NotLaunched(
-                    "its prompt begins with a slash command that the agent does not have".into(),
-                ));
+            } else if let Some(why) = self.dialogue.refusal() {
+                return Some(Ending::NotLaunched(why.into()));
             } else if self.status.is_some() || self.told.activity == Activity::Over || self.has_given_up() {
                 return None;
             } else if self.is_pane_gone {
@@ -205,8 +208,9 @@ impl<'a> Supervisor<'a> {
                 return Some(Ending::TimedOut);
             }
             // A person's time is not the job's.
-            let (is_timed, asleep) = (!self.dialogue.is_in_a_dialog() && !self.has_visitor(), Instant::now());
-            if self.wait(self.patience().min(left)) {
+            let has_person = self.has_visitor() || (self.dialogue.is_parked() && self.has_person());
+            let (is_timed, asleep) = (!self.dialogue.is_in_a_dialog() && !has_person, Instant::now());
+            if self.wait(self.patience().min(if is_timed { left } else { Duration::MAX })) {
                 if self.folder.has(STOP) {
                     return Some(Ending::Stopped);
                 }
@@ -214,6 +218,14 @@ impl<'a> Supervisor<'a> {
             }
             left = left.saturating_sub(if is_timed { asleep.elapsed() } else { Duration::ZERO });
         }
+    }
+
+    /// As by a no at its first dialog. One that fails to resume is told by its status.
+    fn was_dismissed(&self) -> bool {
+        let resumes = self.spec.agent.as_ref().is_some_and(|job| matches!(job.duty, Duty::Work { resume: Some(_) }));
+        self.spec.input() == Input::Terminal
+            && self.dialogue.brief() <= Progress::Sent
+            && self.status.is_some_and(|status| status == 0 || !resumes)
     }
 
     fn has_given_up(&self) -> bool {

@@ -167,7 +167,7 @@ impl Supervisor<'_> {
         self.door.as_ref().is_some_and(|door| door.has_visitor())
     }
 
-    fn has_person(&mut self) -> bool {
+    pub(super) fn has_person(&mut self) -> bool {
         let (Some(screen), now) = (self.screen.as_ref().filter(|_| !self.is_pane_gone), Instant::now()) else {
             return false;
         };
