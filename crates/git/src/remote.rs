@@ -107,21 +107,15 @@ impl Repo {
             Some(old)
                 if replaces.contains(old) && theirs.as_ref().map_or(Ok(true), |it| self.contains(head, it))? => {}
             Some(_) if delivered.is_none() => return Ok(Outcome::BranchTaken),
-            Some(old) if !self.contains(head, old)? || self.is_rewound(old, delivered.as_ref())? => {
-                return Ok(Outcome::Overtaken);
-            }
-            _ => {}
+            // Even if the head contains it: once it is on record as a person's, no later push drops it.
+            Some(_) => return Ok(Outcome::Overtaken),
+            None => {}
         }
         // Its `pre-push` hook would do this, and hooks are off.
         if let Some(remote) = base.remote.as_ref().filter(|_| self.common_dir().join("lfs/objects").exists()) {
             over_the_network(self.git.run(["lfs", "push", remote, head.as_str()]))?;
         }
         self.swap(base, task, old.as_ref(), Some(head)).map(|()| Outcome::Done)
-    }
-
-    /// Whether someone has taken commits off a branch that is now at `tip`.
-    fn is_rewound(&self, tip: &Sha, delivered: Option<&Sha>) -> Result<bool> {
-        delivered.filter(|delivered| *delivered != tip).map_or(Ok(false), |delivered| self.contains(delivered, tip))
     }
 
     /// Deletes a merged lane's branch on the remote, unless it has moved on.

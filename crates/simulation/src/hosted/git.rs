@@ -131,8 +131,8 @@ impl Git {
                 ensure!(lost.is_none(), "a push of {task} overwrites a person's commit");
             }
             Some(_) if delivered.is_none() => return Ok(Outcome::BranchTaken),
-            Some(old) if !self.contains(head, old) => return Ok(Outcome::Overtaken),
-            _ => {}
+            Some(_) => return Ok(Outcome::Overtaken),
+            None => {}
         }
         self.remote.insert(task.clone(), head);
         Ok(Outcome::Done)
