@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     include_str!("../real_agents.rs"),
     include_str!("../real_agents/limits.rs"),
+    include_str!("../real_panes/accidents.rs"),
     include_str!("../real_panes/claude.rs"),
     include_str!("../real_panes/codex.rs"),
     include_str!("../real_panes/opencode.rs"),

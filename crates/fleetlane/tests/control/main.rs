@@ -13,6 +13,7 @@ mod notify;
 mod provider;
 mod providers;
 mod repositories;
+mod roles;
 #[allow(dead_code, unused_imports)]
 #[path = "../cli/support.rs"]
 mod support;

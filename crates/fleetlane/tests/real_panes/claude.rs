@@ -12,7 +12,7 @@ const BUILD: &str = "echo built >>a.txt";
 const BUSY: &str = r#". "$W/helpers.sh"; echo built >>a.txt; signal busy; await go"#;
 
 /// The task `a`, and a user who has the command `/implement` and has answered Claude's first questions.
-fn claude(keys: &str) -> (Panes, Model) {
+pub fn claude(keys: &str) -> (Panes, Model) {
     let (w, model) = fleet(&format!("agent = 'claude', model = '{MODEL}', {keys}"));
     let skill = "---\ndescription: Builds\ndisable-model-invocation: true\n---\nSKILL-BODY $ARGUMENTS\n";
     write(w.root.join("home/.claude/skills/implement/SKILL.md"), skill);
@@ -43,6 +43,25 @@ fn await_screen(w: &Panes, words: &str) {
 
 fn press(w: &Panes, keys: &str) {
     w.tmux(&format!("send-keys -t {} {keys}", w.pane("a")));
+}
+
+/// Until `status` names the `next` dialog. Claude drops keys, and forgets the choice, just after it has drawn one.
+fn say_yes(w: &Panes, key: &str, next: &str) {
+    const STEADY_LOOKS: u32 = 15;
+    let (pane, mut last, mut looks) = (w.pane("a"), String::new(), 0);
+    until(next, || {
+        let screen = w.tmux(&format!("capture-pane -p -t {pane}"));
+        if w.fleetlane(&["status"], 0).stdout.contains(next) {
+            return true;
+        }
+        looks = if screen == last { looks + 1 } else { 0 };
+        if looks == STEADY_LOOKS {
+            press(w, if screen.contains("❯ Yes") { "Enter" } else { key });
+            looks = 0;
+        }
+        last = screen;
+        false
+    });
 }
 
 fn attach(w: &Panes) {
@@ -190,19 +209,10 @@ fn each_dialog_waits_for_a_person() {
     remember(&w, "customApiKeyResponses", json!({}));
     model.turns(MODEL, [vec![Step::run(BUILD)], vec![]]);
     dispatch(&w);
-    for (dialog, key, choice) in [("trust", "Down", "❯ Yes"), ("API key", "Up", "❯ Yes")] {
+    for (dialog, key, next) in [("trust", "Down", "API key"), ("API key", "Up", "permission")] {
         await_output(&w, &["status"], dialog);
-        // Claude drops the keys that come just after it has drawn a dialog.
-        until(choice, || {
-            let is_chosen = w.tmux(&format!("capture-pane -p -t {}", w.pane("a"))).contains(choice);
-            if !is_chosen {
-                press(&w, key);
-            }
-            is_chosen
-        });
-        press(&w, "Enter");
+        say_yes(&w, key, next);
     }
-    await_output(&w, &["status"], "permission");
     w.fleetlane(&["send", "a", "1"], 0);
     assert!(w.landed().is_empty());
     until("the permission", || {

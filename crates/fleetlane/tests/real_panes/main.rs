@@ -1,6 +1,7 @@
 //! Workers in real tmux panes, and their steering, with only the model scripted. Run with `cargo xtask real panes`.
 #![allow(clippy::unwrap_used)]
 
+mod accidents;
 mod claude;
 mod codex;
 mod herdr;

@@ -87,3 +87,18 @@ fn a_workers_own_tmux_and_pager_harm_no_pane() {
     w.run(0);
     assert_eq!(w.started(), ["a"]);
 }
+
+#[test]
+fn a_reviewers_pane_has_its_own_label() {
+    let w = scripted("tmux");
+    let first =
+        "roles.first = { agent = 'command', command = ['sh', '{root}/../reviewer.sh', 'first'], runner = 'tmux' }";
+    w.configure(first);
+    w.reviewer("first", "signal reviewing; await go; pass");
+    w.task("a", "", "work");
+    w.dispatch("a");
+    w.await_signal("reviewing");
+    assert_eq!(w.tmux("list-windows -a -F '#W'"), "review:a");
+    w.signal("go");
+    w.fleetlane(&["wait", "a"], 0);
+}

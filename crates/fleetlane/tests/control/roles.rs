@@ -1,0 +1,24 @@
+//! A role that cannot be honoured is refused before any claim.
+
+use crate::support::*;
+
+#[test]
+fn what_a_role_lacks_is_named_and_nothing_is_claimed() {
+    let cases = [
+        ("2.0.9", "", "2.0.9 is too old"),
+        ("9.0.0", ", persona = 'smith'", "the base has no .claude/agents/smith.md"),
+        ("9.0.0", ", permissions = 'ask'", "needs a pane"),
+    ];
+    for (version, keys, complaint) in cases {
+        let mut w = world("");
+        w.task("a", "", "");
+        w.add();
+        write_script(w.root.join("clis/claude"), &format!("echo '{version} (Claude Code)'"));
+        let path = format!("{}:{}", w.root.join("clis").display(), w.env["PATH"]);
+        w.env.insert("PATH".into(), path);
+        w.configure(&format!("roles.builder = {{ agent = 'claude'{keys} }}"));
+        let ran = w.try_fleetlane(&["dispatch", "a"]);
+        has(&(ran.stdout + &ran.stderr), &[complaint]);
+        assert!(w.lane("a").is_null());
+    }
+}
