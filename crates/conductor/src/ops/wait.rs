@@ -53,7 +53,8 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
         WaitFor::TurnEnd { since: None } => Some(before_last_turn(&txn, &tasks)?),
     };
     // A lane may have had its last turn, and finished, since the last call.
-    let family: Vec<_> = find_families(&txn, ids)?.into_iter().map(|node| node.id).collect();
+    let family = since.map(|_| find_families(&txn, ids)).transpose()?;
+    let family: Vec<_> = family.into_iter().flatten().map(|node| node.id).collect();
     let turners = (!ids.is_empty()).then_some(&family[..]);
     let (snapshot, fleet) = txn.with_fleet()?;
     let mut hopeless = false;

@@ -27,18 +27,8 @@ fn remember(w: &Panes, key: &str, value: Value) {
     write(w.root.join("home/.claude.json"), answers.to_string());
 }
 
-fn dispatch(w: &Panes) {
-    w.add();
-    w.fleetlane(&["dispatch", "a"], 0);
-}
-
 fn await_output(w: &Panes, arguments: &[&str], words: &str) {
     until(words, || w.try_fleetlane(arguments).stdout.contains(words));
-}
-
-fn await_screen(w: &Panes, words: &str) {
-    let pane = w.pane("a");
-    until(words, || w.tmux(&format!("capture-pane -p -t {pane}")).contains(words));
 }
 
 fn press(w: &Panes, keys: &str) {
@@ -106,7 +96,7 @@ fn a_persona_runs_the_briefs_slash_command_and_is_steered_mid_turn() {
         let (w, model) = claude(&format!(r#"{runner}, persona = 'smith', prompt = "/implement {{id}}\n\n{{brief}}""#));
         w.commit(".claude/agents/smith.md", "---\nname: smith\ndescription: Forges\n---\nPERSONA-BODY\n");
         model.script(MODEL, [Step::run(BUSY)]);
-        dispatch(&w);
+        w.dispatch("a");
         w.await_signal("busy");
         for text in ["/nope now", "/etc/hosts: mind the\nLEAP-SECOND", "/implement LATER"] {
             w.fleetlane(&["send", "a", text], 0);
@@ -130,7 +120,7 @@ fn a_persona_runs_the_briefs_slash_command_and_is_steered_mid_turn() {
 fn a_brief_with_an_unknown_command_reaches_no_model() {
     for runner in [PANE, HEADLESS] {
         let (w, model) = claude(&format!("{runner}, prompt = '/nope {{brief}}'"));
-        dispatch(&w);
+        w.dispatch("a");
         await_output(&w, &["events"], "slash command");
         w.try_fleetlane(&["stop", "a"]);
         assert!(model.requests(MODEL).is_empty());
@@ -144,7 +134,7 @@ fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn() {
         let (w, model) = claude(runner);
         let background = Step::call("Bash", json!({ "command": BUSY, "run_in_background": true }));
         model.turns(MODEL, [vec![background, Step::say("Waiting.")], vec![Step::say("Heard.")]]);
-        dispatch(&w);
+        w.dispatch("a");
         await_output(&w, &["events"], "parked");
         // Claude answers this one by itself.
         w.fleetlane(&["send", "a", "/context"], 0);
@@ -162,25 +152,25 @@ fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn() {
 fn a_draft_is_left_alone_and_escape_ends_a_turn() {
     let (w, model) = claude(PANE);
     model.turns(MODEL, [vec![Step::run(BUSY)], vec![Step::say("Heard.")]]);
-    dispatch(&w);
+    w.dispatch("a");
     w.await_signal("busy");
     attach(&w);
     press(&w, "Escape");
     await_output(&w, &["events"], "was interrupted");
 
     press(&w, "HALF-TYPED");
-    await_screen(&w, "HALF-TYPED");
+    w.await_screen("a", "HALF-TYPED");
     w.fleetlane(&["send", "a", "Go on,\nFIRST"], 0);
     w.await_message("a", 1, &["received"]);
-    await_screen(&w, "HALF-TYPED");
+    w.await_screen("a", "HALF-TYPED");
     press(&w, "C-u");
     w.await_message("a", 1, &["ended"]);
 
     press(&w, "HALF-TYPED");
-    await_screen(&w, "HALF-TYPED");
+    w.await_screen("a", "HALF-TYPED");
     w.fleetlane(&["send", "a", "SECOND"], 0);
     w.await_message("a", 2, &["ended"]);
-    await_screen(&w, "HALF-TYPED");
+    w.await_screen("a", "HALF-TYPED");
     let saw = model.saw(MODEL);
     assert!(saw.contains("Go on,\nFIRST") && saw.contains("SECOND") && !saw.contains("HALF-TYPED"));
     w.fleetlane(&["stop", "a"], 0);
@@ -190,7 +180,7 @@ fn a_draft_is_left_alone_and_escape_ends_a_turn() {
 fn a_message_that_waits_for_a_command_outlives_an_escape() {
     let (w, model) = claude(PANE);
     model.turns(MODEL, [vec![Step::run(BUSY)], vec![Step::say("Heard.")]]);
-    dispatch(&w);
+    w.dispatch("a");
     w.await_signal("busy");
     attach(&w);
     w.fleetlane(&["send", "a", "QUEUED"], 0);
@@ -208,7 +198,7 @@ fn each_dialog_waits_for_a_person() {
     remember(&w, "projects", json!({}));
     remember(&w, "customApiKeyResponses", json!({}));
     model.turns(MODEL, [vec![Step::run(BUILD)], vec![]]);
-    dispatch(&w);
+    w.dispatch("a");
     for (dialog, key, next) in [("trust", "Down", "API key"), ("API key", "Up", "permission")] {
         await_output(&w, &["status"], dialog);
         say_yes(&w, key, next);
@@ -235,7 +225,7 @@ fn a_providers_refusal_in_a_pane_is_told_as_without_one() {
     for (step, words) in refusals {
         let (w, model) = claude(PANE);
         model.script(MODEL, [step]);
-        dispatch(&w);
+        w.dispatch("a");
         await_output(&w, &["events"], words);
         w.try_fleetlane(&["stop", "a"]);
     }
@@ -247,7 +237,7 @@ fn a_subscriptions_limit_pauses_until_its_end() {
     let key = w.env.remove("ANTHROPIC_API_KEY").unwrap();
     w.env.insert("CLAUDE_CODE_OAUTH_TOKEN".to_owned(), key);
     model.script(MODEL, [Step::Limited(4_102_491_600)]);
-    dispatch(&w);
+    w.dispatch("a");
     await_output(&w, &["events", "--json"], "2100-01-01T13:00:00Z");
     w.try_fleetlane(&["stop", "a"]);
 }
@@ -263,7 +253,7 @@ fn a_missing_key_is_a_failed_login() {
 fn a_provider_that_is_down_spends_no_attempt() {
     let (w, model) = claude(PANE);
     drop(model);
-    dispatch(&w);
+    w.dispatch("a");
     await_output(&w, &["events"], "turned away");
     w.try_fleetlane(&["stop", "a"]);
 }
@@ -280,7 +270,7 @@ fn bypass_opens_no_dialog() {
 fn a_message_that_was_only_queued_outlives_its_pane() {
     let (w, model) = claude(PANE);
     model.script(MODEL, [Step::run(BUSY)]);
-    dispatch(&w);
+    w.dispatch("a");
     w.await_signal("busy");
     w.fleetlane(&["send", "a", "QUEUED"], 0);
     w.await_message("a", 1, &["received"]);

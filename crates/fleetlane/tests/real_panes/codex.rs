@@ -29,15 +29,6 @@ fn prompts(model: &Model) -> Vec<String> {
     last.iter().flat_map(|request| request.prompts()).map(str::to_owned).collect()
 }
 
-fn workers(w: &Panes) -> Vec<Value> {
-    w.lane("a")["jobs"].as_array().unwrap().iter().filter(|job| job["kind"] == "worker").cloned().collect()
-}
-
-fn await_screen(w: &Panes, text: &str) {
-    let pane = w.pane("a");
-    until(text, || w.tmux(&format!("capture-pane -p -t {pane}")).contains(text));
-}
-
 fn await_status(w: &Panes, text: &str) {
     until(text, || w.fleetlane(&["status"], 0).stdout.contains(text));
 }
@@ -72,7 +63,7 @@ fn a_long_brief_runs_its_skill_in_the_sandbox_and_a_second_attempt_resumes() {
     assert_eq!(subjects, "Mended\nBy the worker");
     assert!(!w.root.join("outside").exists() && !w.read("home/.codex/config.toml").contains("hooks"));
     let tokens = |job: &Value| ["input_tokens", "cached_tokens", "output_tokens"].map(|it| job["usage"][it].clone());
-    assert_eq!(json!(Vec::from_iter(workers(&w).iter().map(tokens))), json!([[300, 60, 30], [200, 40, 20]]));
+    assert_eq!(json!(Vec::from_iter(w.workers("a").iter().map(tokens))), json!([[300, 60, 30], [200, 40, 20]]));
     assert!(w.fleetlane(&["events"], 0).stdout.contains("THE-END"));
 }
 
@@ -105,12 +96,12 @@ fn messages_join_the_turn_and_commands_follow_it() {
     let (w, model) = codex("");
     model.turns("builder", [busy_until("go"), work()]);
     w.dispatch("a");
-    await_screen(&w, "await go");
+    w.await_screen("a", "await go");
     send(&w, "/nope now");
     w.await_message("a", 1, &["unknown-command"]);
     let text = "Mind the\n\t$(leap) `second` @READ";
     send(&w, text);
-    await_screen(&w, "↳ Mind the");
+    w.await_screen("a", "↳ Mind the");
     send(&w, "/compact");
     w.signal("go");
     await_merge(&w);
@@ -120,7 +111,7 @@ fn messages_join_the_turn_and_commands_follow_it() {
     assert!(!joined.text().contains("\nDone.\n"), "the first turn had ended");
     assert!(requests.last().unwrap().text().contains("COMPACTION") && !model.saw("builder").contains("/nope"));
     [2, 3].into_iter().for_each(|number| w.await_message("a", number, &["ended"]));
-    assert_eq!(workers(&w).len(), 1);
+    assert_eq!(w.workers("a").len(), 1);
 }
 
 /// Proves codex in tmux: an interrupt, unsent text kept, a message as a new turn
@@ -129,23 +120,23 @@ fn a_draft_and_a_menu_are_left_alone_and_an_interrupt_ends_the_turn() {
     let (w, model) = codex("");
     model.turns("builder", [busy_until("never"), work()]);
     w.dispatch("a");
-    await_screen(&w, "await never");
+    w.await_screen("a", "await never");
     // Someone who is attached keeps the job open between turns.
     w.sh(&format!("tmux -L person new-session -d '{}' attach a", w.binary.display()));
     until("the person", || !w.tmux("list-clients").is_empty());
     press(&w, "Escape");
     until("the turn's end", || w.fleetlane(&["events"], 0).stdout.contains("was interrupted"));
     press(&w, "-l /model");
-    await_screen(&w, "› /model");
+    w.await_screen("a", "› /model");
     send(&w, "THE-MESSAGE");
     press(&w, "Enter");
-    await_screen(&w, "Select Model");
+    w.await_screen("a", "Select Model");
     w.await_message("a", 1, &["sent"]);
     press(&w, "Escape");
     w.await_message("a", 1, &["ended"]);
     w.tmux("detach-client");
     await_merge(&w);
-    assert_eq!((&prompts(&model)[1..], workers(&w).len()), (&["THE-MESSAGE".to_owned()][..], 1));
+    assert_eq!((&prompts(&model)[1..], w.workers("a").len()), (&["THE-MESSAGE".to_owned()][..], 1));
 }
 
 /// Proves codex in tmux: dialogs
@@ -162,7 +153,7 @@ fn an_approval_waits_for_a_person_and_so_does_a_message() {
     press(&w, "y");
     await_merge(&w);
     assert!(w.root.join("outside").exists());
-    assert_eq!((&prompts(&model)[1..], workers(&w).len()), (&["!yes, THE-MESSAGE".to_owned()][..], 1));
+    assert_eq!((&prompts(&model)[1..], w.workers("a").len()), (&["!yes, THE-MESSAGE".to_owned()][..], 1));
 }
 
 /// Proves codex in tmux: an API failure

@@ -21,10 +21,6 @@ fn prompts(model: &Model, name: &str) -> Vec<String> {
     last.prompts().into_iter().map(str::to_owned).collect()
 }
 
-fn workers(w: &Panes) -> Vec<Value> {
-    w.lane("a")["jobs"].as_array().unwrap().iter().filter(|job| job["kind"] == "worker").cloned().collect()
-}
-
 fn tokens(job: &Value) -> u64 {
     ["input_tokens", "cached_tokens", "output_tokens"].iter().map(|kind| job["usage"][kind].as_u64().unwrap()).sum()
 }
@@ -37,11 +33,6 @@ fn start(w: &Panes) {
 fn await_merge(w: &Panes) {
     until("the lane's end", || ["merged", "held"].iter().any(|state| w.lane("a")["state"] == *state));
     assert_eq!(w.landed(), ["a"], "{:#}", w.lane("a"));
-}
-
-fn await_screen(w: &Panes, text: &str) {
-    let pane = w.pane("a");
-    until(text, || w.tmux(&format!("capture-pane -p -t '{pane}'")).contains(text));
 }
 
 /// Proves opencode in process: a persona, a message mid-turn, resuming
@@ -63,7 +54,7 @@ fn a_headless_worker_is_steered_mid_turn_and_resumed() {
     let prompts = prompts(&model, "builder");
     assert!(prompts.len() == 3 && prompts[1] == AWKWARD && prompts[2].contains("THE-FAILURE"), "{prompts:?}");
     assert!(model.saw("builder").contains("THE-PERSONA"));
-    let workers = workers(&w);
+    let workers = w.workers("a");
     assert_eq!(workers.iter().map(tokens).collect::<Vec<_>>(), [3 * 130, 2 * 130]);
     assert!((workers[1]["usage"]["cost_usd"].as_f64().unwrap() - 0.004).abs() < 1e-9);
     assert_eq!(w.files("main"), [".opencode/agents/mason.md", "README.md", "a.txt", "fleetlane.toml"]);
@@ -95,7 +86,7 @@ fn a_pane_takes_a_long_brief_with_a_command_and_messages_mid_turn() {
     model.turns("builder", [vec![hold()], vec![Step::run("echo b >b.txt")]]);
     start(&w);
     w.await_signal("busy");
-    await_screen(&w, "signal busy");
+    w.await_screen("a", "signal busy");
     w.fleetlane(&["send", "a", "/no-such-command now"], 0);
     w.await_message("a", 1, &["unknown-command"]);
     w.fleetlane(&["send", "a", AWKWARD], 0);
@@ -118,11 +109,11 @@ fn a_person_answers_a_dialog_and_interrupts_the_turn() {
     w.task("a", "", "");
     start(&w);
     until("the dialog", || w.lane("a").to_string().contains("permission for bash"));
-    await_screen(&w, "Allow once");
+    w.await_screen("a", "Allow once");
     let pane = w.pane("a");
     w.tmux(&format!("send-keys -t '{pane}' Enter"));
     w.await_signal("busy");
-    await_screen(&w, "esc interrupt");
+    w.await_screen("a", "esc interrupt");
     until("the interruption", || {
         w.tmux(&format!("send-keys -t '{pane}' Escape 2>/dev/null || true"));
         w.fleetlane(&["events"], 0).stdout.contains("was interrupted")
@@ -135,7 +126,7 @@ fn a_refused_key_holds_the_lane(builder: &str, name: &str) {
     model.script(name, [Step::Fail(401)]);
     w.task("a", "", "");
     w.run(3);
-    assert_eq!((workers(&w).len(), &w.lane("a")["attempts"]), (1, &json!(0)));
+    assert_eq!((w.workers("a").len(), &w.lane("a")["attempts"]), (1, &json!(0)));
     assert!(w.json(&["decisions"])["decisions"][0]["evidence"].as_str().unwrap().contains("Incorrect API key"));
 }
 
@@ -170,7 +161,7 @@ fn an_acp_agent_gets_permissions_and_a_message_after_its_turn_and_is_resumed() {
     assert!(prompts.len() == 3 && prompts[1] == AWKWARD && prompts[2].contains("THE-FAILURE"), "{prompts:?}");
     w.await_message("a", 1, &["ended"]);
     assert_eq!(w.files("main"), ["README.md", "a.txt", "b.txt", "fleetlane.toml", "opencode.json"]);
-    assert!(workers(&w).iter().all(|job| tokens(job) > 0));
+    assert!(w.workers("a").iter().all(|job| tokens(job) > 0));
 }
 
 /// Proves opencode in process: reviewing

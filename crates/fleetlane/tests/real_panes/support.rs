@@ -46,6 +46,16 @@ impl Panes {
         pane.unwrap()
     }
 
+    #[track_caller]
+    pub fn await_screen(&self, id: &str, text: &str) {
+        let pane = self.pane(id);
+        until(text, || self.tmux(&format!("capture-pane -p -t '{pane}'")).contains(text));
+    }
+
+    pub fn workers(&self, id: &str) -> Vec<serde_json::Value> {
+        self.lane(id)["jobs"].as_array().unwrap().iter().filter(|job| job["kind"] == "worker").cloned().collect()
+    }
+
     /// Waits until the message with this number has one of these states. The brief is number 0.
     #[track_caller]
     pub fn await_message(&self, id: &str, number: u32, states: &[&str]) {
