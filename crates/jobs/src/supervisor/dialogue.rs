@@ -26,7 +26,9 @@ pub(super) struct Dialogue {
     /// The messages that are part of the brief.
     carried: Vec<u32>,
     /// The letter that waits for its receipt.
-    sent: Option<(u32, Timestamp)>,
+    sent: Option<u32>,
+    /// Since when that receipt is awaited. A dialog begins the wait anew.
+    awaited_since: Timestamp,
     pub is_mid_turn: bool,
     has_background_work: bool,
     dialog: Option<String>,
@@ -44,6 +46,7 @@ impl Dialogue {
             queue,
             carried,
             sent,
+            awaited_since: now,
             is_mid_turn,
             has_background_work,
             dialog,
@@ -66,7 +69,7 @@ impl Dialogue {
         let may_go = |letter: &&Letter| self.sent.is_none() && (self.dialog.is_none() || letter.id == BRIEF);
         if let Some(id) = self.queue.front().filter(may_go).filter(|letter| take(letter)).map(|letter| letter.id) {
             self.queue.pop_front();
-            self.sent = Some((id, now));
+            (self.sent, self.awaited_since) = (Some(id), now);
             self.advance(id, Progress::Sent, now);
         }
     }
@@ -111,9 +114,12 @@ impl Dialogue {
 
     pub fn note(&mut self, act: Act, last_words: &Option<String>, now: Timestamp) {
         self.last_sign = now;
+        if self.dialog.is_some() {
+            self.awaited_since = now;
+        }
         match act {
             Act::Letter(id, progress) => {
-                self.sent.take_if(|(sent, _)| *sent == id);
+                self.sent.take_if(|sent| *sent == id);
                 self.is_mid_turn |= progress == Progress::Working;
                 self.advance(id, progress, now);
             }
@@ -136,9 +142,11 @@ impl Dialogue {
 
     /// The times at which the watchdog has something to say, if nothing happens before.
     fn deadlines(&self) -> impl Iterator<Item = (Timestamp, String)> {
-        let receipt = self.sent.and_then(|(id, at)| {
+        // An agent that never gets ready is not even sent its brief.
+        let unsent_brief = self.queue.front().map(|letter| letter.id).filter(|id| *id == BRIEF);
+        let receipt = self.sent.or(unsent_brief).and_then(|id| {
             let what = if id == BRIEF { "its brief".to_owned() } else { format!("message {id}") };
-            Some((at.checked_add(RECEIPT_PATIENCE).ok()?, format!("has given no receipt for {what}")))
+            Some((self.awaited_since.checked_add(RECEIPT_PATIENCE).ok()?, format!("has given no receipt for {what}")))
         });
         let silent = self.silence.and_then(|silence| {
             Some((self.last_sign.checked_add(silence).ok()?, format!("has been silent for {}", show_duration(silence))))
@@ -237,6 +245,20 @@ mod tests {
             [Activity::Working, Activity::Over]
         );
         assert_eq!(dialogue.pulse.letters[&2].0, Progress::Sent);
+    }
+
+    #[test]
+    fn an_agent_that_never_gets_ready_raises_an_alert_but_the_time_in_a_dialog_does_not_count() {
+        let mut dialogue = Dialogue::new(vec![letter(BRIEF)], vec![], None, at(0));
+        dialogue.offer(at(0), |_| false);
+        dialogue.judge(Scene::default(), at(90));
+        assert_eq!(dialogue.pulse.alert.as_deref(), Some("has given no receipt for its brief"));
+
+        dialogue.offer(at(100), |_| true);
+        dialogue.note(Act::Dialog(Some("trust".into())), &None, at(101));
+        dialogue.note(Act::Dialog(None), &None, at(500));
+        dialogue.judge(Scene::default(), at(500));
+        assert_eq!((&dialogue.pulse.alert, dialogue.next_deadline(at(500))), (&None, Some(at(590))));
     }
 
     #[test]

@@ -176,9 +176,11 @@ impl<'a> Supervisor<'a> {
         self.note_account();
         let ending = cut_short.unwrap_or_else(|| match self.account.trouble.clone() {
             Some(Trouble::Refused { why, .. }) => Ending::Provider(why),
+            Some(Trouble::Failed(why)) if self.has_not_begun() => Ending::NotLaunched(why),
             Some(Trouble::Failed(why)) => Ending::AgentFailed(why),
             None if self.told.activity == Activity::Over => Ending::SUCCESS,
             None if self.was_dismissed() => Ending::NotLaunched("it was closed before it took its brief".into()),
+            None if self.person.has_ended(self.status) => Ending::Stopped,
             None => self.status.map_or(Ending::Lost, Ending::Exited),
         });
         (ending, self.account)
@@ -222,17 +224,28 @@ impl<'a> Supervisor<'a> {
 
     /// As by a no at its first dialog. One that fails to resume is told by its status.
     fn was_dismissed(&self) -> bool {
-        let resumes = self.spec.agent.as_ref().is_some_and(|job| matches!(job.duty, Duty::Work { resume: Some(_) }));
         self.spec.input() == Input::Terminal
             && self.dialogue.brief() <= Progress::Sent
-            && self.status.is_some_and(|status| status == 0 || !resumes)
+            && self.status.is_some_and(|status| status == 0 || !self.resumes())
+    }
+
+    /// As with a model that the agent does not know. One that fails to resume begins a new conversation instead.
+    fn has_not_begun(&self) -> bool {
+        self.spec.input() != Input::Prompt
+            && self.dialogue.brief() < Progress::Working
+            && (self.account.conversation.is_some() || !self.resumes())
+    }
+
+    fn resumes(&self) -> bool {
+        self.spec.agent.as_ref().is_some_and(|job| matches!(job.duty, Duty::Work { resume: Some(_) }))
     }
 
     fn has_given_up(&self) -> bool {
         // An agent that fails on a letter before its turn has begun would not exit by itself.
         let awaits_a_turn =
             self.spec.input() != Input::Prompt && !self.dialogue.is_mid_turn && self.told.activity == Activity::Working;
-        self.account.trouble.as_ref().is_some_and(|trouble| matches!(trouble, Trouble::Refused { .. }) || awaits_a_turn)
+        let is_stuck = awaits_a_turn && !self.has_visitor();
+        self.account.trouble.as_ref().is_some_and(|trouble| matches!(trouble, Trouble::Refused { .. }) || is_stuck)
     }
 
     /// An agent that exits by itself has saved its conversation.

@@ -10,6 +10,7 @@ pub(super) struct Person {
     last_key: Option<Instant>,
     /// How much they have typed and not sent.
     draft: usize,
+    has_interrupted: bool,
 }
 
 impl Person {
@@ -26,6 +27,7 @@ impl Person {
         let is_cleared = is_sent || CLEARING.contains(&bytes);
         self.draft = if is_cleared { 0 } else { (self.draft + added).saturating_sub(erased) };
         let is_key = is_cleared || added + erased > 0 || [b"\x1b".as_slice(), b"\x1b[27u"].contains(&bytes);
+        self.has_interrupted |= bytes.contains(&0x03);
         self.last_key = is_key.then_some(now).or(self.last_key);
         is_key
     }
@@ -37,6 +39,11 @@ impl Person {
 
     pub fn has_draft(&self) -> bool {
         self.draft > 0
+    }
+
+    /// Whether this is the status of a program that their Ctrl-C has ended.
+    pub fn has_ended(&self, status: Option<i32>) -> bool {
+        self.has_interrupted && status == Some(128 + signal_hook::consts::SIGINT)
     }
 
     pub fn leave(&mut self) {
@@ -58,6 +65,9 @@ mod tests {
         for answer in ["\x1b[?1;2c", "\x1b[I", "\x1b[12;1R", "\x1bP>|tmux 3.3a\x1b\\", "\x1b]11;rgb:0/0/0\x07"] {
             assert!(!person.typed(answer.as_bytes(), now) && !person.may_be_there(now), "{answer:?}");
         }
+        assert!(!person.has_ended(Some(130)));
+        person.typed(b"\x03", now);
+        assert!(person.has_ended(Some(130)) && !person.has_ended(Some(1)));
         let drafts = ["ab", "\x7f", "\x7f", "\x1b[200~a\rb\x1b[201~", "\r", "\x1b[A", "\x15"]
             .map(|keys| person.typed(keys.as_bytes(), now) && person.has_draft());
         assert_eq!(drafts, [true, true, false, true, false, true, false]);

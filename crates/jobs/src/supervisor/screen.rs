@@ -59,6 +59,16 @@ fn read(outlet: &mut Option<Outlet>) -> Vec<u8> {
     Vec::new()
 }
 
+/// `listen` returns at the first knock, or after the time that it is given.
+fn await_pane(elapsed: impl Fn() -> Duration, mut listen: impl FnMut(Duration) -> Vec<Knock>) -> io::Result<Pane> {
+    while let Some(left) = PANE_PATIENCE.checked_sub(elapsed()).filter(|left| !left.is_zero()) {
+        if let Some(Knock::Pane(pane)) = listen(left).into_iter().find(|knock| matches!(knock, Knock::Pane(_))) {
+            return Ok(pane);
+        }
+    }
+    Err(io::Error::other(format!("its pane has not recorded itself in {} s", PANE_PATIENCE.as_secs())))
+}
+
 impl Screen {
     /// Returns once the pane has recorded itself. Nothing, for a runner without panes.
     pub fn open(spec: &PaneSpec, agent: &str, folder: &Path, door: &mut Door) -> io::Result<Option<Self>> {
@@ -67,15 +77,17 @@ impl Screen {
             [std::env::current_exe()?.as_path(), PANE.as_ref(), folder].map(|part| part.to_string_lossy().into_owned());
         multiplexer.open(&Opening { label: &spec.label, agent, argv: &argv })?;
         let began = Instant::now();
-        while let Some(left) = PANE_PATIENCE.checked_sub(began.elapsed()) {
-            let mut sources: Vec<_> = door.sources().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-            let _ = rustix::event::poll(&mut sources, Timespec::try_from(left).ok().as_ref());
-            if let Some(Knock::Pane(pane)) = door.answer().into_iter().find(|knock| matches!(knock, Knock::Pane(_))) {
-                let outer = Some(Outlet::new(open_terminal(&pane.terminal)?)?);
-                return Ok(Some(Self { multiplexer, pane, outer, inner: None }));
-            }
-        }
-        Err(io::Error::other(format!("its pane has not recorded itself in {} s", PANE_PATIENCE.as_secs())))
+        let pane = await_pane(
+            || began.elapsed(),
+            |left| {
+                let mut sources: Vec<_> =
+                    door.sources().map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+                let _ = rustix::event::poll(&mut sources, Timespec::try_from(left).ok().as_ref());
+                door.answer()
+            },
+        )?;
+        let outer = Some(Outlet::new(open_terminal(&pane.terminal)?)?);
+        Ok(Some(Self { multiplexer, pane, outer, inner: None }))
     }
 
     /// Makes the program's terminal, and returns its end of that.
@@ -123,5 +135,28 @@ impl Screen {
 
     pub fn draw(&mut self, bytes: &[u8]) {
         self.outer.iter_mut().for_each(|outer| outer.put(if outer.backlog() < MOST_UNSHOWN { bytes } else { &[] }));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    /// Someone else knocks every 25 seconds. Also returns when the wait has ended.
+    fn launch(recorded_at: u64) -> (io::Result<Pane>, u64) {
+        let (now, pane) = (Cell::new(0), Pane { terminal: "/no such".into(), env: [].into() });
+        let listen = |left: Duration| {
+            now.set(recorded_at.min(now.get() + left.as_secs().min(25)));
+            vec![if now.get() == recorded_at { Knock::Pane(pane.clone()) } else { Knock::VisitorLeft }]
+        };
+        (await_pane(|| Duration::from_secs(now.get()), listen), now.get())
+    }
+
+    #[test]
+    fn a_pane_has_a_minute_to_record_itself() {
+        assert!(matches!(launch(59), (Ok(_), 59)));
+        assert!(matches!(launch(61), (Err(error), 60) if error.to_string().contains("not recorded itself")));
     }
 }
