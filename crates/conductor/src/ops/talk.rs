@@ -64,9 +64,13 @@ pub fn find_pane(home: &mut Home, id: &str) -> Result<Seat> {
         Some(Seat { runner, pane: multiplexer.id(&place).cloned(), command, place, folder })
     };
     running.map(|job| home.data.job(job.id)).find_map(seat).ok_or_else(|| {
-        let hint = format!(
-            "`fleetlane logs {task} -f` follows any job, and `fleetlane send {task} TEXT` gives its worker a turn"
-        );
+        let hint = if lane.is_finished() {
+            format!("its lane has ended, and `fleetlane logs {task}` shows what its jobs did")
+        } else {
+            format!(
+                "`fleetlane logs {task} -f` follows any job, and `fleetlane send {task} TEXT` gives its worker a turn"
+            )
+        };
         Error::new(Kind::Refused, format!("no job of {task} is running in a pane"), hint)
     })
 }
