@@ -1,6 +1,7 @@
 //! The client's side of the protocol: one session, and one prompt at a time.
 
 use std::path::Path;
+use std::time::Duration;
 
 use fleetlane_core::pulse::{Letter, Progress};
 use fleetlane_core::usage::{Conversation, Usage};
@@ -9,10 +10,12 @@ use serde_json::{Value, json};
 use super::errors::trouble;
 use super::updates::Updates;
 use crate::text::{self, count, items, string};
-use crate::{Account, Act, Duty, Moment, Protocol, Trouble};
+use crate::{Account, Act, Cue, Duty, Moment, Protocol, Trouble};
 
 const VERSION: u64 = 1;
 const METHOD_NOT_FOUND: i64 = -32601;
+/// An agent lists its commands just after it has opened a session, or never.
+const LIST_PATIENCE: Duration = Duration::from_secs(2);
 
 /// The request whose answer is awaited, if any.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +38,7 @@ pub(super) struct Client {
     session: String,
     /// Its slash commands, once it has listed them.
     commands: Option<Vec<String>>,
+    is_list_awaited: bool,
     /// The letter that nothing has been heard of yet.
     sent: Option<u32>,
     updates: Updates,
@@ -60,11 +64,17 @@ impl Protocol for Client {
         &self.account
     }
 
+    fn hear(&mut self, cue: Cue) {
+        self.is_list_awaited &= !matches!(cue, Cue::Time);
+    }
+
     /// Never in a turn: some agents take a second prompt for a reason to cancel the first.
     fn send(&mut self, letter: &Letter, _moment: Moment) -> bool {
-        if self.state != State::Idle {
+        let is_early = letter.command().is_some() && self.commands.is_none() && self.is_list_awaited;
+        if self.state != State::Idle || is_early {
             return false;
         }
+        self.is_list_awaited = false;
         let command = letter.command().zip(self.commands.as_ref());
         if command.is_some_and(|((name, _), known)| !known.iter().any(|known| known == name)) {
             self.acts.push(Act::Letter(letter.id, Progress::UnknownCommand));
@@ -92,6 +102,7 @@ impl Client {
             can_load: false,
             session: String::new(),
             commands: None,
+            is_list_awaited: true,
             sent: None,
             updates: Updates::default(),
             account: Account::default(),
@@ -117,8 +128,10 @@ impl Client {
                     session.clone_into(&mut self.session);
                 }
                 self.state = State::Idle;
-                let id = format!("{} in {}", self.session, self.worktree);
-                self.account.conversation = self.can_load.then(|| Conversation { id, usage: self.before() });
+                self.acts.push(Act::Wake(LIST_PATIENCE));
+                if self.resumed.is_some() {
+                    self.keep_conversation();
+                }
                 Some(text::line(&format!("conversation {}", self.session)))
             }
             State::Prompted => {
@@ -213,7 +226,17 @@ impl Client {
 
     /// The protocol has no receipt but the work itself.
     fn acknowledge(&mut self) {
-        self.acts.extend(self.sent.take().map(|id| Act::Letter(id, Progress::Working)));
+        if let Some(id) = self.sent.take() {
+            self.account.last_words = None;
+            self.keep_conversation();
+            self.acts.push(Act::Letter(id, Progress::Working));
+        }
+    }
+
+    /// Only once it holds a brief: the next job's prompt would take that for read.
+    fn keep_conversation(&mut self) {
+        let (id, usage) = (format!("{} in {}", self.session, self.worktree), self.before() + self.account.usage);
+        self.account.conversation = self.can_load.then_some(Conversation { id, usage });
     }
 
     fn speech(&mut self) -> Option<String> {

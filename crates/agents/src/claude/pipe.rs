@@ -1,6 +1,6 @@
 //! A headless worker, with `stream-json` both ways.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use fleetlane_core::pulse::{Letter, Progress};
@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use super::protocol::Stream;
 use crate::text::{self, items, string};
 use crate::{Account, Act, Duty, Moment, Protocol};
+
+const HEAD_CHARACTERS: usize = 200;
 
 /// Claude hands an unknown slash command to the model as text, so it is asked which ones it has.
 enum Commands {
@@ -23,6 +25,9 @@ pub(super) struct Pipe {
     stream: Stream,
     /// A letter's UUID is this and its number. Claude skips a message whose UUID its conversation holds already.
     stem: String,
+    /// How each letter begins. Claude quotes one that a hook has blocked, and does not give its UUID.
+    heads: BTreeMap<u32, String>,
+    last_started: u32,
     commands: Commands,
     has_background_work: bool,
     acts: Vec<Act>,
@@ -32,7 +37,8 @@ impl Protocol for Pipe {
     fn read(&mut self, line: &str) -> Option<String> {
         let Ok(event) = serde_json::from_str::<Value>(line) else { return text::words(line) };
         match (string(&event["type"]), string(&event["subtype"])) {
-            ("command_lifecycle", _) => self.acts.extend(self.receipt(&event)),
+            ("command_lifecycle", _) => self.receipt(&event),
+            ("system", _) if event["prompt_submit_outcome"]["kind"] == "blocked_by_hook" => self.blocked(&event),
             ("control_response", _) => self.commands = commands(&event["response"]["response"]["commands"]),
             ("system", "init") => {
                 if let Commands::Known(names) = &mut self.commands {
@@ -68,6 +74,7 @@ impl Protocol for Pipe {
                 self.acts.push(Act::Letter(letter.id, Progress::UnknownCommand));
             }
             _ => {
+                self.heads.insert(letter.id, letter.text.trim().chars().take(HEAD_CHARACTERS).collect());
                 let uuid = format!("{}{:012}", self.stem, letter.id);
                 self.write(
                     &json!({ "type": "user", "uuid": uuid, "message": { "role": "user", "content": super::prompt(letter) } }),
@@ -89,6 +96,8 @@ impl Pipe {
         Self {
             stream: Stream::new(duty),
             stem,
+            heads: BTreeMap::new(),
+            last_started: 0,
             commands: Commands::Unasked,
             has_background_work: false,
             acts: Vec::new(),
@@ -99,13 +108,26 @@ impl Pipe {
         self.acts.push(Act::Write(format!("{message}\n")));
     }
 
-    fn receipt(&self, event: &Value) -> Option<Act> {
-        let id = string(&event["command_uuid"]).strip_prefix(&self.stem)?.parse().ok()?;
+    fn receipt(&mut self, event: &Value) {
+        let Some(Ok(id)) = string(&event["command_uuid"]).strip_prefix(&self.stem).map(str::parse) else { return };
         match string(&event["state"]) {
-            "queued" => Some(Act::Letter(id, Progress::Received)),
-            "started" => Some(Act::Letter(id, Progress::Working)),
-            _ => None,
+            "queued" => self.acts.push(Act::Letter(id, Progress::Received)),
+            "started" => {
+                self.last_started = id;
+                self.acts.push(Act::Letter(id, Progress::Working));
+            }
+            _ => {}
         }
+    }
+
+    /// Letters that have waited for the same tool call start together, before any hook has seen them.
+    fn blocked(&mut self, event: &Value) {
+        let is_quoted = |head: &str| string(&event["content"]).contains(&format!("Original prompt: {head}"));
+        let quoted = self.heads.range(..=self.last_started).rfind(|(_, head)| is_quoted(head));
+        let id = quoted.map_or(self.last_started, |(id, _)| *id);
+        self.heads.remove(&id);
+        let why = text::line(&format!("message {id}: {}", string(&event["prompt_submit_outcome"]["reason"])));
+        self.acts.extend([Act::Log(why), Act::Letter(id, Progress::Undelivered)]);
     }
 }
 

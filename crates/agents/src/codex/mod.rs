@@ -1,5 +1,6 @@
 //! Codex: its command lines, headless and in a pane.
 
+mod background;
 mod composer;
 mod deaf;
 mod errors;
@@ -90,6 +91,8 @@ fn interactive(launch: &Launch) -> Result<Invocation, Unsupported> {
     argv.extend(resumed.is_some().then(|| "resume".to_owned()));
     // The shared daemon would run this job's commands with another's environment.
     argv.push("--no-daemon".to_owned());
+    // A goal begins turn after turn by itself, so the end of one would not tell that the work is over.
+    argv.push("--disable=goals".to_owned());
     argv.extend(flags(launch)?);
     argv.extend(hook::flags());
     // Each would open a dialog that the work does not need.

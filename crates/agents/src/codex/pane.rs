@@ -33,7 +33,11 @@ pub(super) struct Pane {
     composer: Composer,
     /// An approval may open at any moment of a turn, and Enter would grant it.
     asks: bool,
+    /// Its last turn has left work running.
+    is_parked: bool,
     awaited: Option<(u32, Receipt)>,
+    /// The turn began after that letter was typed, and nothing has happened in it.
+    is_turn_empty: bool,
     dialog: Option<&'static str>,
     acts: Vec<Act>,
 }
@@ -53,7 +57,12 @@ impl Protocol for Pane {
                 let payload = serde_json::from_str::<Value>(payload).unwrap_or_default();
                 self.acts.extend(self.transcript.locate(&payload));
             }
-            Cue::Line(line) => self.transcript.read(line).into_iter().for_each(|event| self.note(event)),
+            Cue::Line(line) => {
+                self.transcript.read(line).into_iter().for_each(|event| self.note(event));
+                if self.is_parked && !self.transcript.background.has_work() {
+                    self.note(Event::Ended("ended"));
+                }
+            }
             Cue::Raw(bytes) => self.signals.raw(bytes).into_iter().for_each(|signal| self.heed(signal)),
             Cue::Screen(text) => self.signals.text(text).into_iter().for_each(|signal| self.heed(signal)),
             Cue::Key => self.composer.back_off(),
@@ -90,9 +99,19 @@ impl Protocol for Pane {
 
 impl Pane {
     pub(super) fn new(session: &Session) -> Self {
-        let (signals, composer, awaited, dialog, acts) = Default::default();
+        let (signals, composer, is_parked, awaited, is_turn_empty, dialog, acts) = Default::default();
         let asks = session.role.permissions == Some(Permissions::Ask);
-        Self { transcript: Transcript::new(session.duty), signals, composer, asks, awaited, dialog, acts }
+        Self {
+            transcript: Transcript::new(session.duty),
+            signals,
+            composer,
+            asks,
+            is_parked,
+            awaited,
+            is_turn_empty,
+            dialog,
+            acts,
+        }
     }
 
     fn probe(&mut self) {
@@ -129,13 +148,21 @@ impl Pane {
             _ => false,
         });
         self.acts.extend(taken.map(|(id, _)| Act::Letter(id, Progress::Working)));
+        let is_own_turn = is_typed && self.awaited.is_some() && matches!(event, Event::Began);
+        // That is all that shows of a prompt which a hook has blocked.
+        if std::mem::replace(&mut self.is_turn_empty, is_own_turn) && matches!(event, Event::Ended("ended")) {
+            self.acts.extend(self.awaited.take().map(|(id, _)| Act::Letter(id, Progress::Undelivered)));
+        }
         match event {
             Event::Prompt(_) => return,
             Event::Log(text) => return self.acts.push(Act::Log(text)),
-            Event::Began => self.acts.push(Act::TurnBegan),
-            // A command left running never wakes Codex, so nothing would come of waiting for it.
+            Event::Began => {
+                self.is_parked = false;
+                self.acts.push(Act::TurnBegan);
+            }
             Event::Ended(reason) => {
-                self.acts.push(Act::TurnEnded { reason: reason.into(), has_background_work: false })
+                self.is_parked = self.transcript.background.has_work() && self.account().trouble.is_none();
+                self.acts.push(Act::TurnEnded { reason: reason.into(), has_background_work: self.is_parked });
             }
         }
         // A turn's edge closes the supervisor's dialog, but the transcript can lag behind the screen.

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::background::Background;
 use super::errors::trouble;
 use super::protocol::{path_end, usage};
 use crate::meter::Meter;
@@ -17,6 +18,7 @@ pub(super) enum Event {
 
 pub(super) struct Transcript {
     pub(super) account: Account,
+    pub(super) background: Background,
     meter: Meter,
     /// The conversation that is followed. A person can begin another.
     session: String,
@@ -26,7 +28,8 @@ pub(super) struct Transcript {
 
 impl Transcript {
     pub(super) fn new(duty: &Duty) -> Self {
-        Self { account: Account::default(), meter: Meter::new(duty), session: String::new(), first_turn: None }
+        let (account, background, session, first_turn) = Default::default();
+        Self { account, background, meter: Meter::new(duty), session, first_turn }
     }
 
     /// Takes the hook's payload.
@@ -36,6 +39,7 @@ impl Transcript {
             return Vec::new();
         }
         (self.session, self.first_turn) = (session.to_owned(), Some(turn.to_owned()));
+        self.background = Background::default();
         self.meter.begin(&mut self.account, session);
         self.account.model = hook["model"].as_str().map(str::to_owned);
         vec![Act::Log(text::line(&format!("conversation {session}"))), Act::Follow(path.into())]
@@ -45,8 +49,11 @@ impl Transcript {
         let record = serde_json::from_str::<Value>(line).unwrap_or_default();
         let payload = &record["payload"];
         self.first_turn.take_if(|turn| payload["turn_id"] == **turn);
+        if self.first_turn.is_some() {
+            return Vec::new();
+        }
+        self.background.read(string(&record["type"]), payload);
         match (string(&record["type"]), string(&payload["type"])) {
-            _ if self.first_turn.is_some() => Vec::new(),
             ("token_usage_record", _) => {
                 self.meter.add(&mut self.account, usage(&payload["usage"]));
                 Vec::new()

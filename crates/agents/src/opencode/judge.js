@@ -31,6 +31,11 @@ export const Fleetlane = async () => ({
       execute,
     },
   },
+  // `opencode run` would wait out a limit in silence, for hours.
+  event: async ({ event: { type, properties } }) => {
+    if (type !== "session.status" || properties.status.type !== "retry") return
+    process.stdout.write(`${JSON.stringify({ type: "retry", ...properties, now: Date.now() })}\n`)
+  },
   "tool.execute.before": async ({ tool }, { args }) => {
     if (tool === "read") args.filePath = path.resolve(worktree, args.filePath)
   },

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{CONFIG_FILE, JOB_FILE, PLUGIN_FILE, config_variable, errors, log, usage};
 use crate::launch::utf8;
 use crate::meter::Meter;
-use crate::text::{self, string};
+use crate::text::{self, count, string};
 use crate::{Account, Duty, Invocation, Launch, Protocol, Unsupported};
 
 const AGENT: &str = "fleetlane-judge";
@@ -82,6 +82,10 @@ impl Protocol for Stream {
                 let message = std::mem::take(&mut self.message);
                 self.account.take_answer(&self.duty, closing_json(&message).filter(|_| part["reason"] == "stop"));
                 None
+            }
+            "retry" => {
+                let trouble = errors::retry(&event["status"], count(&event["now"]))?;
+                Some(errors::log(self.account.trouble.get_or_insert(trouble)))
             }
             "error" => {
                 self.account.take_answer(&self.duty, None);

@@ -28,5 +28,6 @@ pub(super) fn answer(part: &Value) -> Option<String> {
         return text::output(string(&state["error"]));
     }
     let failure = state["metadata"]["exit"].as_i64().filter(|code| *code != 0).map(|code| format!("  exit {code}"));
-    text::join(text::output(string(&state["output"])).into_iter().chain(failure))
+    let output = string(&state["output"]).replace("<shell_metadata>", "").replace("</shell_metadata>", "");
+    text::join(text::output(&output).into_iter().chain(failure))
 }

@@ -1,11 +1,14 @@
 // Runs inside OpenCode, from a job's folder: hands it the job's letters, and tells the job's supervisor what happens.
 
-import { spawn } from "node:child_process"
+import { spawn, spawnSync } from "node:child_process"
 import fs from "node:fs"
 
 const beside = (name) => new URL(name, import.meta.url)
 const job = JSON.parse(fs.readFileSync(beside("opencode-job.json"), "utf8"))
 const LOOK_EVERY_MS = 100
+const RESTART_AFTER_MS = 1000
+const SETTINGS = ["opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc"]
+const SCHEMA = '{\n  "$schema": "https://opencode.ai/config.json",'
 const TOLD = /^(session\.(status|error)|(permission|question)\.(asked|replied|rejected))$/
 
 // In a command's arguments OpenCode runs !`…` in a shell, and expands $& and @file. Noncharacters stand in meanwhile.
@@ -16,6 +19,7 @@ let client, directory, session
 // The letter that is on its way, and the messages of those that the model has not been given yet.
 let sent
 const unread = new Map()
+let restart
 let told = Promise.resolve()
 
 // One at a time, so that they arrive in order.
@@ -42,7 +46,41 @@ async function open() {
   const found = await data(client.session.get({ path: { id: job.resume } }))
   // It would go back to its first worktree, which another lane may have by now.
   if (found.directory !== directory) throw new Error("it cannot continue its conversation in this worktree")
+  await dropUnanswered({ id: found.id }).catch(() => {})
   return found
+}
+
+// What the last job had only queued comes again. The client that plugins get has no method for deleting it.
+async function dropUnanswered(path) {
+  const messages = (await data(client.session.messages({ path, query: { limit: 200 } }))).map(({ info }) => info)
+  const answered = messages.findLast(({ role }) => role === "assistant")?.parentID
+  for (const { id } of messages.filter(({ id, role }) => role === "user" && id > answered)) {
+    await client._client.delete({ url: `/session/${path.id}/message/${id}` })
+  }
+}
+
+function prompt(parts) {
+  const [providerID, ...rest] = job.model?.split("/") ?? []
+  const model = job.model ? { providerID, modelID: rest.join("/") } : undefined
+  const body = { agent: job.agent ?? undefined, model, parts }
+  return data(client.session.promptAsync({ path: { id: session }, body }))
+}
+
+// A turn that is interrupted, or that ends as a letter comes, leaves that unanswered. An empty prompt begins another.
+function restartIfUnread(status) {
+  clearTimeout(restart)
+  if (status === "idle") restart = setTimeout(() => unread.size && !sent && prompt([]).catch(fail), RESTART_AFTER_MS)
+}
+
+// OpenCode adds a line to the settings that it reads, which would become part of the lane's change.
+function restoreSettings() {
+  for (const name of SETTINGS) {
+    const file = `${directory}/${name}`
+    const text = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : ""
+    if (!text.startsWith(SCHEMA)) continue
+    const { stdout } = spawnSync("git", ["cat-file", "--filters", `:./${name}`], { cwd: directory, encoding: "utf8" })
+    if (stdout?.replace(/^\s*\{/, () => SCHEMA) === text) fs.writeFileSync(file, stdout)
+  }
 }
 
 async function deliver(letter) {
@@ -57,9 +95,7 @@ async function deliver(letter) {
     const body = { agent, model, command, arguments: swap(text, ACTIVE, INERT) }
     data(client.session.command({ path, body })).catch((error) => sent === letter && fail(error))
   } else {
-    const [providerID, ...rest] = model?.split("/") ?? []
-    const body = { agent, model: model && { providerID, modelID: rest.join("/") }, parts: [{ type: "text", text }] }
-    await data(client.session.promptAsync({ path, body }))
+    await prompt([{ type: "text", text }])
   }
 }
 
@@ -92,6 +128,7 @@ function hear({ type, properties }) {
     const isWhole = part.type === "text" ? part.time?.end : part.type === "step-finish"
     if (isWhole || ["completed", "error"].includes(part.state?.status)) tell("part", part)
   } else if (TOLD.test(type)) {
+    if (type === "session.status" && properties.sessionID === session) restartIfUnread(properties.status.type)
     tell(type, { ...properties, now: Date.now() })
   }
 }
@@ -126,6 +163,7 @@ export const Fleetlane = async (input) => {
   }
   if (input.directory !== directory) return {}
   client = input.client
+  restoreSettings()
   return {
     config: async (config) => configure(config),
     event: async ({ event }) => hear(event),
@@ -140,6 +178,7 @@ export const Fleetlane = async (input) => {
     "chat.message": async ({ sessionID }, { message, parts }) => {
       if (sessionID !== session || !sent) return
       if (sent.command ? !sent.isExpanded : !parts.some(({ text }) => text === sent.text)) return
+      clearTimeout(restart)
       unread.set(message.id, sent.id)
       tell("received", { id: sent.id })
       sent = undefined

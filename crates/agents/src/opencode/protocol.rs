@@ -1,6 +1,6 @@
 //! The other end of `plugin.js`: its reports come as hooks, and letters go to it as files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,13 +16,20 @@ use crate::{Account, Act, Cue, Duty, Input, Moment, Protocol, Trouble};
 const FIRST_SCREEN: &str = "commands";
 /// In case another version draws something else.
 const SCREEN_PATIENCE: Duration = Duration::from_secs(20);
+/// A sub-agent's result begins a turn just after its own has ended.
+const RESULT_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Plugin {
     worktree: PathBuf,
+    session: Option<String>,
+    resumes: bool,
     is_screen_awaited: bool,
     /// How many have been saved.
     letters: u32,
     is_busy: bool,
+    /// The other sessions that are busy: sub-agents, and those that a person has begun.
+    others: BTreeSet<String>,
+    is_result_awaited: bool,
     was_interrupted: bool,
     /// It stands unless the turn goes on.
     failure: Option<Trouble>,
@@ -50,13 +57,15 @@ impl Protocol for Plugin {
                 self.acts.extend(text.map(Act::Log));
             }
             Cue::Screen(text) if text.contains(FIRST_SCREEN) => self.is_screen_awaited = false,
+            Cue::Time if std::mem::take(&mut self.is_result_awaited) => self.end_turn("ended"),
             Cue::Time => self.is_screen_awaited = false,
             _ => {}
         }
     }
 
     fn send(&mut self, letter: &Letter, _moment: Moment) -> bool {
-        if self.account.conversation.is_none() || self.account.trouble.is_some() || self.is_screen_awaited {
+        let is_refused = matches!(self.account.trouble, Some(Trouble::Refused { .. }));
+        if self.session.is_none() || is_refused || self.is_screen_awaited {
             return false;
         }
         let (command, text) = letter.command().map_or((None, letter.text.as_str()), |(name, rest)| (Some(name), rest));
@@ -75,9 +84,13 @@ impl Plugin {
     pub(super) fn new(duty: &Duty, input: Input, worktree: &Path) -> Self {
         Self {
             worktree: worktree.to_owned(),
+            session: None,
+            resumes: duty.resumes().is_some(),
             is_screen_awaited: input == Input::Terminal,
             letters: 0,
             is_busy: false,
+            others: BTreeSet::new(),
+            is_result_awaited: false,
             was_interrupted: false,
             failure: None,
             dialogs: BTreeMap::new(),
@@ -90,12 +103,15 @@ impl Plugin {
     /// Returns the text for the log.
     fn event(&mut self, kind: &str, event: &Value) -> Option<String> {
         // Sub-agents have sessions of their own.
-        let is_own = self.account.conversation.as_ref().is_some_and(|it| event["sessionID"] == it.id.as_str());
+        let is_own = self.session.as_ref().is_some_and(|id| event["sessionID"] == **id);
         let receipt = |progress| Some(Act::Letter(event["id"].as_u64()?.try_into().ok()?, progress));
         match kind {
             "opened" => {
                 let id = event["sessionID"].as_str()?;
-                self.meter.begin(&mut self.account, id);
+                self.session = Some(id.to_owned());
+                if self.resumes {
+                    self.meter.begin(&mut self.account, id);
+                }
                 self.acts.extend(self.is_screen_awaited.then_some(Act::Wake(SCREEN_PATIENCE)));
                 return Some(text::line(&format!("conversation {id}")));
             }
@@ -103,6 +119,8 @@ impl Plugin {
             "unknown" => self.acts.extend(receipt(Progress::UnknownCommand)),
             "received" => self.acts.extend(receipt(Progress::Received)),
             "working" => {
+                // A new one is kept only once it holds the brief: the next job's prompt would take that for read.
+                self.meter.begin(&mut self.account, self.session.as_deref()?);
                 self.account.model = text::words(string(&event["model"]));
                 self.acts.extend(receipt(Progress::Working));
             }
@@ -155,7 +173,9 @@ impl Plugin {
                 // It recovers from a full context by compacting that.
                 self.failure = None;
                 if !std::mem::replace(&mut self.is_busy, true) {
-                    self.was_interrupted = false;
+                    (self.was_interrupted, self.is_result_awaited, self.account.last_words) = (false, false, None);
+                    // A later turn may make up for a failed one.
+                    self.account.trouble.take_if(|trouble| matches!(trouble, Trouble::Failed(_)));
                     self.acts.push(Act::TurnBegan);
                 }
                 None
@@ -166,6 +186,17 @@ impl Plugin {
                     return self.give_up(trouble);
                 }
                 self.end_turn(if self.was_interrupted { "was interrupted" } else { "ended" });
+                None
+            }
+            "busy" if !is_own => {
+                if self.others.insert(string(&event["sessionID"]).to_owned()) && !self.is_busy {
+                    self.end_turn("ended");
+                }
+                None
+            }
+            "idle" if self.others.remove(string(&event["sessionID"])) && !self.is_busy => {
+                self.is_result_awaited = true;
+                self.acts.push(Act::Wake(RESULT_PATIENCE));
                 None
             }
             _ => None,
@@ -184,11 +215,15 @@ impl Plugin {
     }
 
     fn give_up(&mut self, trouble: Trouble) -> Option<String> {
+        let is_first = self.account.trouble.is_none();
+        let text = errors::log(self.account.trouble.get_or_insert(trouble));
         self.end_turn("failed");
-        Some(errors::log(self.account.trouble.get_or_insert(trouble)))
+        is_first.then_some(text)
     }
 
+    /// Between turns, this only tells whether work goes on.
     fn end_turn(&mut self, reason: &str) {
-        self.acts.push(Act::TurnEnded { reason: reason.to_owned(), has_background_work: false });
+        let has_background_work = !self.others.is_empty() && self.account.trouble.is_none();
+        self.acts.push(Act::TurnEnded { reason: reason.to_owned(), has_background_work });
     }
 }

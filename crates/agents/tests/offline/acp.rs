@@ -1,6 +1,6 @@
 //! The client of the Agent Client Protocol, against what agents other than OpenCode may answer.
 
-use fleetlane_agents::{Act, Duty, Moment, Protocol, Trouble, find};
+use fleetlane_agents::{Act, Cue, Duty, Moment, Protocol, Trouble, find};
 use fleetlane_core::control::RefusalKind;
 use fleetlane_core::pulse::{Letter, Progress};
 use fleetlane_core::usage::{Conversation, Usage};
@@ -60,8 +60,14 @@ fn a_turn_takes_no_second_letter_and_leaves_its_words_and_usage() {
 }
 
 #[test]
-fn a_command_that_it_has_not_listed_is_not_sent() {
+fn a_command_waits_for_the_list_and_is_not_sent_if_that_lacks_it() {
+    let mut unlisted = Peer::idle();
+    assert!(!unlisted.send("/build it"));
+    unlisted.0.hear(Cue::Time);
+    assert!(unlisted.send("/build it"));
+
     let mut peer = Peer::idle();
+    assert!(matches!(peer.0.acts()[..], [Act::Wake(_)]));
     peer.update(&json!({ "sessionUpdate": "available_commands_update", "availableCommands": [{ "name": "build" }] }));
     assert!(peer.send("/biuld it"));
     assert_eq!(peer.0.acts(), [Act::Letter(1, Progress::UnknownCommand)]);
@@ -106,4 +112,13 @@ fn a_conversation_of_another_worktree_is_not_loaded() {
     let resume = Some(Conversation { id: "s in /elsewhere".into(), usage: Usage::default() });
     let account = Peer::greeted(&Duty::Work { resume }, true).0.account().clone();
     assert!(matches!((account.trouble, account.conversation), (Some(Trouble::Failed(_)), None)));
+}
+
+#[test]
+fn a_conversation_is_kept_only_once_it_holds_the_brief() {
+    let mut peer = Peer::greeted(&NEW, true);
+    peer.answer("result", json!({ "sessionId": "s" }));
+    assert!(peer.send("Build") && peer.0.account().conversation.is_none());
+    peer.update(&json!({ "sessionUpdate": "plan" }));
+    assert!(peer.0.account().conversation.is_some());
 }

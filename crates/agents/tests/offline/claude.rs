@@ -37,6 +37,22 @@ fn each_job_has_uuids_of_its_own_and_takes_no_others_receipt() {
 }
 
 #[test]
+fn of_two_letters_that_start_together_only_the_one_that_a_hook_blocks_is_undelivered() {
+    let mut claude = session(Input::Pipe);
+    assert!(send(&mut *claude, 1, "Bad") && send(&mut *claude, 2, "Good"));
+    for act in claude.acts() {
+        let Act::Write(line) = act else { panic!("{act:?}") };
+        let uuid = serde_json::from_str::<Value>(&line).unwrap()["uuid"].take();
+        claude.read(&json!({ "type": "command_lifecycle", "command_uuid": uuid, "state": "started" }).to_string());
+    }
+    let outcome = json!({ "kind": "blocked_by_hook" });
+    let notice =
+        json!({ "type": "system", "content": "No.\n\nOriginal prompt: Bad", "prompt_submit_outcome": outcome });
+    claude.read(&notice.to_string());
+    assert_eq!(claude.acts().last(), Some(&Act::Letter(1, Progress::Undelivered)));
+}
+
+#[test]
 fn a_command_waits_for_the_list_and_may_be_an_alias() {
     let mut claude = session(Input::Pipe);
     assert!(!send(&mut *claude, 1, "/review") && !send(&mut *claude, 1, "/review"));
@@ -48,10 +64,12 @@ fn a_command_waits_for_the_list_and_may_be_an_alias() {
 }
 
 #[test]
-fn the_screen_tells_of_dialogs_only_until_the_plugin_is_loaded() {
+fn the_screen_tells_of_the_latest_dialog_and_only_until_the_plugin_is_loaded() {
     let mut claude = session(Input::Terminal);
     ["Select log", "inmethod:"].into_iter().for_each(|piece| claude.hear(Cue::Screen(piece)));
     assert_eq!(claude.acts(), [Act::Dialog(Some("its login".to_owned()))]);
+    claude.hear(Cue::Screen("Yes, I trust this folder ✔ Do you want to use this API key? enter to confirm"));
+    assert_eq!(claude.acts(), [Act::Dialog(Some("whether to use the API key".to_owned()))]);
     assert_eq!(hook(&mut *claude, &json!({ "event": "ready" })), [Act::Dialog(None)]);
     claude.hear(Cue::Screen("Trust this folder?"));
     assert_eq!(claude.acts(), []);

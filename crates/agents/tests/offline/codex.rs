@@ -71,6 +71,17 @@ fn enter_follows_only_a_probe_that_nobody_has_disturbed() {
 }
 
 #[test]
+fn a_letter_whose_turn_has_no_prompt_was_blocked_by_a_hook() {
+    let mut pane = Pane::new("");
+    pane.send("Hello", IDLE).unwrap();
+    pane.hear(Cue::Screen(LABEL));
+    let [earlier, _, own] =
+        ["task_complete", "task_started", "task_complete"].map(|it| pane.event(json!({ "type": it })));
+    assert!(matches!(earlier[..], [Act::TurnEnded { .. }]));
+    assert!(matches!(own[..], [Act::Letter(1, Progress::Undelivered), Act::TurnEnded { .. }]));
+}
+
+#[test]
 fn a_command_waits_until_the_screen_has_seen_the_turn_end() {
     let mut pane = Pane::new("");
     assert_eq!(pane.send("/compact", Moment { is_mid_turn: true, ..IDLE }), None);
@@ -96,6 +107,24 @@ fn a_later_turn_makes_up_for_a_failure_but_not_for_a_refusal() {
         pane.event(json!({ "type": "task_started" }));
         assert_eq!(pane.0.account().trouble.is_some(), lasts);
     }
+}
+
+#[test]
+fn a_turn_is_parked_until_its_last_command_and_sub_agent_have_ended() {
+    let mut pane = Pane::new("");
+    let record = |kind: &str, payload: Value| json!({ "type": kind, "payload": payload }).to_string();
+    let completed = |item: Value| json!({ "type": "item_completed", "item": item });
+    let ended = |has_background_work| Act::TurnEnded { reason: "ended".into(), has_background_work };
+    pane.event(completed(json!({ "type": "CommandExecution", "process_id": "1" })));
+    let sessions = json!({ "1": { "status": "Running" }, "2": { "status": "Running" } });
+    pane.hear(Cue::Line(&record("world_state", json!({ "state": { "command_sessions": { "sessions": sessions } } }))));
+    pane.event(completed(json!({ "type": "CollabAgentToolCall", "agents_states": { "sub": "pending_init" } })));
+    assert_eq!(pane.event(json!({ "type": "task_complete" })), [ended(true)]);
+
+    assert_eq!(pane.event(completed(json!({ "type": "CommandExecution", "process_id": "2" }))), []);
+    let text = "<subagent_notification>\n{\"agent_path\":\"sub\",\"status\":{\"completed\":\"Done\"}}";
+    let notice = record("response_item", json!({ "role": "user", "content": [{ "text": text }] }));
+    assert_eq!(pane.hear(Cue::Line(&notice)), [ended(false)]);
 }
 
 #[test]

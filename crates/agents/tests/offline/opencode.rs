@@ -8,10 +8,17 @@ use crate::{NEW, play};
 
 fn after(events: &[(&str, Value)]) -> Box<dyn Protocol> {
     let mut protocol = find("opencode").unwrap().protocol(&NEW);
-    for (kind, properties) in [("opened", json!({ "sessionID": "own" })), status("own", "busy")].iter().chain(events) {
+    tell(&mut *protocol, &[("opened", json!({ "sessionID": "own" })), status("own", "busy")]);
+    assert_eq!(protocol.account().conversation, None, "it does not hold the brief yet");
+    tell(&mut *protocol, &[("working", json!({ "id": 0 }))]);
+    tell(&mut *protocol, events);
+    protocol
+}
+
+fn tell(protocol: &mut dyn Protocol, events: &[(&str, Value)]) {
+    for (kind, properties) in events {
         protocol.hear(Cue::Hook(&json!({ "type": kind, "properties": properties }).to_string()));
     }
-    protocol
 }
 
 fn status(session: &str, kind: &str) -> (&'static str, Value) {
@@ -31,7 +38,27 @@ fn a_sub_agent_costs_but_ends_no_turn() {
 fn an_error_stands_only_if_the_turn_ends_with_it() {
     let error = ("session.error", json!({ "sessionID": "own", "error": { "name": "ContextOverflowError" } }));
     assert_eq!(after(&[error.clone(), status("own", "busy"), status("own", "idle")]).account().trouble, None);
-    assert!(matches!(after(&[error, status("own", "idle")]).account().trouble, Some(Trouble::Failed(_))));
+    let mut protocol = after(&[error, status("own", "idle")]);
+    assert!(matches!(protocol.account().trouble, Some(Trouble::Failed(_))));
+    tell(&mut *protocol, &[status("own", "busy")]);
+    assert_eq!(protocol.account().trouble, None);
+}
+
+#[test]
+fn a_conversation_that_a_person_has_begun_keeps_the_job_open_while_it_is_busy() {
+    let ended = |has_background_work| Act::TurnEnded { reason: "ended".into(), has_background_work };
+    let mut protocol = after(&[status("own", "idle"), status("new", "busy"), status("new", "idle")]);
+    assert!(matches!(&protocol.acts()[..], [.., last, Act::Wake(_)] if *last == ended(true)));
+    protocol.hear(Cue::Time);
+    assert_eq!(protocol.acts(), [ended(false)]);
+}
+
+#[test]
+fn a_reviewer_does_not_wait_out_a_limit() {
+    let retry =
+        json!({ "type": "retry", "status": { "attempt": 1, "message": "Slow down", "next": 900_000 }, "now": 0 });
+    let (account, _) = play("opencode", &Duty::Review, [retry.to_string().as_str()]);
+    assert!(matches!(account.trouble, Some(Trouble::Refused { kind: RefusalKind::Busy, reset: Some(_), .. })));
 }
 
 #[test]
