@@ -10,14 +10,17 @@ use crate::secrets::is_secret;
 const SERVER: &str = "fleetlane";
 /// A server that has just lost its last session turns a new one away as it exits.
 const TRIES: usize = 3;
-/// Whatever the user's configuration says.
-const OPTIONS: [(&str, &str, &str); 6] = [
+/// They hold even on a server that the user has started by hand, with their own configuration.
+const OPTIONS: [(&str, &str, &str); 8] = [
     ("-g", "detach-on-destroy", "on"),
     ("-s", "exit-unattached", "off"),
     ("-g", "destroy-unattached", "off"),
     ("-gw", "remain-on-exit", "off"),
     ("-gw", "allow-rename", "off"),
+    // Escape interrupts an agent, and would be held back for half a second.
+    ("-s", "escape-time", "10"),
     ("-g", "status-left-length", "60"),
+    ("-g", "status-right", "#{prefix} d leaves the job running "),
 ];
 
 pub(super) struct Tmux;
@@ -65,7 +68,8 @@ impl Multiplexer for Tmux {
     fn open(&self, Opening { label, argv, .. }: &Opening) -> io::Result<()> {
         let session = format!("{}-{}", label.replace([':', '.'], "-"), std::process::id());
         let mut command = tmux();
-        command.args(["-L", SERVER, "start-server"]);
+        // The user's configuration could start sessions here, or have a plugin save these over their own.
+        command.args(["-L", SERVER, "-f", "/dev/null", "start-server"]);
         for (scope, name, value) in OPTIONS {
             command.args([";", "set-option", scope, name, value]);
         }
