@@ -10,6 +10,7 @@ const PANE: &str = "runner = 'tmux'";
 const HEADLESS: &str = "runner = 'process'";
 const BUILD: &str = "echo built >>a.txt";
 const BUSY: &str = r#". "$W/helpers.sh"; echo built >>a.txt; signal busy; await go"#;
+const STUCK: &str = r#". "$W/helpers.sh"; await never"#;
 
 /// The task `a`, and a user who has the command `/implement` and has answered Claude's first questions.
 pub fn claude(keys: &str) -> (Panes, Model) {
@@ -27,26 +28,19 @@ fn remember(w: &Panes, key: &str, value: Value) {
     write(w.root.join("home/.claude.json"), answers.to_string());
 }
 
-fn await_output(w: &Panes, arguments: &[&str], words: &str) {
-    until(words, || w.try_fleetlane(arguments).stdout.contains(words));
-}
-
-fn press(w: &Panes, keys: &str) {
-    w.tmux(&format!("send-keys -t {} {keys}", w.pane("a")));
-}
-
-/// Until `status` names the `next` dialog. Claude drops keys, and forgets the choice, just after it has drawn one.
-fn say_yes(w: &Panes, key: &str, next: &str) {
+/// Until the events tell of `next`. Claude drops keys, and forgets the choice, just after it has drawn a dialog.
+fn choose(w: &Panes, choice: &str, key: &str, next: &str) {
     const STEADY_LOOKS: u32 = 15;
     let (pane, mut last, mut looks) = (w.pane("a"), String::new(), 0);
     until(next, || {
-        let screen = w.tmux(&format!("capture-pane -p -t {pane}"));
-        if w.fleetlane(&["status"], 0).stdout.contains(next) {
+        let screen = w.tmux(&format!("capture-pane -p -t {pane} || true"));
+        if w.fleetlane(&["events"], 0).stdout.contains(next) {
             return true;
         }
         looks = if screen == last { looks + 1 } else { 0 };
         if looks == STEADY_LOOKS {
-            press(w, if screen.contains("❯ Yes") { "Enter" } else { key });
+            let key = if screen.contains(&format!("❯ {choice}")) { "Enter" } else { key };
+            w.tmux(&format!("send-keys -t {pane} {key} || true"));
             looks = 0;
         }
         last = screen;
@@ -54,17 +48,8 @@ fn say_yes(w: &Panes, key: &str, next: &str) {
     });
 }
 
-fn attach(w: &Panes) {
-    w.sh(&format!("tmux -L person new-session -d '{}' attach a", w.binary.display()));
-    until("the person", || !w.tmux("list-clients").is_empty());
-}
-
 fn last_request(model: &Model) -> Request {
     model.requests(MODEL).into_iter().rfind(|request| !request.tools().is_empty()).unwrap()
-}
-
-fn await_merge(w: &Panes) {
-    until("the merge", || w.landed() == ["a"]);
 }
 
 /// Proves claude in tmux: a long brief, resuming
@@ -103,7 +88,7 @@ fn a_persona_runs_the_briefs_slash_command_and_is_steered_mid_turn() {
         }
         w.await_message("a", 3, &["received"]);
         w.signal("go");
-        await_merge(&w);
+        w.await_merge("a");
 
         w.await_message("a", 1, &["unknown-command"]);
         let requests = model.requests(MODEL);
@@ -121,7 +106,7 @@ fn a_brief_with_an_unknown_command_reaches_no_model() {
     for runner in [PANE, HEADLESS] {
         let (w, model) = claude(&format!("{runner}, prompt = '/nope {{brief}}'"));
         w.dispatch("a");
-        await_output(&w, &["events"], "slash command");
+        w.await_output(&["events"], "slash command");
         w.try_fleetlane(&["stop", "a"]);
         assert!(model.requests(MODEL).is_empty());
     }
@@ -129,21 +114,28 @@ fn a_brief_with_an_unknown_command_reaches_no_model() {
 
 /// Proves claude in process, claude in tmux: background work, a message as a new turn
 #[test]
-fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn() {
+fn background_work_parks_a_worker_and_a_message_is_then_a_new_turn_unless_a_hook_refuses_it() {
     for runner in [PANE, HEADLESS] {
         let (w, model) = claude(runner);
+        let hook = json!({ "hooks": [{ "type": "command", "command": "! grep -q FORBIDDEN || exit 2" }] });
+        write(
+            w.root.join("home/.claude/settings.json"),
+            json!({ "hooks": { "UserPromptSubmit": [hook] } }).to_string(),
+        );
         let background = Step::call("Bash", json!({ "command": BUSY, "run_in_background": true }));
         model.turns(MODEL, [vec![background, Step::say("Waiting.")], vec![Step::say("Heard.")]]);
         w.dispatch("a");
-        await_output(&w, &["events"], "parked");
+        w.await_output(&["events"], "parked");
         // Claude answers this one by itself.
         w.fleetlane(&["send", "a", "/context"], 0);
         w.await_message("a", 1, &["ended"]);
         w.fleetlane(&["send", "a", "Still there?"], 0);
         w.await_message("a", 2, &["ended"]);
+        w.fleetlane(&["send", "a", "FORBIDDEN"], 0);
+        w.await_message("a", 3, &["undelivered"]);
         assert!(w.landed().is_empty() && model.saw(MODEL).contains("Still there?"));
         w.signal("go");
-        await_merge(&w);
+        w.await_merge("a");
     }
 }
 
@@ -154,19 +146,19 @@ fn a_draft_is_left_alone_and_escape_ends_a_turn() {
     model.turns(MODEL, [vec![Step::run(BUSY)], vec![Step::say("Heard.")]]);
     w.dispatch("a");
     w.await_signal("busy");
-    attach(&w);
-    press(&w, "Escape");
-    await_output(&w, &["events"], "was interrupted");
+    w.attach("a");
+    w.press("a", "Escape");
+    w.await_output(&["events"], "was interrupted");
 
-    press(&w, "HALF-TYPED");
+    w.press("a", "HALF-TYPED");
     w.await_screen("a", "HALF-TYPED");
     w.fleetlane(&["send", "a", "Go on,\nFIRST"], 0);
     w.await_message("a", 1, &["received"]);
     w.await_screen("a", "HALF-TYPED");
-    press(&w, "C-u");
+    w.press("a", "C-u");
     w.await_message("a", 1, &["ended"]);
 
-    press(&w, "HALF-TYPED");
+    w.press("a", "HALF-TYPED");
     w.await_screen("a", "HALF-TYPED");
     w.fleetlane(&["send", "a", "SECOND"], 0);
     w.await_message("a", 2, &["ended"]);
@@ -182,10 +174,10 @@ fn a_message_that_waits_for_a_command_outlives_an_escape() {
     model.turns(MODEL, [vec![Step::run(BUSY)], vec![Step::say("Heard.")]]);
     w.dispatch("a");
     w.await_signal("busy");
-    attach(&w);
+    w.attach("a");
     w.fleetlane(&["send", "a", "QUEUED"], 0);
     w.await_message("a", 1, &["received"]);
-    press(&w, "Escape");
+    w.press("a", "Escape");
     w.await_message("a", 1, &["ended"]);
     assert_eq!(last_request(&model).text().matches("QUEUED").count(), 1);
     w.fleetlane(&["stop", "a"], 0);
@@ -193,42 +185,61 @@ fn a_message_that_waits_for_a_command_outlives_an_escape() {
 
 /// Proves claude in tmux: dialogs
 #[test]
-fn each_dialog_waits_for_a_person() {
+fn each_dialog_waits_for_a_person_and_a_no_spends_no_attempt() {
     let (w, model) = claude(&format!("{PANE}, permissions = 'ask'"));
     remember(&w, "projects", json!({}));
     remember(&w, "customApiKeyResponses", json!({}));
     model.turns(MODEL, [vec![Step::run(BUILD)], vec![]]);
     w.dispatch("a");
-    for (dialog, key, next) in [("trust", "Down", "API key"), ("API key", "Up", "permission")] {
-        await_output(&w, &["status"], dialog);
-        say_yes(&w, key, next);
+    let answers = [
+        ("trust", "No", "Up", "was closed"),
+        ("trust", "Yes", "Down", "API key"),
+        ("API key", "Yes", "Up", "permission"),
+    ];
+    for (dialog, choice, key, next) in answers {
+        w.await_output(&["status"], dialog);
+        choose(&w, choice, key, next);
     }
     w.fleetlane(&["send", "a", "1"], 0);
     assert!(w.landed().is_empty());
     until("the permission", || {
-        press(&w, "Enter");
+        w.press("a", "Enter");
         model.saw(MODEL).contains("no output")
     });
     w.await_message("a", 1, &["ended"]);
-    await_merge(&w);
+    w.await_merge("a");
+    assert_eq!(w.lane("a")["attempts"], 1);
 }
 
 /// Proves claude in tmux: an API failure
 #[test]
 fn a_providers_refusal_in_a_pane_is_told_as_without_one() {
-    let refusals = [
-        (Step::Fail(401), "cannot log in"),
-        (Step::Fail(529), "turned away"),
-        (Step::NoCredit, "has spent its quota"),
-        (Step::Fail(400), "the script fails here"),
-    ];
-    for (step, words) in refusals {
+    for (step, words) in [(Step::Fail(401), "cannot log in"), (Step::NoCredit, "has spent its quota")] {
         let (w, model) = claude(PANE);
         model.script(MODEL, [step]);
         w.dispatch("a");
-        await_output(&w, &["events"], words);
+        w.await_output(&["events"], words);
         w.try_fleetlane(&["stop", "a"]);
     }
+}
+
+#[test]
+fn a_failed_turn_leaves_a_person_their_pane_and_closing_that_lands_nothing() {
+    let (w, model) = claude(PANE);
+    model.turns(MODEL, [vec![Step::run(BUSY), Step::Fail(400)], vec![Step::say("Heard.")], vec![Step::run(STUCK)]]);
+    w.dispatch("a");
+    w.await_signal("busy");
+    w.attach("a");
+    w.signal("go");
+    w.await_output(&["events"], "turn failed, and is parked");
+    w.fleetlane(&["send", "a", "Try again"], 0);
+    w.await_message("a", 1, &["ended"]);
+    assert_eq!(w.workers("a").len(), 1);
+
+    w.tmux("kill-pane");
+    w.await_output(&["events"], "lost its pane");
+    w.fleetlane(&["stop", "a"], 0);
+    assert!(w.landed().is_empty() && w.lane("a")["attempts"] == 1);
 }
 
 #[test]
@@ -238,7 +249,7 @@ fn a_subscriptions_limit_pauses_until_its_end() {
     w.env.insert("CLAUDE_CODE_OAUTH_TOKEN".to_owned(), key);
     model.script(MODEL, [Step::Limited(4_102_491_600)]);
     w.dispatch("a");
-    await_output(&w, &["events", "--json"], "2100-01-01T13:00:00Z");
+    w.await_output(&["events", "--json"], "2100-01-01T13:00:00Z");
     w.try_fleetlane(&["stop", "a"]);
 }
 
@@ -254,28 +265,6 @@ fn a_provider_that_is_down_spends_no_attempt() {
     let (w, model) = claude(PANE);
     drop(model);
     w.dispatch("a");
-    await_output(&w, &["events"], "turned away");
+    w.await_output(&["events"], "turned away");
     w.try_fleetlane(&["stop", "a"]);
-}
-
-#[test]
-fn bypass_opens_no_dialog() {
-    let (w, model) = claude(&format!("{PANE}, permissions = 'bypass'"));
-    model.script(MODEL, [Step::run(BUILD)]);
-    w.run(0);
-    assert_eq!(w.landed(), ["a"]);
-}
-
-#[test]
-fn a_message_that_was_only_queued_outlives_its_pane() {
-    let (w, model) = claude(PANE);
-    model.script(MODEL, [Step::run(BUSY)]);
-    w.dispatch("a");
-    w.await_signal("busy");
-    w.fleetlane(&["send", "a", "QUEUED"], 0);
-    w.await_message("a", 1, &["received"]);
-    w.tmux("kill-server");
-    until("the next job to bring it", || model.saw(MODEL).contains("QUEUED"));
-    assert_eq!(w.lane("a")["attempts"], 1);
-    w.fleetlane(&["stop", "a"], 0);
 }

@@ -29,20 +29,8 @@ fn prompts(model: &Model) -> Vec<String> {
     last.iter().flat_map(|request| request.prompts()).map(str::to_owned).collect()
 }
 
-fn await_status(w: &Panes, text: &str) {
-    until(text, || w.fleetlane(&["status"], 0).stdout.contains(text));
-}
-
-fn press(w: &Panes, keys: &str) {
-    w.tmux(&format!("send-keys -t {} {keys}", w.pane("a")));
-}
-
 fn send(w: &Panes, text: &str) {
     w.fleetlane(&["send", "a", text], 0);
-}
-
-fn await_merge(w: &Panes) {
-    until("the merge", || w.lane("a")["state"] == "merged");
 }
 
 /// Proves codex in tmux: a long brief, resuming
@@ -59,6 +47,7 @@ fn a_long_brief_runs_its_skill_in_the_sandbox_and_a_second_attempt_resumes() {
     let prompts = prompts(&model);
     assert!(prompts[0].starts_with(&format!("$implement a\n{text}# Task a")) && prompts[0].ends_with(&text));
     assert!(prompts.len() == 2 && prompts[1].contains("THE-FAILURE") && model.saw("builder").contains("THE-SKILL"));
+    assert!(model.requests("builder").iter().all(|request| !request.tools().contains(&"create_goal")));
     let subjects = w.git(&format!("log -2 --format=%s {}", w.lane("a")["head_sha"]));
     assert_eq!(subjects, "Mended\nBy the worker");
     assert!(!w.root.join("outside").exists() && !w.read("home/.codex/config.toml").contains("hooks"));
@@ -79,12 +68,12 @@ fn a_brief_too_long_for_an_argument_waits_for_the_dialogs_and_no_other_hook_is_t
     write(w.root.join("home/.codex/hooks.json"), json!({ "hooks": { "UserPromptSubmit": [hook] } }).to_string());
     model.script("builder", work());
     w.dispatch("a");
-    await_status(&w, "may trust this repository");
-    press(&w, "Enter");
-    await_status(&w, "may run new hooks");
+    w.await_output(&["status"], "may trust this repository");
+    w.press("a", "Enter");
+    w.await_output(&["status"], "may run new hooks");
     assert!(prompts(&model).is_empty());
-    press(&w, "Escape");
-    await_merge(&w);
+    w.press("a", "Escape");
+    w.await_merge("a");
     let prompts = prompts(&model);
     assert!(prompts.len() == 1 && prompts[0].starts_with(&format!("!{text}# Task a")) && prompts[0].ends_with("END"));
     assert!(!w.root.join("hooked").exists());
@@ -104,7 +93,7 @@ fn messages_join_the_turn_and_commands_follow_it() {
     w.await_screen("a", "↳ Mind the");
     send(&w, "/compact");
     w.signal("go");
-    await_merge(&w);
+    w.await_merge("a");
 
     let requests = model.requests("builder");
     let joined = requests.iter().find(|request| request.prompts().get(1..) == Some(&[text])).unwrap();
@@ -114,28 +103,28 @@ fn messages_join_the_turn_and_commands_follow_it() {
     assert_eq!(w.workers("a").len(), 1);
 }
 
-/// Proves codex in tmux: an interrupt, unsent text kept, a message as a new turn
+/// Proves codex in tmux: an interrupt, unsent text kept, a message as a new turn, background work
 #[test]
-fn a_draft_and_a_menu_are_left_alone_and_an_interrupt_ends_the_turn() {
+fn a_draft_and_a_menu_are_left_alone_and_an_interrupt_ends_the_turn_but_not_its_command() {
     let (w, model) = codex("");
-    model.turns("builder", [busy_until("never"), work()]);
+    model.turns("builder", [busy_until("go"), work()]);
     w.dispatch("a");
-    w.await_screen("a", "await never");
-    // Someone who is attached keeps the job open between turns.
-    w.sh(&format!("tmux -L person new-session -d '{}' attach a", w.binary.display()));
-    until("the person", || !w.tmux("list-clients").is_empty());
-    press(&w, "Escape");
-    until("the turn's end", || w.fleetlane(&["events"], 0).stdout.contains("was interrupted"));
-    press(&w, "-l /model");
+    w.await_screen("a", "await go");
+    w.attach("a");
+    w.press("a", "Escape");
+    w.await_output(&["events"], "was interrupted");
+    w.press("a", "-l /model");
     w.await_screen("a", "› /model");
     send(&w, "THE-MESSAGE");
-    press(&w, "Enter");
+    w.press("a", "Enter");
     w.await_screen("a", "Select Model");
     w.await_message("a", 1, &["sent"]);
-    press(&w, "Escape");
+    w.press("a", "Escape");
     w.await_message("a", 1, &["ended"]);
     w.tmux("detach-client");
-    await_merge(&w);
+    w.await_output(&["status"], "in the background");
+    w.signal("go");
+    w.await_merge("a");
     assert_eq!((&prompts(&model)[1..], w.workers("a").len()), (&["THE-MESSAGE".to_owned()][..], 1));
 }
 
@@ -147,11 +136,11 @@ fn an_approval_waits_for_a_person_and_so_does_a_message() {
         json!({ "cmd": r#"touch "$W/outside""#, "sandbox_permissions": "require_escalated", "justification": "?" });
     model.turns("builder", [vec![Step::call("exec_command", ask)], work()]);
     w.dispatch("a");
-    await_status(&w, "an approval");
+    w.await_output(&["status"], "an approval");
     send(&w, "!yes, THE-MESSAGE");
     assert!(!w.root.join("outside").exists());
-    press(&w, "y");
-    await_merge(&w);
+    w.press("a", "y");
+    w.await_merge("a");
     assert!(w.root.join("outside").exists());
     assert_eq!((&prompts(&model)[1..], w.workers("a").len()), (&["!yes, THE-MESSAGE".to_owned()][..], 1));
 }
@@ -172,7 +161,7 @@ fn a_missing_login_waits_for_a_person() {
     w.env.remove("OPENAI_API_KEY");
     write(w.root.join("home/.codex/config.toml"), "");
     w.dispatch("a");
-    await_status(&w, "Codex's login");
+    w.await_output(&["status"], "Codex's login");
 }
 
 #[test]
@@ -203,7 +192,7 @@ fn a_message_for_a_headless_job_is_the_next_turn_of_its_conversation() {
     until("the brief", || !prompts(&model).is_empty());
     send(&w, "THE-MESSAGE");
     w.signal("go");
-    await_merge(&w);
+    w.await_merge("a");
     let prompts = prompts(&model);
     assert!(prompts.len() == 2 && prompts[0].contains("GOAL-a") && prompts[1].contains("THE-MESSAGE"), "{prompts:?}");
     assert_eq!(w.lane("a")["attempts"], 1);

@@ -30,15 +30,12 @@ fn start(w: &Panes) {
     w.fleetlane(&["run", "--detach"], 0);
 }
 
-fn await_merge(w: &Panes) {
-    until("the lane's end", || ["merged", "held"].iter().any(|state| w.lane("a")["state"] == *state));
-    assert_eq!(w.landed(), ["a"], "{:#}", w.lane("a"));
-}
-
 /// Proves opencode in process: a persona, a message mid-turn, resuming
 #[test]
-fn a_headless_worker_is_steered_mid_turn_and_resumed() {
+fn a_headless_worker_is_steered_mid_turn_and_resumed_and_leaves_the_settings_alone() {
     let (w, model) = fleet(&format!("{HEADLESS}, persona = 'mason'"));
+    // It would add a `$schema`.
+    w.commit("opencode.json", "\n{ \"snapshot\": false }\n");
     w.commit(".opencode/agents/mason.md", "---\nmode: primary\npermission:\n  bash: ask\n---\nTHE-PERSONA\n");
     w.check("if [ -f bug ]; then echo THE-FAILURE; exit 1; fi");
     let bug = Step::run("touch bug; echo $OPENAI_API_KEY");
@@ -49,7 +46,7 @@ fn a_headless_worker_is_steered_mid_turn_and_resumed() {
     w.fleetlane(&["send", "a", AWKWARD], 0);
     w.await_message("a", 1, &["received"]);
     w.signal("go");
-    await_merge(&w);
+    w.await_merge("a");
 
     let prompts = prompts(&model, "builder");
     assert!(prompts.len() == 3 && prompts[1] == AWKWARD && prompts[2].contains("THE-FAILURE"), "{prompts:?}");
@@ -57,21 +54,31 @@ fn a_headless_worker_is_steered_mid_turn_and_resumed() {
     let workers = w.workers("a");
     assert_eq!(workers.iter().map(tokens).collect::<Vec<_>>(), [3 * 130, 2 * 130]);
     assert!((workers[1]["usage"]["cost_usd"].as_f64().unwrap() - 0.004).abs() < 1e-9);
-    assert_eq!(w.files("main"), [".opencode/agents/mason.md", "README.md", "a.txt", "fleetlane.toml"]);
+    assert_eq!(w.files("main"), [".opencode/agents/mason.md", "README.md", "a.txt", "fleetlane.toml", "opencode.json"]);
     assert_eq!(w.sh(&format!("grep -rlF {API_KEY} .git || true")), "");
 }
 
-/// Proves opencode in process: an API failure
+/// Proves opencode in process: background work, a message as a new turn, an API failure
 #[test]
-fn a_limit_pauses_a_headless_worker() {
-    let (w, model) = fleet(HEADLESS);
-    model.script("builder", [Step::Fail(429)]);
+fn a_sub_agent_parks_a_headless_worker_and_a_limit_pauses_it() {
+    let (mut w, model) = fleet(HEADLESS);
+    w.env.insert("OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS".to_owned(), "1".to_owned());
+    w.commit(".opencode/agents/helper.md", "---\nmode: subagent\nmodel: scripted/other\n---\nHelp.\n");
+    let task = json!({ "description": "Help", "prompt": "Help", "subagent_type": "helper", "background": true });
+    let first = vec![Step::call("task", task), Step::run(r#". "$W/helpers.sh"; await busy"#)];
+    // The third prompt is the sub-agent's result.
+    model.turns("builder", [first, vec![], vec![Step::Limited(4_102_491_600)]]);
+    model.script("other", [hold()]);
     w.task("a", "", "");
     start(&w);
+    w.await_output(&["events"], "parked while work goes on");
+    w.fleetlane(&["send", "a", "Still there?"], 0);
+    w.await_message("a", 1, &["ended"]);
+    w.signal("go");
     until("the pause", || {
         w.json(&["status"])["notices"].as_array().unwrap().iter().any(|it| it["subject"] == "paused")
     });
-    assert_eq!(w.lane("a")["attempts"], 0);
+    assert_eq!((w.workers("a").len(), &w.lane("a")["attempts"]), (1, &json!(0)));
 }
 
 /// Proves opencode in tmux: a long brief, a slash command, an unknown command, a message mid-turn
@@ -92,7 +99,7 @@ fn a_pane_takes_a_long_brief_with_a_command_and_messages_mid_turn() {
     w.fleetlane(&["send", "a", AWKWARD], 0);
     w.await_message("a", 2, &["received"]);
     w.signal("go");
-    await_merge(&w);
+    w.await_merge("a");
 
     let prompts = prompts(&model, "builder");
     assert!(prompts[0].starts_with("THE-COMMAND <") && prompts[0].contains(&goal));
@@ -101,24 +108,39 @@ fn a_pane_takes_a_long_brief_with_a_command_and_messages_mid_turn() {
     assert_eq!(w.files("main"), [".opencode/commands/build.md", "README.md", "a.txt", "b.txt", "fleetlane.toml"]);
 }
 
-/// Proves opencode in tmux: dialogs, an interrupt
+/// Proves opencode in tmux: dialogs, an interrupt, unsent text kept, a message as a new turn
 #[test]
-fn a_person_answers_a_dialog_and_interrupts_the_turn() {
+fn a_person_answers_a_dialog_and_their_draft_and_their_interrupt_cost_no_message() {
     let (w, model) = fleet(&format!("{PANE}, permissions = 'ask'"));
-    model.script("builder", [Step::run(r#"echo a >a.txt; : >"$W/signals/busy"; tail -f /dev/null"#)]);
+    let endless = Step::run(r#"echo a >a.txt; : >"$W/signals/busy"; tail -f /dev/null"#);
+    model.turns("builder", [vec![endless], vec![]]);
     w.task("a", "", "");
     start(&w);
     until("the dialog", || w.lane("a").to_string().contains("permission for bash"));
     w.await_screen("a", "Allow once");
-    let pane = w.pane("a");
-    w.tmux(&format!("send-keys -t '{pane}' Enter"));
+    w.attach("a");
+    w.press("a", "Enter");
     w.await_signal("busy");
     w.await_screen("a", "esc interrupt");
-    until("the interruption", || {
-        w.tmux(&format!("send-keys -t '{pane}' Escape 2>/dev/null || true"));
-        w.fleetlane(&["events"], 0).stdout.contains("was interrupted")
-    });
-    await_merge(&w);
+    w.fleetlane(&["send", "a", "QUEUED"], 0);
+    w.await_message("a", 1, &["received"]);
+    w.press("a", "Escape");
+    w.await_screen("a", "esc again");
+    w.press("a", "Escape");
+    w.await_output(&["events"], "was interrupted");
+    w.await_message("a", 1, &["ended"]);
+
+    w.press("a", "HALF-TYPED");
+    w.await_screen("a", "HALF-TYPED");
+    w.fleetlane(&["send", "a", "SECOND"], 0);
+    w.await_message("a", 2, &["ended"]);
+    w.await_screen("a", "HALF-TYPED");
+    w.tmux("detach-client");
+    w.await_merge("a");
+    assert_eq!(
+        (&prompts(&model, "builder")[1..], w.workers("a").len()),
+        (&["QUEUED", "SECOND"].map(String::from)[..], 1)
+    );
 }
 
 fn a_refused_key_holds_the_lane(builder: &str, name: &str) {
@@ -155,7 +177,7 @@ fn an_acp_agent_gets_permissions_and_a_message_after_its_turn_and_is_resumed() {
     w.await_signal("busy");
     w.fleetlane(&["send", "a", AWKWARD], 0);
     w.signal("go");
-    await_merge(&w);
+    w.await_merge("a");
 
     let prompts = prompts(&model, "other");
     assert!(prompts.len() == 3 && prompts[1] == AWKWARD && prompts[2].contains("THE-FAILURE"), "{prompts:?}");
@@ -206,10 +228,10 @@ fn a_reviewer_can_only_read_and_is_deaf_to_the_branch() {
 }
 
 #[test]
-fn an_acp_agent_that_fails_before_any_turn_is_not_waited_for() {
+fn an_acp_agent_that_fails_before_any_turn_has_not_been_launched() {
     let (w, _model) = fleet("agent = 'acp', command = ['sh', '{root}/../agent.sh']");
     write(w.root.join("agent.sh"), r#"read -r _; echo '{"id":1,"error":{"code":1,"message":"THE-ERROR"}}'; cat"#);
     w.task("a", "", "");
     let output = w.run(3).stdout;
-    assert!(output.contains("THE-ERROR"), "{output}");
+    assert!(output.contains("could not start: THE-ERROR") && w.lane("a")["attempts"] == 0, "{output}");
 }

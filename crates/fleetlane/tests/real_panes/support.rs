@@ -52,6 +52,31 @@ impl Panes {
         until(text, || self.tmux(&format!("capture-pane -p -t '{pane}'")).contains(text));
     }
 
+    /// The keys are read by a shell.
+    #[track_caller]
+    pub fn press(&self, id: &str, keys: &str) {
+        self.tmux(&format!("send-keys -t {} {keys}", self.pane(id)));
+    }
+
+    /// From another terminal. The job stays open between turns until they are detached.
+    #[track_caller]
+    pub fn attach(&self, id: &str) {
+        self.sh(&format!("tmux -L person new-session -d -x 160 -y 48 '{}' attach {id}", self.binary.display()));
+        until("the person", || !self.tmux("list-clients").is_empty());
+    }
+
+    #[track_caller]
+    pub fn await_output(&self, arguments: &[&str], words: &str) {
+        until(words, || self.try_fleetlane(arguments).stdout.contains(words));
+    }
+
+    /// Unlike `wait`, this goes on through a dialog.
+    #[track_caller]
+    pub fn await_merge(&self, id: &str) {
+        until("the lane's end", || matches!(self.lane(id)["state"].as_str(), Some("merged" | "held")));
+        assert_eq!(self.landed(), [id], "{:#}", self.lane(id));
+    }
+
     pub fn workers(&self, id: &str) -> Vec<serde_json::Value> {
         self.lane(id)["jobs"].as_array().unwrap().iter().filter(|job| job["kind"] == "worker").cloned().collect()
     }

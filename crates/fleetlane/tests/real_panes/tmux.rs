@@ -1,6 +1,6 @@
 //! Any program in a pane of tmux.
 
-use fleetlane_testkit::until;
+use fleetlane_testkit::{until, write};
 
 use crate::support::scripted;
 
@@ -10,10 +10,11 @@ const CUT_OFF: &str = "if [ $N = 1 ]; then echo half >half.txt; signal written; 
 fn a_pane_is_labelled_shows_its_job_and_takes_keys() {
     let mut w = scripted("tmux");
     w.env.insert("NPM_TOKEN".into(), "a-made-up-secret-value".into());
+    write(w.root.join("home/.tmux.conf"), "new-session -d -n their-own cat");
     w.task("a", "", "echo \"in $TMUX_PANE\"; read -r said </dev/tty; echo \"$said\" >a.txt; save");
     w.dispatch("a");
     let pane = w.pane("a");
-    assert_eq!(w.tmux(&format!("display -p -t {pane} '#W'")), "ticket:a");
+    assert_eq!(w.tmux("list-windows -a -F '#W'"), "ticket:a");
     until("its output", || w.tmux(&format!("capture-pane -p -t {pane}")).contains(&format!("in {pane}")));
     assert!(!w.tmux("show-environment -g").contains("a-made-up-secret-value"));
     assert!(w.fleetlane(&["attach", "a"], 0).stdout.contains(&format!("attach-session -t '{pane}'")));
@@ -21,12 +22,14 @@ fn a_pane_is_labelled_shows_its_job_and_takes_keys() {
     w.fleetlane(&["wait", "a"], 0);
     assert_eq!(w.git("show main:a.txt"), "typed");
     assert!(w.fleetlane(&["logs", "a"], 0).stdout.contains(&format!("in {pane}")));
-    assert!(w.fleetlane(&["attach", "a"], 3).stderr.contains("no job of a is running in a pane"));
+    assert!(w.fleetlane(&["attach", "a"], 3).stderr.contains("its lane has ended"));
 }
 
 #[test]
-fn a_closed_pane_and_a_dead_server_cost_no_work_and_no_attempt() {
-    for end in ["kill-pane", "kill-server"] {
+fn a_closed_pane_a_dead_server_and_ctrl_c_cost_no_work_and_no_attempt() {
+    for (end, event) in
+        [("kill-pane", "lost its pane"), ("kill-server", "lost its pane"), ("send-keys C-c", "was stopped")]
+    {
         let w = scripted("tmux");
         w.task("a", "", CUT_OFF);
         w.dispatch("a");
@@ -34,7 +37,7 @@ fn a_closed_pane_and_a_dead_server_cost_no_work_and_no_attempt() {
         w.tmux(end);
         w.fleetlane(&["wait", "a"], 0);
         assert_eq!((w.git("show main:half.txt").as_str(), &w.lane("a")["attempts"]), ("half", &1.into()));
-        assert!(w.fleetlane(&["events"], 0).stdout.contains("lost its pane"));
+        assert!(w.fleetlane(&["events"], 0).stdout.contains(event));
     }
 }
 
@@ -71,12 +74,27 @@ fn a_person_attaches_from_another_terminal() {
     w.task("a", "", "echo ASKING; read -r said </dev/tty; echo \"$said\" >a.txt; save");
     w.dispatch("a");
     w.pane("a");
-    let binary = fleetlane_testkit::fleetlane_binary().unwrap();
-    w.sh(&format!("tmux -L person new-session -d '{}' attach a", binary.display()));
+    w.attach("a");
     until("the job's screen", || w.sh("tmux -L person capture-pane -p").contains("ASKING"));
     w.sh("tmux -L person send-keys hello Enter");
     w.fleetlane(&["wait", "a"], 0);
     assert_eq!(w.git("show main:a.txt"), "hello");
+}
+
+#[test]
+fn a_persons_time_is_not_the_jobs() {
+    let w = scripted("tmux");
+    w.commit("fleetlane.toml", &format!("{}[limits]\ntimeout = '3s'\nattempts = 1\n", w.read("repo/fleetlane.toml")));
+    w.task("a", "", "await go; work");
+    w.task("b", "", "await never");
+    w.dispatch("a");
+    w.pane("a");
+    w.attach("a");
+    // Its job is the younger one.
+    w.fleetlane(&["dispatch", "b"], 0);
+    assert!(w.fleetlane(&["wait", "b"], 3).stdout.contains("timed out"));
+    w.signal("go");
+    w.fleetlane(&["wait", "a"], 0);
 }
 
 #[test]
@@ -89,16 +107,31 @@ fn a_workers_own_tmux_and_pager_harm_no_pane() {
 }
 
 #[test]
-fn a_reviewers_pane_has_its_own_label() {
+fn each_kind_of_job_has_its_own_label() {
     let w = scripted("tmux");
-    let first =
-        "roles.first = { agent = 'command', command = ['sh', '{root}/../reviewer.sh', 'first'], runner = 'tmux' }";
-    w.configure(first);
+    let role = |(name, script): (&str, &str)| {
+        let command = format!("['sh', '{{root}}/../{script}.sh', '{name}']");
+        format!("roles.{name} = {{ agent = 'command', command = {command}, runner = 'tmux' }}\n")
+    };
+    let roles = [("first", "reviewer"), ("shaper", "reviewer"), ("premise", "reviewer"), ("qa", "worker")];
+    w.configure(&roles.map(role).concat());
+    let label = |signal: &str| {
+        w.await_signal(signal);
+        until("one pane", || w.tmux("list-windows -a").lines().count() == 1);
+        w.tmux("list-windows -a -F '#W'")
+    };
     w.reviewer("first", "signal reviewing; await go; pass");
     w.task("a", "", "work");
-    w.dispatch("a");
-    w.await_signal("reviewing");
-    assert_eq!(w.tmux("list-windows -a -F '#W'"), "review:a");
+    w.task("b", "needs: [a]\nworkflow: qa", "signal testing; await never");
+    w.add();
+    w.fleetlane(&["run", "--detach"], 0);
+    assert_eq!(label("reviewing"), "review:a");
     w.signal("go");
-    w.fleetlane(&["wait", "a"], 0);
+    assert_eq!(label("testing"), "qa:b");
+    w.fleetlane(&["stop", "b"], 0);
+
+    w.reviewer("shaper", "signal planning; await never");
+    let mut plan = w.spawn(&["plan", "Make it better"]);
+    assert_eq!(label("planning"), "spec:plan");
+    plan.kill().and_then(|()| plan.wait()).unwrap();
 }
