@@ -40,6 +40,21 @@ pub fn last_line() -> Box<dyn Protocol> {
 /// Major, minor and patch.
 pub type Version = [u32; 3];
 
+/// From what `--version` prints.
+pub fn read_version(text: &str) -> Option<Version> {
+    text.split_whitespace().find_map(|word| {
+        let mut numbers = word.trim_start_matches('v').split(['.', '-', '+']).map(|part| part.parse().ok());
+        Some([numbers.next()??, numbers.next()??, numbers.next()??])
+    })
+}
+
+/// What to say of whoever has this version of the agent, if it is too old.
+pub fn outdated(agent: &dyn Agent, version: Version) -> Option<String> {
+    let oldest = agent.oldest_version().filter(|oldest| version < *oldest)?;
+    let [version, oldest] = [version, oldest].map(|[major, minor, patch]| format!("{major}.{minor}.{patch}"));
+    Some(format!("needs {} {oldest} or later, and {version} is too old", agent.name()))
+}
+
 pub struct Billing {
     /// Variables that make it bill an API account, although it has a subscription.
     pub keys: &'static [&'static str],
@@ -109,6 +124,8 @@ pub struct Launch<'a> {
     /// The operator's checkout.
     pub root: &'a Path,
     pub worktree: &'a Path,
+    /// Where its files can be read now. For a contained job, all other paths are those that hold inside.
+    pub worktree_here: &'a Path,
     /// The job's folder, where `Invocation::files` are written.
     pub folder: &'a Path,
     /// Folders outside the worktree that a sandboxed worker must be able to write, to commit and to report.

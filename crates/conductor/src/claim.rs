@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use fleetlane_core::config::{Config, Hosted, Permissions, Repository};
+use fleetlane_core::config::{Config, Container, Hosted, Permissions, Repository};
 use fleetlane_core::control::{Campaign, Control};
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::{Sha, TaskId};
@@ -16,7 +16,7 @@ use fleetlane_store::Txn;
 use crate::forge::hosted;
 use crate::home::read_config;
 use crate::intake::text_of;
-use crate::verify::{verify_persona, verify_repository, verify_role};
+use crate::verify::{verify_container, verify_persona, verify_repository, verify_role};
 use crate::workflows::Workflows;
 use crate::{Error, Result, repos};
 
@@ -38,11 +38,13 @@ pub(crate) struct Claimer {
     workflows: Workflows,
     /// With whether it reviews.
     roles: Vec<(NamedRole, bool, Result<Result<()>>)>,
+    /// A failure counts only until the configuration is read again: an image may have been pulled by then.
+    containers: Vec<(Option<Box<Container>>, Result<()>)>,
 }
 
 impl Claimer {
     pub fn new(repo: &Repo) -> Self {
-        let (config, repository, others, read, forges, roles) = Default::default();
+        let (config, repository, others, read, forges, roles, containers) = Default::default();
         Self {
             repo: repo.clone(),
             workflows: Workflows::new(repo.root()),
@@ -52,6 +54,7 @@ impl Claimer {
             read,
             forges,
             roles,
+            containers,
         }
     }
 
@@ -64,6 +67,7 @@ impl Claimer {
         // These are configuration too: two claimers that disagreed on one would wait for each other.
         self.workflows = Workflows::new(self.repo.root());
         self.read.clear();
+        self.containers.retain(|(_, probed)| probed.is_ok());
         let verify = || {
             verify_repository(&self.repo, &config)?;
             hosted(&self.repo, &config).map(|forge| drop(self.forges.insert(None, forge)))
@@ -137,6 +141,11 @@ impl Claimer {
     }
 
     fn verified(&mut self, role: &NamedRole, reviews: bool) -> Result<Result<()>> {
+        let container = role.role.container();
+        match self.containers.iter().find(|(known, _)| *known == container) {
+            Some((_, probed)) => probed.clone()?,
+            None => self.containers.push_mut((container, verify_container(role))).1.clone()?,
+        }
         if let Some((.., result)) = self.roles.iter().find(|(known, duty, _)| (known, *duty) == (role, reviews)) {
             return result.clone();
         }

@@ -69,7 +69,12 @@ pub(crate) fn reason(why: &str) -> Result<&str> {
 /// The operator's word, for the record.
 pub(crate) fn decision(repo: &Repo, choice: Choice, why: &str) -> Decision {
     let why = Secrets::of_this_process().redact_text(why);
-    Decision { choice, by: repo.committer().unwrap_or_else(|_| "the operator".to_owned()), at: Timestamp::now(), why }
+    Decision {
+        choice,
+        by: repo.committer().map_or("the operator".to_owned(), |(name, _)| name),
+        at: Timestamp::now(),
+        why,
+    }
 }
 
 /// Changes the graph for the operator. A held lane whose task gains a queued child makes way for that child.

@@ -31,5 +31,6 @@ mod workflows;
 
 pub use conduct::{CONDUCT, conduct_in_background};
 pub use error::{Error, Kind, Result};
+pub use fleetlane_jobs::containers::{CARRY, carry};
 pub use fleetlane_jobs::{HOOK, LEAD, PANE, SUPERVISE, hook, lead, stand_in, supervise};
 pub use home::Home;

@@ -7,6 +7,7 @@ use fleetlane_core::config::Config;
 use fleetlane_core::id::Sha;
 use fleetlane_core::lane::NamedRole;
 use fleetlane_git::Repo;
+use fleetlane_jobs::containers::platform;
 use fleetlane_jobs::{Multiplexer, multiplexer};
 
 use crate::place::state_folder;
@@ -75,12 +76,25 @@ pub(crate) fn verify_role(root: &Path, NamedRole { name, role }: &NamedRole, rev
         duty: &duty,
         root,
         worktree: &nowhere,
+        worktree_here: &nowhere,
         folder: &nowhere,
         writable: &[],
         fleetlane: &nowhere,
         prompt: "",
     };
     let invocation = agent.invocation(&launch).map_err(|why| Error::usage(format!("the role {name}: {why}"), &edit))?;
+    if role.runner.is_contained() {
+        return match role.files_from_root().find(|named| !is_plain_file(root, named)) {
+            Some(named) => Err(Error::usage(
+                format!(
+                    "the role {name} names {{root}}/{named}, and only a file in the checkout can go into a container"
+                ),
+                edit,
+            )),
+            // Its program is looked for in the image, at each launch.
+            None => Ok(Ok(())),
+        };
+    }
     let program = invocation.argv.first().map_or("", String::as_str);
     // A relative path is looked up in the worktree, which does not exist yet.
     let is_relative = program.contains('/') && !program.starts_with('/');
@@ -90,16 +104,21 @@ pub(crate) fn verify_role(root: &Path, NamedRole { name, role }: &NamedRole, rev
         let message = format!("the role {name} needs {program}, which is not installed or cannot be run");
         return Ok(if is_relative { Ok(()) } else { Err(Error::usage(message, hint)) });
     };
-    match agent.oldest_version().and_then(|oldest| Some((version_of(&path)?, oldest))) {
-        Some((version, oldest)) if version < oldest => {
-            let [version, oldest] = [version, oldest].map(|[major, minor, patch]| format!("{major}.{minor}.{patch}"));
-            Err(Error::usage(
-                format!("the role {name} needs {program} {oldest} or later, and {version} is too old"),
-                hint,
-            ))
-        }
-        _ => Ok(Ok(())),
-    }
+    let outdated = agent.oldest_version().and_then(|_| fleetlane_agents::outdated(agent, version_of(&path)?));
+    outdated.map_or(Ok(Ok(())), |why| Err(Error::usage(format!("the role {name} {why}"), hint)))
+}
+
+fn is_plain_file(root: &Path, named: &str) -> bool {
+    named.split('/').all(|part| !matches!(part, "" | "." | ".." | ".git")) && root.join(named).is_file()
+}
+
+/// Whether its engine or its cluster would take a job.
+pub(crate) fn verify_container(NamedRole { name, role }: &NamedRole) -> Result<()> {
+    let probed = role.container().map_or(Ok(()), |container| platform(&container).probe(&container));
+    probed.map_err(|(why, hint)| {
+        let hint = format!("{hint}, or change [roles.{name}] in fleetlane.toml");
+        Error::usage(format!("the role {name} runs in a container, and {why}"), hint)
+    })
 }
 
 /// A worktree has only what is in the base.

@@ -23,14 +23,9 @@ pub(crate) fn version_of(program: &Path) -> Option<Version> {
     let mut command = Command::new(program);
     let output =
         fleetlane_jobs::output_within(command.arg("--version").current_dir(&folder).stdin(Stdio::null())).ok()?;
-    let version = String::from_utf8_lossy(&output.stdout).split_whitespace().find_map(parse)?;
+    let version = fleetlane_agents::read_version(&String::from_utf8_lossy(&output.stdout))?;
     known.insert(name, (stamp, version));
     // A file that is torn or missing only means asking again.
     drop(fs::write(cache, serde_json::to_vec(&known).ok()?));
     Some(version)
-}
-
-fn parse(word: &str) -> Option<Version> {
-    let mut numbers = word.trim_start_matches('v').split(['.', '-', '+']).map(|part| part.parse().ok());
-    Some([numbers.next()??, numbers.next()??, numbers.next()??])
 }

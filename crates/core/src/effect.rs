@@ -164,8 +164,8 @@ impl Effect {
         match self {
             Self::Errand(_) => true,
             Self::Work(_) | Self::Check { .. } | Self::Review(_) | Self::Ask { .. } | Self::Collect { .. } => true,
-            Self::Prepare(Prepare { site, .. }) | Self::Checkout { site, .. } => site.upkeep.setup.is_some(),
-            Self::Release(release) => release.site.upkeep.teardown.is_some(),
+            Self::Prepare(Prepare { site, .. }) | Self::Checkout { site, .. } => site.upkeep.setup_job().is_some(),
+            Self::Release(release) => release.site.upkeep.teardown_job().is_some(),
             _ => false,
         }
     }

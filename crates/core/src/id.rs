@@ -83,7 +83,7 @@ impl fmt::Display for TaskId {
 }
 
 /// The full name of a git object: a commit or a tree.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Sha(Arc<str>);
 
 impl Sha {

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::config::Size;
 use crate::control::Refused;
 use crate::forge::{Reply, Trouble};
 use crate::id::{Sha, TaskId};
@@ -186,6 +187,9 @@ pub struct JobEnd {
     /// Its last one.
     #[serde(default)]
     pub pulse: Option<Box<Pulse>>,
+    /// The refs that hold what came back from its container beside the lane's branch.
+    #[serde(default)]
+    pub aside: Vec<String>,
 }
 
 impl JobEnd {
@@ -204,6 +208,7 @@ impl JobEnd {
             report,
             ticks,
             pulse,
+            aside: Vec::new(),
         }
     }
 }
@@ -219,6 +224,12 @@ pub enum Ending {
     Lost,
     /// Someone closed its pane, or the multiplexer died.
     PaneGone,
+    /// Its container or pod was taken from under it, for this reason.
+    Platform(String),
+    /// With the limit.
+    OutOfMemory(Size),
+    /// What came back from its container was refused, for this reason.
+    BadResult(String),
     NotLaunched(String),
     /// The agent's provider refused it or failed.
     Provider(String),
@@ -231,7 +242,7 @@ impl Ending {
 
     /// Whether it was ended by an accident that is no fault of its own.
     pub fn is_lost(&self) -> bool {
-        matches!(self, Self::Lost | Self::PaneGone)
+        matches!(self, Self::Lost | Self::PaneGone | Self::Platform(_))
     }
 }
 
@@ -243,6 +254,9 @@ impl fmt::Display for Ending {
             Self::Stopped => f.write_str("was stopped"),
             Self::Lost => f.write_str("lost its supervisor"),
             Self::PaneGone => f.write_str("lost its pane"),
+            Self::Platform(why) => write!(f, "was cut off: {why}"),
+            Self::OutOfMemory(limit) => write!(f, "ran out of memory at {limit}: raise the role's `container.memory`"),
+            Self::BadResult(why) => write!(f, "left a result that cannot be taken: {why}"),
             Self::NotLaunched(why) => write!(f, "could not start: {why}"),
             Self::Provider(why) => write!(f, "was turned away by its provider: {why}"),
             Self::AgentFailed(why) => write!(f, "failed: {why}"),

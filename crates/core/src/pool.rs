@@ -115,7 +115,7 @@ impl Step<'_> {
 
     fn begin_release(&mut self, release: Release) {
         let (id, Release { site, save, remove }) = (release.site.worktree, &release);
-        if *save == Save::Nothing && site.upkeep.teardown.is_none() && !remove {
+        if *save == Save::Nothing && site.upkeep.teardown_job().is_none() && !remove {
             self.set_state(id, WorktreeState::Idle { keep: release.site.upkeep.keep });
         } else {
             self.set_state(id, WorktreeState::Releasing { remove: *remove });

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use fleetlane_conductor::{
-    CONDUCT, HOOK, LEAD, PANE, SUPERVISE, conduct_in_background, hook, lead, stand_in, supervise,
+    CARRY, CONDUCT, HOOK, LEAD, PANE, SUPERVISE, carry, conduct_in_background, hook, lead, stand_in, supervise,
 };
 
 fn main() -> ExitCode {
@@ -17,6 +17,7 @@ fn main() -> ExitCode {
         (Some(first), Some(folder)) if first == SUPERVISE => {
             supervise(folder.into()).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
         }
+        (Some(first), None) if first == CARRY => carry().into(),
         // An agent takes a hook's failure for an objection.
         (Some(first), None) if first == HOOK => hook().map_or(ExitCode::SUCCESS, |()| ExitCode::SUCCESS),
         (Some(first), Some(folder)) if first == PANE => {

@@ -16,6 +16,7 @@ use fleetlane_git::Result;
 pub use host::{Answer, Host, Merge, NewPull, Proposal};
 pub use http::identify;
 pub use local::Local;
+pub use token::TOKEN_VARIABLES;
 
 /// Finds the token, and makes no request.
 pub fn connect(address: &Address) -> Answer<Box<dyn Host>> {

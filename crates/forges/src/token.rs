@@ -23,6 +23,9 @@ pub(crate) struct Token {
     pub source: String,
 }
 
+pub const TOKEN_VARIABLES: [&str; 5] =
+    ["GITEA_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "the token from {}", self.source)
@@ -32,9 +35,9 @@ impl fmt::Debug for Token {
 impl Token {
     pub fn find(server: &Server, variable: &dyn Fn(&str) -> Option<String>) -> Answer<Self> {
         let names: &[&str] = match server.kind {
-            Kind::Gitea => &["GITEA_TOKEN"],
-            Kind::GitHub if server.is_cloud => &["GH_TOKEN", "GITHUB_TOKEN"],
-            Kind::GitHub => &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
+            Kind::Gitea => &TOKEN_VARIABLES[..1],
+            Kind::GitHub if server.is_cloud => &TOKEN_VARIABLES[1..3],
+            Kind::GitHub => &TOKEN_VARIABLES[3..],
         };
         let set = names.iter().find_map(|name| Some((variable(name).filter(|it| !it.trim().is_empty())?, name)));
         if let Some((text, name)) = set {

@@ -83,15 +83,20 @@ impl Git {
     }
 }
 
+enum Input {
+    Bytes(Vec<u8>),
+    File(File),
+}
+
 #[must_use]
 pub(crate) struct Call {
     git: Git,
     args: Vec<OsString>,
     config: Vec<&'static str>,
-    input: Option<Vec<u8>>,
+    input: Option<Input>,
     hooks: bool,
     asks: bool,
-    env: Vec<(&'static str, String)>,
+    env: Vec<(&'static str, OsString)>,
     patience: Duration,
 }
 
@@ -106,8 +111,8 @@ impl Call {
         self
     }
 
-    pub fn env(mut self, name: &'static str, value: &str) -> Self {
-        self.env.push((name, value.to_owned()));
+    pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
+        self.env.push((name, value.as_ref().to_owned()));
         self
     }
 
@@ -119,7 +124,12 @@ impl Call {
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self { input: Some(input.into()), ..self }
+        Self { input: Some(Input::Bytes(input.into())), ..self }
+    }
+
+    /// From where the file stands.
+    pub fn read_from(self, file: File) -> Self {
+        Self { input: Some(Input::File(file)), ..self }
     }
 
     /// Gives paths as input, each ended by a zero byte.
@@ -165,12 +175,13 @@ impl Call {
     fn stdin(&self) -> io::Result<Stdio> {
         Ok(match (&self.input, &self.git.tether) {
             // A file, unlike a pipe, cannot fill up, and is whole even if we are killed.
-            (Some(input), _) => {
+            (Some(Input::Bytes(input)), _) => {
                 let mut file = tempfile::tempfile()?;
                 file.write_all(input)?;
                 file.rewind()?;
                 file.into()
             }
+            (Some(Input::File(file)), _) => file.try_clone()?.into(),
             (None, Some(tether)) => tether.try_clone()?.into(),
             (None, None) => Stdio::null(),
         })
@@ -215,6 +226,11 @@ impl Call {
     pub fn done(self) -> Result<()> {
         // With input of its own, it carries the tether on its output, which nobody reads.
         let output = self.output(self.git.tether.as_deref().filter(|_| self.input.is_some()))?;
+        if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
+    }
+
+    pub fn write_to(self, file: &File) -> Result<()> {
+        let output = self.output(Some(file))?;
         if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
     }
 

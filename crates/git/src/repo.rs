@@ -82,10 +82,11 @@ impl Repo {
         numbers.next().zip(numbers.next()).ok_or(Error::Unexpected(text))
     }
 
-    /// The name of whoever commits here. It fails if git does not know.
-    pub fn committer(&self) -> Result<String> {
+    /// The name and the address of whoever commits here. It fails if git does not know.
+    pub fn committer(&self) -> Result<(String, String)> {
         let identity = self.git.run(["var", "GIT_COMMITTER_IDENT"]).text()?;
-        Ok(identity.split(" <").next().unwrap_or_default().to_owned())
+        let mut parts = identity.split(['<', '>']).map(|part| part.trim().to_owned());
+        parts.next().zip(parts.next()).ok_or(Error::Unexpected(identity.clone()))
     }
 
     pub fn current_branch(&self) -> Result<Option<String>> {

@@ -78,7 +78,7 @@ impl Repo {
         let call = self.committing(&Sha::new(&draft.tree), &Vec::from_iter(&draft.parents), &draft.message, sign);
         call.env("GIT_AUTHOR_NAME", name)
             .env("GIT_AUTHOR_EMAIL", email)
-            .env("GIT_AUTHOR_DATE", &format!("@{date}"))
+            .env("GIT_AUTHOR_DATE", format!("@{date}"))
             .sha()
     }
 }

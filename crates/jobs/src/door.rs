@@ -11,7 +11,7 @@ use crate::{FOLDER_VARIABLE, Folder};
 
 const DOOR: &str = "door";
 /// A hook's payload can hold a whole file.
-const LONGEST_CALL: usize = 8 << 20;
+pub(crate) const LONGEST_CALL: usize = 8 << 20;
 
 /// A call's first line.
 #[derive(Serialize, Deserialize)]

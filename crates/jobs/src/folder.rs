@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::secrets::Secrets;
-use crate::{Criteria, Pane, fifo, log};
+use crate::{Criteria, Pane, containers, fifo, log};
 
 /// A conductor adopts jobs that an older one started, so every file here says which format it has.
 const FORMAT: u32 = 1;
@@ -153,7 +153,7 @@ impl Folder {
         log::tail(&self.0, 1024).lines().rfind(|line| !line.trim().is_empty()).map(|line| line.trim().to_owned())
     }
 
-    /// Writes the job's end, from what is in the folder.
+    /// Winds up its container, if it has one, and writes the job's end from what is in the folder.
     pub(crate) fn finish(
         &self,
         ending: Ending,
@@ -161,6 +161,7 @@ impl Folder {
         account: Account,
         secrets: &Secrets,
     ) -> io::Result<JobEnd> {
+        let ending = containers::wind_up(self, ending, secrets);
         let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
         let Account { usage, conversation, model, verdict, answer, trouble, .. } = account;
         let refusal = trouble.and_then(|trouble| trouble.refusal(Timestamp::now(), TimeZone::system));
@@ -178,6 +179,7 @@ impl Folder {
             report,
             ticks,
             pulse,
+            aside: Vec::new(),
         };
         let end = secrets.redact_record(&end)?;
         // On a full disk the job counts as lost, as often as it is asked for.

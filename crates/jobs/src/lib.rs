@@ -1,6 +1,7 @@
 //! Jobs. Each runs under a small supervisor that outlives the conductor, and has a folder that tells all about it.
 
 mod brief_run;
+pub mod containers;
 mod door;
 mod family;
 pub mod fifo;

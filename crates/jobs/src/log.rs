@@ -67,6 +67,11 @@ impl Writer {
     }
 }
 
+/// For a job whose writer has gone.
+pub(crate) fn append(folder: &Path, bytes: &[u8]) {
+    drop(File::options().append(true).create(true).open(folder.join(NEW)).and_then(|mut log| log.write_all(bytes)));
+}
+
 /// The last `bytes` of the log, from the start of a line where there is one.
 pub(crate) fn tail(folder: &Path, bytes: u64) -> String {
     let last = |name: &str, bytes: u64| -> io::Result<Vec<u8>> {

@@ -43,8 +43,10 @@ impl Folder {
         let end = match self.read(END) {
             Some(end) => end,
             None => {
-                if let Some(family) = self.read::<Family>(STARTED).filter(|family| !self.is_copy_of(&family.mark)) {
-                    family::kill_all(&family);
+                match self.read::<Family>(STARTED) {
+                    // Without its spec, nothing is done to its container either.
+                    Some(family) if self.is_copy_of(&family.mark) => drop(fs::remove_file(self.path().join(SPEC))),
+                    family => family.iter().for_each(family::kill_all),
                 }
                 self.finish(Ending::Lost, 0, self.account(), &Secrets::of_this_process())?
             }

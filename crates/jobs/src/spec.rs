@@ -9,6 +9,8 @@ use fleetlane_core::id::IntentId;
 use fleetlane_core::pulse::Letter;
 use serde::{Deserialize, Serialize};
 
+use crate::containers::ContainerSpec;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Spec {
     pub argv: Vec<String>,
@@ -26,6 +28,9 @@ pub struct Spec {
     pub files: Vec<File>,
     #[serde(default)]
     pub pane: Option<PaneSpec>,
+    /// With one, `argv` and `set_env` hold inside.
+    #[serde(default)]
+    pub container: Option<Box<ContainerSpec>>,
     #[serde(default)]
     pub outbox: Option<Outbox>,
     /// After this long without a sign of life, it raises an alert.
@@ -36,6 +41,18 @@ pub struct Spec {
 impl Spec {
     pub(crate) fn input(&self) -> Input {
         self.agent.as_ref().map(|job| job.input).unwrap_or_default()
+    }
+
+    pub(crate) fn is_worker(&self) -> bool {
+        self.agent.as_ref().is_some_and(|job| matches!(job.duty, Duty::Work { .. }))
+    }
+
+    /// Whether its standard output is read, and so must be kept apart from its errors.
+    pub(crate) fn has_protocol(&self) -> bool {
+        self.agent.as_ref().map_or(self.is_errand, |job| {
+            let agent = fleetlane_agents::find(&job.agent);
+            agent.is_some_and(|agent| job.input != Input::Prompt || agent.has_protocol(&job.duty))
+        })
     }
 
     pub(crate) fn agent_name(&self) -> &str {

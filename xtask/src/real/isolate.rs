@@ -1,10 +1,10 @@
 //! Runs a test with loopback as its only network, and with no process that can outlive it.
 
-use std::path::Path;
 use std::process::Command;
 
 use rustix::process::geteuid;
 
+pub const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 const NOBODY: u32 = 65534;
 /// A folder in the test's working directory, where it alone sees a file system that is small enough to fill.
 pub const SMALL_DISK: &str = "small-disk";
@@ -34,11 +34,11 @@ impl User {
     }
 }
 
-/// The command that runs `program` so, with none of the caller's environment.
-pub fn command(user: User, program: &Path) -> Command {
+/// The command that runs the words that are added to it so, with none of the caller's environment.
+pub fn command(user: User) -> Command {
     let is_root = geteuid().is_root();
     let mut command = Command::new("unshare");
-    command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
+    command.env_clear().env("PATH", PATH);
     if !is_root {
         command.args(["--user", "--map-current-user", "--keep-caps"]);
     }
@@ -53,6 +53,5 @@ pub fn command(user: User, program: &Path) -> Command {
             command.args(["setpriv", &format!("--reuid={NOBODY}"), &format!("--regid={NOBODY}"), "--clear-groups"])
         }
     };
-    command.arg(program);
     command
 }

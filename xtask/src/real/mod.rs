@@ -1,5 +1,6 @@
 //! `cargo xtask real`: the test targets that need real programs.
 
+mod containers;
 mod gitea;
 mod github;
 pub mod install;
@@ -24,12 +25,16 @@ const SCRATCH: &str = "/var/tmp";
 pub enum Part {
     /// The agents' CLIs, against a scripted model
     Agents,
+    /// Podman, and Docker's client on its socket, installed with micromamba. Needs root and busybox
+    Containers,
     /// A disk that fills up
     Disk,
     /// A real Gitea, installed with micromamba
     Gitea,
     /// A double of GitHub, held to its published specifications, and the real gh
     Github,
+    /// A cluster of one node, installed with micromamba. Also needs containerd and its network plugins
+    Kubernetes,
     /// Git LFS, which must be installed
     Lfs,
     /// The agents in panes of tmux, which must be installed, and their steering
@@ -48,6 +53,8 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
         Part::Disk => Stage::new()?.test("real_disk", arguments, |test, scratch| {
             test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
         }),
+        Part::Containers => containers::engines(arguments),
+        Part::Kubernetes => containers::cluster(arguments),
         Part::Gitea => gitea::run(arguments),
         Part::Github => github::run(arguments),
         Part::Lfs => {
@@ -59,7 +66,7 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
 
 fn agents(users: &[User], target: &str, arguments: &[String]) -> Result<()> {
     let (clis, stage) = (install::agents()?, Stage::new()?);
-    let tools = open_folder(&stage.0.path().join("tools"))?;
+    let tools = open_folder(&stage.folder.path().join("tools"))?;
     let node = Command::new("node").args(["--print", "process.execPath"]).read()?;
     copy_program(Path::new(node.trim()), &tools)?;
     let path = std::env::join_paths([&clis, &install::opencode()?, &tools])?;
@@ -69,13 +76,21 @@ fn agents(users: &[User], target: &str, arguments: &[String]) -> Result<()> {
 }
 
 /// The target folder and a version manager's node may be closed to the ordinary user, so all runs from copies here.
-struct Stage(tempfile::TempDir);
+struct Stage {
+    folder: tempfile::TempDir,
+    /// Scripts that set something up, and then run their arguments.
+    rig: Vec<PathBuf>,
+}
 
 impl Stage {
     fn new() -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("fleetlane-real-").tempdir_in(SCRATCH)?;
         open_folder(folder.path())?;
-        Ok(Self(folder))
+        Ok(Self { folder, rig: Vec::new() })
+    }
+
+    fn under(self, rig: Vec<PathBuf>) -> Self {
+        Self { rig, ..self }
     }
 
     /// Runs the tests of `target` as each user. `adjust` gets each command, and the folder that it runs in.
@@ -90,7 +105,7 @@ impl Stage {
         arguments: &[String],
         adjust: impl Fn(&mut Command, &Path),
     ) -> Result<()> {
-        let (built, stage) = (build(target)?, self.0.path());
+        let (built, stage) = (build(target)?, self.folder.path());
         let binary = copy_program(&built.binary, &open_folder(&stage.join("bin"))?)?;
         let tests = built.tests.iter().map(|test| copy_program(test, stage)).collect::<Result<Vec<_>>>()?;
         for &user in users {
@@ -99,8 +114,8 @@ impl Stage {
             std::os::unix::fs::chown(&scratch, Some(user.id()), None)?;
             for test in &tests {
                 eprintln!("Running {} as user {}", test.display(), user.id());
-                let mut command = isolate::command(user, test);
-                command.args(arguments).current_dir(&scratch);
+                let mut command = isolate::command(user);
+                command.args(&self.rig).arg(test).args(arguments).current_dir(&scratch);
                 adjust(command.env("TMPDIR", &scratch).env("FLEETLANE_TEST_BINARY", &binary), &scratch);
                 command.run()?;
             }

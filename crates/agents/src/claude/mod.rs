@@ -54,6 +54,8 @@ impl Agent for Claude {
         const NAMES: &[&str] = &[
             "ANTHROPIC_API_KEY",
             "ANTHROPIC_AUTH_TOKEN",
+            // The key may be good only there.
+            "ANTHROPIC_BASE_URL",
             "ANTHROPIC_CUSTOM_HEADERS",
             "AWS_BEARER_TOKEN_BEDROCK",
             "CLAUDE_CODE_CLIENT_KEY",

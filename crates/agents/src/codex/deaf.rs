@@ -1,7 +1,5 @@
 //! Keeps what is on the lane's branch from steering a Codex reviewer. Codex has no single switch for this.
 
-use std::path::Path;
-
 use toml::{Table, Value};
 use walkdir::WalkDir;
 
@@ -25,7 +23,7 @@ pub(super) fn flags(launch: &Launch) -> Result<Vec<String>, Unsupported> {
         setting("projects", projects),
         setting("project_doc_max_bytes", 0),
         setting("skills.include_instructions", false),
-        setting("skills.config", disabled_skills(launch.worktree)?),
+        setting("skills.config", disabled_skills(launch)?),
         setting("agents.enabled", false),
     ];
     flags.extend(["apps", "hooks", "memories", "multi_agent_v2", "plugins"].map(|name| format!("--disable={name}")));
@@ -34,8 +32,8 @@ pub(super) fn flags(launch: &Launch) -> Result<Vec<String>, Unsupported> {
 
 /// Even an unlisted skill of an untrusted project loads when the prompt holds `$its-name`, and the branch chooses
 /// the names. Only a skill's own path turns it off.
-fn disabled_skills(worktree: &Path) -> Result<Vec<Value>, Unsupported> {
-    let walk = |folder| WalkDir::new(worktree.join(folder)).follow_links(true).sort_by_file_name();
+fn disabled_skills(launch: &Launch) -> Result<Vec<Value>, Unsupported> {
+    let walk = |folder| WalkDir::new(launch.worktree_here.join(folder)).follow_links(true).sort_by_file_name();
     let mut skills = Vec::new();
     // What cannot be read here, Codex cannot load either.
     for (seen, entry) in SKILL_FOLDERS.into_iter().flat_map(walk).flatten().enumerate() {
@@ -44,7 +42,8 @@ fn disabled_skills(worktree: &Path) -> Result<Vec<Value>, Unsupported> {
             return Err(Unsupported(format!("{folders} hold too many files to turn their skills off for a review")));
         }
         if entry.file_name().eq_ignore_ascii_case("SKILL.md") {
-            let path = utf8(entry.path())?;
+            let path = launch.worktree.join(entry.path().strip_prefix(launch.worktree_here).unwrap_or(entry.path()));
+            let path = utf8(&path)?;
             skills.push(toml::toml! { path = path enabled = false }.into());
         }
     }

@@ -30,7 +30,10 @@ impl Agent for Codex {
     }
 
     fn owns_variable(&self, name: &str) -> bool {
-        matches!(name, "AZURE_OPENAI_API_KEY" | "CODEX_ACCESS_TOKEN" | "CODEX_API_KEY" | "OPENAI_API_KEY")
+        matches!(
+            name,
+            "AZURE_OPENAI_API_KEY" | "CODEX_ACCESS_TOKEN" | "CODEX_API_KEY" | "OPENAI_API_KEY" | "OPENAI_BASE_URL"
+        )
     }
 
     fn billing(&self) -> Option<Billing> {
@@ -120,6 +123,8 @@ fn flags(launch: &Launch) -> Result<Vec<String>, Unsupported> {
 
 fn sandbox(launch: &Launch) -> Result<Vec<String>, Unsupported> {
     Ok(match launch.permissions() {
+        // Its own sandbox needs namespaces that a container does not grant, and nothing of a judge's comes back.
+        _ if launch.role.runner.is_contained() => vec!["--sandbox=danger-full-access".to_owned()],
         Permissions::Work | Permissions::Ask => {
             let network = setting("sandbox_workspace_write.network_access", true);
             let mut flags = vec!["--sandbox=workspace-write".to_owned(), network];

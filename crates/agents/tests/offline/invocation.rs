@@ -16,6 +16,7 @@ pub(crate) fn invocation(role: &str, duty: &Duty) -> Result<Invocation, Unsuppor
         duty,
         root,
         worktree,
+        worktree_here: worktree,
         folder,
         writable: &[],
         fleetlane: "fleetlane".as_ref(),

@@ -96,6 +96,7 @@ impl World {
             duty,
             root: &self.root,
             worktree: &self.worktree,
+            worktree_here: &self.worktree,
             folder: &folder,
             writable: &writable,
             fleetlane: "fleetlane".as_ref(),

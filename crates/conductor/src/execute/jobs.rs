@@ -1,5 +1,7 @@
 //! Jobs: workers, reviewers and commands, each with its environment and its fence.
 
+use std::path::PathBuf;
+
 use askama::Template;
 use fleetlane_agents::{Duty, Launch};
 use fleetlane_core::effect::{Assessment, Errand, Site, Work};
@@ -8,8 +10,9 @@ use fleetlane_core::inquiry::{Question, Wants};
 use fleetlane_core::outcome::{Ending, JobEnd};
 use fleetlane_core::task::Task;
 use fleetlane_git::LOCATION_VARIABLES;
-use fleetlane_jobs::{AgentJob, Criteria, File, Folder, PaneSpec, Spec};
+use fleetlane_jobs::{AgentJob, Criteria, File, Folder, JOB_VARIABLE, PaneSpec, Spec, containers};
 
+use super::containers::CHECKOUT;
 use super::{Executor, Text};
 use crate::caches::caches;
 use crate::lock::binary;
@@ -20,10 +23,10 @@ use crate::{Error, Result, pulses};
 impl Executor {
     pub(super) fn work(&self, id: IntentId, work: &Work, text: &Text) -> Result<JobEnd> {
         let task = &text.task;
-        self.run_agent(id, |folder| {
+        let end = self.run_agent(id, |folder| {
             let instructions = instructions(&self.repo, &work.base, &[])?;
             // Some agents run commands in a login shell, which resets PATH.
-            let path = self.bin.join("fleetlane");
+            let path = self.fleetlane(&work.site);
             let path = path.to_string_lossy();
             let fleetlane = shlex::try_quote(&path).map_err(Error::fault)?;
             let role = &work.gates.builder.role;
@@ -55,7 +58,8 @@ impl Executor {
             };
             let kind = if work.gates.reports() { "qa" } else { "ticket" };
             self.agent_spec(id, folder, &work.site, Some(&work.task), kind, job)
-        })
+        })?;
+        self.take_back(&self.data.job(id), &work.site, &work.task, end)
     }
 
     pub(super) fn review(&self, id: IntentId, review: &Assessment, task: &Task) -> Result<JobEnd> {
@@ -82,7 +86,9 @@ impl Executor {
     pub(super) fn command(&self, id: IntentId, site: &Site, lane: Option<&TaskId>, argv: &[&str]) -> Result<JobEnd> {
         let folder = self.data.job(id);
         let argv = argv.iter().map(|&argument| argument.to_owned()).collect();
-        self.run(&folder, || Ok(Spec { argv, ..self.spec(id, &folder, site, lane)? }))
+        let end =
+            self.run(&folder, || self.contain(id, site, lane, Spec { argv, ..self.spec(id, &folder, site, lane)? }))?;
+        lane.map_or(Ok(end.clone()), |lane| self.take_back(&folder, site, lane, end))
     }
 
     pub(super) fn errand(&self, id: IntentId, Errand { argv, task, timeout }: &Errand) -> Result<JobEnd> {
@@ -138,25 +144,37 @@ impl Executor {
         spec.pane = role.runner.has_panes().then_some(PaneSpec { runner: role.runner, label });
         let mut writable = self.worktree(site)?.shared_folders();
         writable.extend(caches().chain([folder.mail()]));
-        let (root, worktree) = (&self.root, &spec.worktree);
-        let fleetlane = &self.bin.join("fleetlane");
-        let launch =
-            Launch { role, duty, root, worktree, folder: folder.path(), writable: &writable, fleetlane, prompt };
+        let (root, worktree, folder) = match site.upkeep.container {
+            Some(_) => (CHECKOUT.as_ref(), containers::WORK.as_ref(), containers::FOLDER.as_ref()),
+            None => (self.root.as_path(), spec.worktree.as_path(), folder.path()),
+        };
+        let (worktree_here, fleetlane, writable) = (&spec.worktree, &self.fleetlane(site), &writable);
+        let launch = Launch { role, duty, root, worktree, worktree_here, folder, writable, fleetlane, prompt };
         let invocation = agent.invocation(&launch).map_err(Error::fault)?;
         spec.set_env.extend(invocation.env);
         spec.files.extend(files(invocation.files, false));
-        Ok(Spec { argv: invocation.argv, agent: Some(AgentJob { input: invocation.input, ..job }), ..spec })
+        let agent = Some(AgentJob { input: invocation.input, ..job });
+        self.contain(id, site, lane, Spec { argv: invocation.argv, agent, ..spec })
+    }
+
+    /// As the job finds it.
+    fn fleetlane(&self, site: &Site) -> PathBuf {
+        site.upkeep.container.as_ref().map_or(self.bin.join("fleetlane"), |_| containers::FLEETLANE.into())
     }
 
     /// All that every job has in common.
     fn spec(&self, id: IntentId, folder: &Folder, site: &Site, lane: Option<&TaskId>) -> Result<Spec> {
         let worktree = self.worktree(site)?;
-        let fence = worktree.fence(folder.path(), &self.git, lane.map(TaskId::branch).as_deref(), &site.upkeep.keep)?;
-        let path = std::env::var_os("PATH").map(|path| {
+        let (branch, is_on_host) = (lane.map(TaskId::branch), site.upkeep.container.is_none());
+        // A private copy needs none.
+        let fence = is_on_host.then(|| worktree.fence(folder.path(), &self.git, branch.as_deref(), &site.upkeep.keep));
+        let fence = fence.transpose()?.unwrap_or_default();
+        let path = std::env::var_os("PATH").filter(|_| is_on_host).map(|path| {
             format!("{}:{}:{}", folder.path().join("bin").display(), self.bin.display(), path.to_string_lossy())
         });
         let variables = [
             ("PATH", path),
+            (JOB_VARIABLE, Some(id.to_string())),
             ("FLEETLANE_TASK", site.task.as_ref().map(ToString::to_string)),
             ("FLEETLANE_ATTEMPT", site.attempt.map(|attempt| attempt.to_string())),
             ("FLEETLANE_SLOT", Some(site.worktree.to_string())),

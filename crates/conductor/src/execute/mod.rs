@@ -1,5 +1,6 @@
 //! Executors carry effects out and report what happened. They choose nothing.
 
+mod containers;
 mod forge;
 mod jobs;
 mod known;

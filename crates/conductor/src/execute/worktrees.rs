@@ -72,7 +72,7 @@ impl Executor {
             }
         }
         let worktree = self.worktree(site)?;
-        if !is_furnished && (site.upkeep.setup.is_some() || !site.upkeep.copy.is_empty()) {
+        if !is_furnished && (site.upkeep.setup_job().is_some() || !site.upkeep.copy.is_empty()) {
             worktree.note_furniture()?;
         }
         worktree.set_stamp(&stamp)?;
@@ -98,7 +98,7 @@ impl Executor {
             lane.map(|task| worktree.attach(task)).transpose()?;
             worktree.copy_in(&site.upkeep.copy)?;
         }
-        let end = site.upkeep.setup.as_ref().map(|setup| self.shell(id, site, None, setup)).transpose()?;
+        let end = site.upkeep.setup_job().map(|setup| self.shell(id, site, None, setup)).transpose()?;
         Ok(end.filter(|end| end.ending != Ending::SUCCESS))
     }
 
@@ -120,7 +120,7 @@ impl Executor {
         match end.ending {
             Ending::SUCCESS => collected(None),
             Ending::Exited(_) | Ending::TimedOut => collected(Some(Uncommitted::Rejected { output: end.output })),
-            Ending::Lost => Ok(Outcome::Ended(Box::new(end))),
+            _ if end.ending.is_lost() => Ok(Outcome::Ended(Box::new(end))),
             ending => Err(Error::fault(format!("the commit of the worker's leftovers {ending}"))),
         }
     }
@@ -131,6 +131,7 @@ impl Executor {
         let Some(worktree) = self.repo.mended_worktree(&folder) else {
             if !folder.exists() {
                 self.repo.forget_worktree(&folder)?;
+                self.remove_volume(site.worktree)?;
             }
             let kept = (folder.exists() && *save != Save::Nothing).then(|| "it is no longer a git worktree".to_owned());
             return Ok(Outcome::Released { saved: None, kept });
@@ -149,14 +150,16 @@ impl Executor {
                 }
             }
         };
-        let teardown =
-            site.upkeep.teardown.as_ref().map(|teardown| self.shell(id, site, None, teardown)).transpose()?;
+        let teardown = site.upkeep.teardown_job().map(|teardown| self.shell(id, site, None, teardown)).transpose()?;
         let kept = match teardown.filter(|end| end.ending != Ending::SUCCESS) {
             Some(end) if end.ending == Ending::Lost => return Ok(Outcome::TeardownLost { saved }),
             Some(end) => Some(format!("`teardown` {}\n{}", end.ending, end.output)),
             None if *remove => worktree.remove(&site.upkeep.keep)?,
             None => None,
         };
+        if *remove && kept.is_none() {
+            self.remove_volume(site.worktree)?;
+        }
         Ok(Outcome::Released { saved, kept })
     }
 }

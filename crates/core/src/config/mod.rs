@@ -2,6 +2,7 @@
 
 mod budget;
 mod commands;
+mod container;
 mod forge;
 mod limits;
 mod repos;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 
 pub use budget::Budget;
 pub use commands::{Notify, Tracker};
+pub use container::{Container, Engine, Settings, Size};
 pub use forge::{Forge, Hosted};
 pub use limits::Limits;
 pub use repos::Repository;
@@ -188,6 +190,14 @@ impl Config {
                     "the `fallback` of [roles.{name}] must name another role, and \"{fallback}\" is none"
                 ));
             }
+            if self.roles[name].runner.is_contained() && !self.roles[fallback].runner.is_contained() {
+                return Err(format!(
+                    "the `fallback` of [roles.{name}] would run its lanes on the host: contain it too"
+                ));
+            }
+        }
+        for (name, role) in &self.roles {
+            role.validate_container().map_err(|why| format!("[roles.{name}] {why}"))?;
         }
         let asks_nobody = |role: &Role| role.permissions == Some(Permissions::Ask) && !role.runner.has_panes();
         if let Some((name, _)) = self.roles.iter().find(|(_, role)| asks_nobody(role)) {

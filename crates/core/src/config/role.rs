@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Settings;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Role {
@@ -15,6 +17,10 @@ pub struct Role {
     pub command: Vec<String>,
     #[serde(default)]
     pub runner: Runner,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    #[serde(default, rename = "container", skip_serializing_if = "Option::is_none")]
+    pub settings: Option<Box<Settings>>,
     /// Unset means `work` for a worker. A reviewer is always read-only.
     pub permissions: Option<Permissions>,
     /// Wraps the prompt, with `{brief}` and `{id}`.
@@ -30,6 +36,8 @@ pub enum Runner {
     Process,
     Tmux,
     Herdr,
+    Container,
+    Kubernetes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,11 +54,20 @@ pub enum Permissions {
 
 impl Runner {
     pub fn has_panes(self) -> bool {
-        self != Self::Process
+        matches!(self, Self::Tmux | Self::Herdr)
+    }
+
+    pub fn is_contained(self) -> bool {
+        matches!(self, Self::Container | Self::Kubernetes)
     }
 }
 
 impl Role {
+    /// The paths that its `command` names in the operator's checkout.
+    pub fn files_from_root(&self) -> impl Iterator<Item = &str> {
+        self.command.iter().filter_map(|word| Some(word.split_once("{root}")?.1.trim_start_matches('/')))
+    }
+
     /// The text that the agent gets for `brief`.
     pub fn wrap(&self, id: &str, brief: &str) -> String {
         // The id goes in first, so that a brief that holds "{id}" stays as it is.

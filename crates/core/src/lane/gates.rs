@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::config::{Config, DEFAULT_ROLE, Hosted, MergeMethod, Repository, Role, Tracker, Until};
+use crate::config::{Config, Container, DEFAULT_ROLE, Hosted, MergeMethod, Repository, Role, Tracker, Until};
 use crate::effect::Base;
 use crate::gate::scope::Scope;
 use crate::id::{Sha, TaskId};
@@ -73,6 +73,20 @@ pub struct Upkeep {
     /// After this long without a sign of life, a job raises an alert.
     #[serde(default)]
     pub silence: Option<Duration>,
+    /// Where every one of them runs, unless that is the host.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub container: Option<Box<Container>>,
+}
+
+impl Upkeep {
+    /// `setup`, where it is a job of its own. A container keeps nothing for the next, so each runs it for itself.
+    pub fn setup_job(&self) -> Option<&String> {
+        self.setup.as_ref().filter(|_| self.container.is_none())
+    }
+
+    pub fn teardown_job(&self) -> Option<&String> {
+        self.teardown.as_ref().filter(|_| self.container.is_none())
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -91,7 +105,7 @@ impl Gates {
         let builder = named(task.role.as_deref().or(workflow.required_role()).or(preferred).unwrap_or(DEFAULT_ROLE))?;
         let (checks, reviewers) =
             if workflow.reports() { Default::default() } else { (config.checks(), config.reviewers()) };
-        Ok(Self {
+        let mut gates = Self {
             base: config.base.clone(),
             needs: Vec::new(),
             hosted: None,
@@ -124,11 +138,21 @@ impl Gates {
                 pass_env: config.pass_env.clone(),
                 timeout: config.limits.timeout,
                 silence: Some(config.limits.silence),
+                container: None,
             },
             attempts: config.limits.attempts.get(),
             review_rounds: config.limits.review_rounds.get(),
             check_retries: config.limits.check_retries,
-        })
+        };
+        gates.confine();
+        Ok(gates)
+    }
+
+    /// What a contained builder writes never runs on the host, so its gates follow it.
+    fn confine(&mut self) {
+        let Some(container) = self.builder.role.container() else { return };
+        self.reviewers.iter_mut().for_each(|reviewer| reviewer.role.confine_to(&container));
+        self.upkeep.container = Some(container);
     }
 
     /// Its ticket, told apart from one with the same id in another tracker.
@@ -142,6 +166,7 @@ impl Gates {
         if let Some(fallback) = self.fallback.take() {
             self.fell_back = Some(format!("{} stands in for {}: {why}", fallback.name, self.builder.name));
             self.builder = fallback;
+            self.confine();
         }
     }
 

@@ -112,7 +112,11 @@ impl Step<'_> {
                 || self.trials_of(lane).any(|trial| trial.reviewer() == Some(name));
             if !asked {
                 let (checks, folders) = (lane.gates.checks(), change.folders.clone());
-                self.queue_lane_trial(lane, Test::Review { reviewer: reviewer.clone(), checks, folders }, &change.head);
+                self.queue_lane_trial(
+                    lane,
+                    Test::Review { reviewer: reviewer.clone().into(), checks, folders },
+                    &change.head,
+                );
             }
         }
         if self.trials_of(lane).next().is_some() {

@@ -5,7 +5,7 @@ use crate::effect::{BranchPlan, Effect, Prepare, Work};
 use crate::event::{EventKind, gist};
 use crate::faults::Faults;
 use crate::id::Sha;
-use crate::outcome::{Ending, JobEnd, Outcome, ReportKind, Uncommitted};
+use crate::outcome::{Ending, JobEnd, Outcome, ReportKind, Saved, Uncommitted};
 use crate::pulse::Activity;
 use crate::step::Step;
 
@@ -157,7 +157,8 @@ impl Step<'_> {
     }
 
     pub(super) fn worked(&mut self, lane: &mut Lane, end: JobEnd) {
-        let JobEnd { ending, output, conversation, report, ticks, pulse, .. } = end;
+        let JobEnd { ending, output, conversation, report, ticks, pulse, aside, .. } = end;
+        aside.into_iter().for_each(|reference| self.lane_saved(lane, Some(Saved::Aside { reference })));
         let why = format!("the worker {ending}");
         let last_words = output.lines().map(str::trim).rfind(|line| !line.is_empty());
         let text = last_words.map_or(gist(&why), |words| format!("{}: {}", gist(&why), gist(words)));
@@ -169,9 +170,14 @@ impl Step<'_> {
             && conversation.is_none()
             && matches!(ending, Ending::Exited(1..) | Ending::AgentFailed(_));
         if conversation.is_some() || could_not_resume {
-            lane.conversation = conversation;
+            // One that was held in a container has gone with that.
+            lane.conversation = conversation.filter(|_| lane.gates.upkeep.container.is_none());
         }
-        if could_not_resume || matches!(ending, Ending::NotLaunched(_) | Ending::Provider(_)) {
+        let is_not_its_fault = matches!(
+            ending,
+            Ending::NotLaunched(_) | Ending::Provider(_) | Ending::Platform(_) | Ending::OutOfMemory(_)
+        );
+        if could_not_resume || is_not_its_fault {
             lane.counts.attempts -= u32::from(lane.assignment.spends_attempt);
         } else {
             lane.assignment.spends_attempt = false;
@@ -188,7 +194,12 @@ impl Step<'_> {
                 lane.assignment.was_cut_off = true;
                 lane.stage = Stage::Queued;
             }
-            Ending::Lost | Ending::PaneGone | Ending::Stopped | Ending::NotLaunched(_) => {
+            Ending::Lost
+            | Ending::PaneGone
+            | Ending::Platform(_)
+            | Ending::OutOfMemory(_)
+            | Ending::Stopped
+            | Ending::NotLaunched(_) => {
                 lane.stage = Stage::Preparing;
                 self.stumble(lane, ending.is_lost(), &why);
             }

@@ -29,8 +29,13 @@ impl Line<'_, '_> {
         let base =
             so_far.map(|((base, _), _)| base.clone()).or_else(|| waiting.first().map(|lane| lane.gates.source()));
         let Some(base) = base.filter(|_| so_far.is_none() || !train.is_stale) else { return false };
-        let lanes: Vec<_> =
-            waiting.iter().filter(|it| it.gates.source() == base).filter_map(|it| it.boarding()).collect();
+        // Its checks run in one place, which must be every rider's own.
+        let first = train.cars.first().map_or(waiting.first().copied(), |car| self.fleet.lanes.get(&car.task));
+        let fits = |lane: &&&Lane| {
+            lane.gates.source() == base
+                && first.is_some_and(|it| it.gates.upkeep.container == lane.gates.upkeep.container)
+        };
+        let lanes: Vec<_> = waiting.iter().filter(fits).filter_map(|it| it.boarding()).collect();
         if lanes.is_empty() {
             return false;
         }

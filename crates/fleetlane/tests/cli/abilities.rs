@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-const SOURCES: [&str; 6] = [
+const SOURCES: [&str; 7] = [
+    include_str!("../real_containers/agents.rs"),
     include_str!("../real_agents.rs"),
     include_str!("../real_agents/limits.rs"),
     include_str!("../real_panes/accidents.rs"),

@@ -88,8 +88,15 @@ fn a_persons_time_is_not_the_jobs() {
     w.task("a", "", "await go; work");
     w.task("b", "", "await never");
     w.dispatch("a");
-    w.pane("a");
-    w.attach("a");
+    // On a slow machine the time can run out before the person has come. Then it begins again.
+    until("a person in the running job", || {
+        let (lane, sh) = (w.lane("a"), |script: &str| w.sh(&format!("{script} 2>/dev/null || :")));
+        if lane["state"] == "held" {
+            w.fleetlane(&["retry", "a"], 0);
+        }
+        sh(&format!("tmux -L person new-session -d -s one '{}' attach a", w.binary.display()));
+        lane["pane"].as_str().is_some_and(|pane| sh("tmux -L fleetlane list-clients -F '#{pane_id}'") == pane)
+    });
     // Its job is the younger one.
     w.fleetlane(&["dispatch", "b"], 0);
     assert!(w.fleetlane(&["wait", "b"], 3).stdout.contains("timed out"));

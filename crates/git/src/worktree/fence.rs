@@ -12,6 +12,7 @@ use fleetlane_core::paths::Pattern;
 
 use super::Worktree;
 use crate::command::{Result, fields, lossy};
+use crate::files::entries;
 
 const REF_GUARD: &str = include_str!("reference-transaction.sh");
 const GIT_GUARD: &str = include_str!("git.sh");
@@ -89,12 +90,10 @@ impl Fence {
     /// Our folder of hooks replaces the repository's, so each of those gets a stand-in that calls it where it is.
     fn chain_hooks(&mut self, own: &Path, branch: Option<&str>, leave_out: &str) {
         let (mut hooks, mut own_guard) = (BTreeMap::new(), shell(""));
-        for hook in fs::read_dir(own).into_iter().flatten().flatten() {
-            let (name, path) = (hook.file_name().to_string_lossy().into_owned(), hook.path());
-            let runs = fs::metadata(&path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-            if runs && name == "reference-transaction" {
+        for (name, path) in runnable_hooks(own) {
+            if name == "reference-transaction" {
                 own_guard = shell(&path.to_string_lossy());
-            } else if runs && !name.contains('.') {
+            } else if !name.contains('.') {
                 hooks.insert(name, format!("exec {} \"$@\"\n", shell(&path.to_string_lossy())));
             }
         }
@@ -116,6 +115,12 @@ impl Fence {
         }
         self.env.push(("GIT_CONFIG_COUNT".into(), (inherited + includes.len()).to_string()));
     }
+}
+
+/// By name.
+pub(super) fn runnable_hooks(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    let runs = |path: &PathBuf| fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    entries(folder).filter(runs).filter_map(|path| Some((path.file_name()?.to_string_lossy().into_owned(), path)))
 }
 
 /// Settings that send every push nowhere, and leave fetching alone.
@@ -149,13 +154,13 @@ pub(super) fn ignore_rules(patterns: &[Pattern]) -> impl Iterator<Item = String>
     })
 }
 
-fn default_excludes() -> Option<PathBuf> {
+pub(super) fn default_excludes() -> Option<PathBuf> {
     let set = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     Some(set.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
 }
 
 /// A value in git's configuration syntax.
-fn quote(value: &str) -> String {
+pub(super) fn quote(value: &str) -> String {
     format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
 }
 
@@ -166,6 +171,6 @@ fn escape(path: &str) -> String {
         .collect()
 }
 
-fn shell(word: &str) -> String {
+pub(super) fn shell(word: &str) -> String {
     shlex::try_quote(word).unwrap_or_default().into_owned()
 }

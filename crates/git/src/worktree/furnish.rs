@@ -20,10 +20,10 @@ fn matcher(patterns: &[Pattern]) -> Result<Matcher<'_>> {
 }
 
 impl Worktree<'_> {
-    /// Brings in the untracked files that `patterns` match in the operator's checkout.
-    pub fn copy_in(&self, patterns: &[Pattern]) -> Result<()> {
+    /// The untracked files that `patterns` match in the operator's checkout.
+    pub(super) fn copied(&self, patterns: &[Pattern]) -> Result<Vec<PathBuf>> {
         if patterns.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         let wanted = matcher(patterns)?;
         let folders = patterns.iter().map(|pattern| match pattern.has_wildcards() {
@@ -31,7 +31,11 @@ impl Worktree<'_> {
             false => pattern.as_str(),
         });
         let untracked = self.repo.git.run(["ls-files", "-z", "--others", "--"]).args(folders).bytes()?;
-        for file in fields(&untracked).filter(|file| !file.ends_with(b"/") && wanted.matches(&lossy(file))).map(path) {
+        Ok(fields(&untracked).filter(|file| !file.ends_with(b"/") && wanted.matches(&lossy(file))).map(path).collect())
+    }
+
+    pub fn copy_in(&self, patterns: &[Pattern]) -> Result<()> {
+        for file in self.copied(patterns)? {
             let (from, to) = (self.repo.root().join(&file), self.folder().join(&file));
             // A lane's own file stays, and a lane's link must not lead the copy out of the worktree.
             if to.symlink_metadata().is_ok() || !stays_within(self.folder(), &file) {

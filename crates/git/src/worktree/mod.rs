@@ -3,6 +3,7 @@
 mod fence;
 mod furnish;
 mod lane;
+mod parcel;
 mod recycle;
 mod registry;
 mod secure;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 pub use fence::Fence;
 use fleetlane_core::id::Sha;
 pub use lane::Staging;
+pub use parcel::{Content, Enclosure, Order, Parcel, Received};
 pub(crate) use registry::read_link;
 pub use secure::Secured;
 use walkdir::WalkDir;

@@ -19,7 +19,7 @@ pub use stand_in::{PANE, stand_in};
 /// Nothing, for a runner that has no panes.
 pub fn multiplexer(runner: Runner) -> Option<&'static dyn Multiplexer> {
     match runner {
-        Runner::Process => None,
+        Runner::Process | Runner::Container | Runner::Kubernetes => None,
         Runner::Tmux => Some(&tmux::Tmux),
         Runner::Herdr => Some(&herdr::Herdr),
     }

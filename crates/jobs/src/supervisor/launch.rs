@@ -7,14 +7,14 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use fleetlane_agents::{Input, Session};
+use fleetlane_agents::{Input, Protocol, Session};
 
 use super::outlet::Outlet;
 use super::screen::{LEAD, Screen};
 use super::stream::{Reader, Stream};
 use crate::folder::{BRIEF, CRITERIA, PROMPT};
 use crate::secrets::is_secret;
-use crate::{AgentJob, FOLDER_VARIABLE, Folder, JOB_VARIABLE, Spec};
+use crate::{AgentJob, FOLDER_VARIABLE, Folder, Spec, containers};
 
 pub(super) struct Launched {
     pub program: u32,
@@ -48,7 +48,6 @@ pub(super) fn command(folder: &Path, spec: &Spec, argv: &[String], screen: Optio
     // With `TMUX`, a test's own `tmux kill-server` would close every lane's pane.
     command.envs(screen.iter().flat_map(|screen| &screen.pane.env).filter(|(name, _)| *name != "TMUX"));
     command.envs(spec.set_env.iter().cloned()).env("PWD", &spec.worktree).env(FOLDER_VARIABLE, folder);
-    command.envs(folder.file_name().filter(|_| !spec.is_errand).map(|number| (JOB_VARIABLE, number)));
     Ok(command)
 }
 
@@ -75,25 +74,37 @@ fn write_files(folder: &Folder, spec: &Spec) -> io::Result<()> {
     fs::write(folder.path().join(PROMPT), &job.prompt)
 }
 
-fn protocol(folder: &Path, spec: &Spec) -> Reader {
-    let Some(AgentJob { agent, duty, role, input, .. }) = &spec.agent else {
-        return spec.is_errand.then(fleetlane_agents::last_line);
+fn protocol(folder: &Path, spec: &Spec) -> Box<dyn Protocol> {
+    let agent = spec.agent.as_ref().zip(fleetlane_agents::find(spec.agent_name()));
+    let Some((AgentJob { duty, role, input, .. }, agent)) = agent else { return fleetlane_agents::last_line() };
+    let (worktree, folder) = match spec.container {
+        Some(_) => (containers::WORK.as_ref(), containers::FOLDER.as_ref()),
+        None => (spec.worktree.as_path(), folder),
     };
-    let agent = fleetlane_agents::find(agent)?;
     match *input {
-        Input::Prompt => agent.has_protocol(duty).then(|| agent.protocol(duty)),
-        input => Some(agent.session(&Session { role, duty, input, worktree: &spec.worktree, folder })),
+        Input::Prompt => agent.protocol(duty),
+        input => agent.session(&Session { role, duty, input, worktree, folder }),
     }
+}
+
+/// It keeps the whole environment, which the platform's client may need, and passes on only what is named.
+fn courier() -> io::Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg(containers::CARRY);
+    Ok(command)
 }
 
 pub(super) fn launch(folder: &Path, spec: &Spec, screen: Option<&mut Screen>) -> io::Result<Launched> {
     write_files(&Folder::new(folder.to_owned()), spec)?;
-    let (protocol, mut streams) = (protocol(folder, spec), Vec::new());
+    let (protocol, mut streams) = (spec.has_protocol().then(|| protocol(folder, spec)), Vec::new());
     // Any other job's pane shows its log.
     let is_on_screen = screen.is_some() && (spec.input() == Input::Terminal || protocol.is_none());
     let lead = is_on_screen.then(std::env::current_exe).transpose()?;
     let lead = lead.into_iter().flat_map(|binary| [binary.to_string_lossy().into_owned(), LEAD.to_owned()]);
-    let mut command = command(folder, spec, &lead.chain(spec.argv.clone()).collect::<Vec<_>>(), screen.as_deref())?;
+    let mut command = match spec.container {
+        Some(_) => courier()?,
+        None => command(folder, spec, &lead.chain(spec.argv.clone()).collect::<Vec<_>>(), screen.as_deref())?,
+    };
     if let Some(screen) = screen.filter(|_| is_on_screen) {
         let terminal = screen.connect()?;
         command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);

@@ -135,7 +135,8 @@ impl<'a> Supervisor<'a> {
             .zip(door.as_mut())
             .map(|(pane, door)| Screen::open(pane, spec.agent_name(), &path, door));
         let (mut screen, mut log) = (screen.transpose()?.flatten(), Writer::create(folder.path())?);
-        family::adopt_orphans()?;
+        // Nor must an engine's monitor, which has to outlast it.
+        spec.container.is_none().then(family::adopt_orphans).transpose()?;
         let family = Family { mark: path, worktree: spec.worktree.clone(), supervisor: std::process::id(), head: None };
         folder.write(STARTED, &family)?;
         if let Some((pane, screen)) = spec.pane.as_ref().zip(screen.as_ref()) {

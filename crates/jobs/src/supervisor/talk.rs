@@ -14,8 +14,8 @@ use super::dialogue::Scene;
 use super::stream::Follower;
 use super::{Supervisor, launch};
 use crate::door::Knock;
-use crate::fifo;
 use crate::folder::PULSE;
+use crate::{containers, fifo};
 
 /// For what rings no bell: a file that grows, and a person who has gone.
 const FOLLOW_EVERY: Duration = Duration::from_millis(200);
@@ -99,6 +99,11 @@ impl Supervisor<'_> {
                 (Some(input), _) => input.put(text.as_bytes()),
                 (_, screen) => screen.iter_mut().for_each(|screen| screen.type_in(text.as_bytes())),
             },
+            Act::Save { name, contents } if self.spec.container.is_some() => {
+                containers::send_file(self.folder, &name, &contents)?;
+            }
+            // What an agent says from inside must name nothing on the host.
+            Act::Post { .. } | Act::Run(_) | Act::Follow(_) if self.spec.container.is_some() => {}
             Act::Save { name, contents } => self.folder.save(&name, contents.as_bytes())?,
             Act::Post { socket, text } => {
                 let mut socket = UnixStream::connect(socket)?;

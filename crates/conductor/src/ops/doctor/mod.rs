@@ -68,7 +68,7 @@ fn examine(repo: &Repo, config: &Config, roles: Vec<Finding>) -> Vec<Finding> {
 
 fn repository(repo: &Repo, config: &Config) -> Result<Finding> {
     verify_repository(repo, config)?;
-    let ((major, minor), name) = (repo.git_version()?, repo.committer()?);
+    let ((major, minor), (name, _)) = (repo.git_version()?, repo.committer()?);
     Ok(Finding::ok("repository", format!("git {major}.{minor}, base {}, commits by {name}", config.base)))
 }
 

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use fleetlane_core::config::{Config, DEFAULT_ROLE};
+use fleetlane_core::config::{Config, DEFAULT_ROLE, Role};
 use fleetlane_core::diagnosis::Finding;
 use fleetlane_core::lane::NamedRole;
 
 use super::{stop, warning};
 use crate::billing;
-use crate::verify::verify_role;
+use crate::verify::{verify_container, verify_role};
 
 /// For another repository, it leaves out what has been said of `home`.
 pub fn examine(root: &Path, config: &Config, home: Option<&Config>) -> Vec<Finding> {
@@ -26,7 +26,10 @@ pub fn examine(root: &Path, config: &Config, home: Option<&Config>) -> Vec<Findi
 
 fn role(root: &Path, config: &Config, name: &str) -> Option<Finding> {
     let verify = |name: &str, reviews| {
-        Some(verify_role(root, &NamedRole { name: name.to_owned(), role: config.roles.get(name)?.clone() }, reviews))
+        let mut role = NamedRole { name: name.to_owned(), role: config.roles.get(name)?.clone() };
+        let builders = config.roles.get(DEFAULT_ROLE).filter(|_| reviews).and_then(Role::container);
+        builders.iter().for_each(|container| role.role.confine_to(container));
+        Some(verify_container(&role).and_then(|()| verify_role(root, &role, reviews)))
     };
     let (role, subject) = (config.roles.get(name)?, format!("role {name}"));
     let reviews = config.reviewers().iter().any(|reviewer| reviewer == name);

@@ -16,7 +16,7 @@ use crate::claim::{Claimer, settings};
 use crate::conduct::Duty;
 use crate::home::decide;
 use crate::lock::is_conducted;
-use crate::verify::verify_role;
+use crate::verify::{verify_container, verify_role};
 use crate::watch::{Watch, Watched};
 use crate::{Error, Home, Kind, Result, repos};
 
@@ -46,6 +46,7 @@ impl Asker {
         let hint = format!("add a [roles.{name}] table to fleetlane.toml");
         let role = self.config.reader(name).ok_or_else(|| Error::usage(format!("there is no {name} role"), hint))?;
         let role = NamedRole { name: name.to_owned(), role };
+        verify_container(&role)?;
         verify_role(home.root(), &role, true)?.map(|()| role)
     }
 

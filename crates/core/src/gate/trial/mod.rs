@@ -46,7 +46,7 @@ pub enum Subject {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Test {
     Checks { commands: Vec<String>, retries: u32, receipts: Vec<Receipt> },
-    Review { reviewer: NamedRole, checks: Vec<String>, folders: Vec<String> },
+    Review { reviewer: Box<NamedRole>, checks: Vec<String>, folders: Vec<String> },
     Ask(Box<Question>),
 }
 
@@ -60,7 +60,12 @@ pub(crate) enum Answer {
 }
 
 impl Trial {
-    pub(crate) fn new(subject: Subject, test: Test, commit: Commit, base: Sha, upkeep: Upkeep) -> Self {
+    pub(crate) fn new(subject: Subject, test: Test, commit: Commit, base: Sha, mut upkeep: Upkeep) -> Self {
+        match &test {
+            Test::Review { reviewer, .. } => upkeep.container = reviewer.role.container(),
+            Test::Ask(question) => upkeep.container = question.role.role.container(),
+            Test::Checks { .. } => {}
+        }
         let (worktree, pending, faults) = Default::default();
         Self {
             subject,
@@ -147,7 +152,7 @@ impl Trial {
                 let assessment = Assessment {
                     site,
                     task: self.lane()?.clone(),
-                    reviewer: reviewer.clone(),
+                    reviewer: (**reviewer).clone(),
                     base: self.base.clone(),
                     head: self.commit.sha.clone(),
                     checks: checks.clone(),

@@ -1,0 +1,71 @@
+//! Whatever is ended and when, the work stays, the reason is true, and no container is left.
+
+use fleetlane_testkit::until;
+
+use crate::support::{Contained, GLUTTON, contained, interrupted};
+use crate::{WORKER, containers, resume, world};
+
+fn paused(survivors: &str) -> Contained {
+    let w = world("");
+    w.task("a", &interrupted(survivors));
+    w.dispatch();
+    w.await_pause("a", 1);
+    w
+}
+
+#[test]
+fn a_killed_container_is_opened_again_for_its_work() {
+    let w = paused("a.txt draft.txt");
+    w.sh(&format!("podman kill {}", containers(&w)));
+    w.assert_recovers("a", "its container was stopped");
+    assert_eq!(containers(&w), "");
+}
+
+#[test]
+fn a_removed_containers_commits_are_already_on_the_host() {
+    let w = paused("a.txt");
+    w.sh(&format!("podman rm --force --time=0 {}", containers(&w)));
+    w.assert_recovers("a", "was cut off: its container was");
+}
+
+#[test]
+fn a_job_that_lost_its_supervisor_is_found_emptied_and_removed() {
+    let w = paused("a.txt draft.txt");
+    w.sh(r#"kill -KILL $(sed 's/.*"supervisor":\([0-9]*\).*/\1/' .git/fleetlane/jobs/*/started.json)"#);
+    w.assert_recovers("a", "lost its supervisor");
+    assert_eq!(containers(&w), "");
+}
+
+#[test]
+fn a_new_conductor_adopts_the_job_and_a_message_reaches_the_next() {
+    let w = world("");
+    w.task("a", "if [ $N = 1 ]; then work; pause; else echo \"$prompt\" >heard.txt; fi");
+    w.add();
+    let mut conductor = w.spawn(&["run"]);
+    w.await_pause("a", 1);
+    let mut follower = w.spawn(&["logs", "a", "-f"]);
+    until("the followed log", || w.read("spawned").lines().any(|line| line == "PAUSED-1"));
+    w.fleetlane(&["send", "a", "and one more thing"], 0);
+    for child in [&mut conductor, &mut follower] {
+        child.kill().and_then(|()| child.wait()).unwrap();
+    }
+    resume(&w);
+    w.fleetlane(&["run"], 0);
+    assert!(w.show("main", "heard.txt").contains("and one more thing") && w.lane("a")["attempts"] == 1);
+}
+
+#[test]
+fn stop_keeps_the_work_and_removes_the_container() {
+    let w = paused("");
+    w.fleetlane(&["stop", "a"], 0);
+    assert_eq!([w.show("fleetlane/a", "draft.txt"), containers(&w)], ["draft", ""]);
+}
+
+#[test]
+fn running_out_of_memory_is_named_and_spends_no_attempt() {
+    let w = contained(&format!("{WORKER}container.memory = '64MiB'"), "");
+    w.task("a", GLUTTON);
+    w.run(3);
+    w.assert_held("a", "ran out of memory at 64.0 MiB", 0);
+    assert_eq!([w.show("fleetlane/a", "tries.txt"), containers(&w)], ["1\n2\n3", ""]);
+}

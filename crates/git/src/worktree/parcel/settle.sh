@@ -1,0 +1,17 @@
+# shellcheck shell=sh disable=SC2154
+# Notes what `setup` and the furniture have changed, which is not the job's work, and puts our hooks first.
+set -e
+cd "$work"
+if [ -n "$has_furniture$has_setup" ]; then
+    # Ignored files too, as the job may change what is ignored.
+    git -c core.quotePath=false status --porcelain=v2 --untracked-files=all --ignored=matching | while IFS= read -r entry; do
+        # A name that would be a pattern is left to the list below.
+        case $entry in ??*[][*?\\\"]*) ;; [?!]' '*) printf '/%s\n' "${entry#??}" ;; esac
+    done >>"$repo/info/exclude"
+    cp -p "$repo/index" "$repo/index.job"
+    GIT_INDEX_FILE=$repo/index.job git add --all
+    GIT_INDEX_FILE=$repo/index.job git diff-index --cached --no-renames "$files" >"$repo/furnished"
+fi
+git rev-parse --git-path hooks >"$repo/own-hooks"
+printf %s "$hook" >"$repo/hook"
+git config core.hooksPath "$repo/fence"

@@ -1,0 +1,131 @@
+//! Podman and Docker, through the command line that they share.
+
+use std::process::{Command, Stdio};
+
+use fleetlane_core::config::{Container, Engine};
+use fleetlane_core::outcome::Ending;
+use serde_json::Value;
+
+use super::{ContainerSpec, Keeper, Platform, Unfit, answer, ask, lost, out_of_memory};
+
+const PROCESSES: u32 = 2048;
+
+pub(super) struct Engines;
+
+fn program(engine: Engine) -> &'static str {
+    match engine {
+        Engine::Podman => "podman",
+        Engine::Docker => "docker",
+    }
+}
+
+fn installed(container: &Container) -> Result<Engine, String> {
+    let choices = container.settings.engine.map_or(vec![Engine::Podman, Engine::Docker], |engine| vec![engine]);
+    let names: Vec<_> = choices.iter().map(|engine| program(*engine)).collect();
+    let found = choices.into_iter().find(|engine| which::which(program(*engine)).is_ok());
+    found.ok_or_else(|| format!("there is no {} on PATH", names.join(" or ")))
+}
+
+fn is_podman(container: &Container) -> bool {
+    container.settings.engine != Some(Engine::Docker)
+}
+
+fn command(container: &Container, words: &[&str]) -> Command {
+    let mut command = Command::new(program(container.settings.engine.unwrap_or(Engine::Podman)));
+    command.args(words);
+    command
+}
+
+fn is_unknown(complaint: &str) -> bool {
+    let complaint = complaint.to_lowercase();
+    ["no such container", "no such image", "no such object", "image not known"].iter().any(|it| complaint.contains(it))
+}
+
+impl Platform for Engines {
+    fn probe(&self, container: &Container) -> Result<(), Unfit> {
+        let engine = program(installed(container).map_err(|why| (why, "install Podman or Docker".to_owned()))?);
+        let image = &container.image;
+        match ask(Command::new(engine).args(["image", "inspect", "--format={{.Id}}", "--", image])) {
+            Ok(_) => Ok(()),
+            Err(why) if is_unknown(&why) => {
+                Err((format!("{engine} has no image {image}"), format!("build it, or run `{engine} pull {image}`")))
+            }
+            Err(why) => Err((format!("{engine} does not work: {why}"), format!("see what `{engine} info` says"))),
+        }
+    }
+
+    fn pin(&self, container: &mut Container) -> Result<(), String> {
+        installed(container).map(|engine| container.settings.engine = Some(engine))
+    }
+
+    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, _tell: &mut dyn FnMut(&str)) -> Result<String, String> {
+        let (container, settings) = (&spec.container, &spec.container.settings);
+        let mut run = command(container, &["run", "--detach", "--pull=never", "--no-healthcheck", "--init=false"]);
+        run.args(["--cap-drop=ALL", "--security-opt=no-new-privileges", "--workdir=/", "--entrypoint=sh"]);
+        run.args([
+            format!("--name={}", spec.name),
+            format!("--user={0}:{0}", settings.user),
+            format!("--memory={}", settings.memory.0),
+            format!("--memory-swap={}", settings.memory.0),
+            // Docker refuses more `--cpus` than the machine has.
+            "--cpu-period=100000".to_owned(),
+            format!("--cpu-quota={}", settings.cpus.thousandths * 100),
+            format!("--pids-limit={}", settings.processes.map_or(PROCESSES, Into::into)),
+        ]);
+        run.args(settings.network.iter().map(|network| format!("--network={network}")));
+        run.args(spec.volume.iter().map(|volume| format!("--volume={volume}:/tmp")));
+        run.args(spec.labels.iter().map(|(name, value)| format!("--label={name}={value}")));
+        if is_podman(container) {
+            // Left to itself, it would pass variables of the host's on.
+            run.args(["--http-proxy=false", "--env-host=false"])
+                .arg(format!("--timeout={}", keeper.lifetime.as_secs()));
+        }
+        run.args(["--", &container.image, "-c", &keeper.script]);
+        answer(&mut run, Stdio::null(), settings.start_timeout).map(|_| spec.name.clone())
+    }
+
+    fn exec(&self, container: &Container, instance: &str) -> Command {
+        let mut exec = command(container, &["exec", "--interactive"]);
+        // Even without a terminal, it would take two bytes of a pack for the keys that detach.
+        exec.args(is_podman(container).then_some("--detach-keys=")).arg(instance);
+        exec
+    }
+
+    fn rescue(&self, container: &Container, instance: &str) -> Command {
+        // The `exec` tells if this did not work.
+        drop(ask(&mut command(container, &["start", instance])));
+        self.exec(container, instance)
+    }
+
+    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Ending>, String> {
+        let inspect = ["container", "inspect", "--format={{json .State}}", instance];
+        let state: Value = match ask(&mut command(container, &inspect)) {
+            Ok(state) => serde_json::from_str(&state).map_err(|error| error.to_string())?,
+            Err(why) if is_unknown(&why) => return Ok(Some(lost("its container was removed", ""))),
+            Err(why) => return Err(why),
+        };
+        Ok(match state["Status"].as_str() {
+            Some("running") => None,
+            _ if state["OOMKilled"] == true => Some(out_of_memory(container)),
+            _ if state["ExitCode"] == 127 => Some(Ending::NotLaunched(format!("{} has no sleep", container.image))),
+            Some("removing") => Some(lost("its container was removed", "")),
+            _ => Some(lost("its container was stopped", state["Error"].as_str().unwrap_or_default())),
+        })
+    }
+
+    fn remove(&self, ContainerSpec { container, name, .. }: &ContainerSpec) -> Result<(), String> {
+        let mut remove = command(container, &["rm", "--force", "--volumes"]);
+        match ask(remove.args(is_podman(container).then_some("--time=0")).arg(name)) {
+            Err(why) if !is_unknown(&why) => Err(why),
+            _ => Ok(()),
+        }
+    }
+
+    fn has_volumes(&self) -> bool {
+        true
+    }
+
+    fn remove_volume(&self, container: &Container, name: &str) -> Result<(), String> {
+        ask(&mut command(container, &["volume", "rm", "--force", name])).map(drop)
+    }
+}

@@ -1,0 +1,149 @@
+//! The runners that keep a job away from the host: a container here, or a pod on a cluster.
+//!
+//! Both only idle. All else goes through their `exec`, so code, output and results travel in one way, and nothing
+//! inside can reach back. The supervisor's program is a courier, which stands for the job on the host.
+
+mod calls;
+mod channel;
+mod cluster;
+mod courier;
+mod engine;
+mod manifest;
+mod pod;
+mod retrieve;
+mod script;
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+pub(crate) use calls::send_file;
+pub use courier::{CARRY, carry};
+use fleetlane_core::config::{Container, Runner};
+use fleetlane_core::event::gist;
+use fleetlane_core::outcome::Ending;
+pub(crate) use retrieve::wind_up;
+use serde::{Deserialize, Serialize};
+
+use crate::brief_run::output_for;
+
+/// Inside. Any image lets any user write below `/tmp`.
+pub const ROOT: &str = "/tmp/fleetlane";
+pub const WORK: &str = "/tmp/fleetlane/work";
+/// Stands for the job's folder.
+pub const FOLDER: &str = "/tmp/fleetlane/job";
+pub const FLEETLANE: &str = "/tmp/fleetlane/job/bin/fleetlane";
+pub const FLEETLANE_SCRIPT: &str = include_str!("fleetlane.sh");
+/// Makes `fleetlane`, inside, return once the job's work so far is on the host.
+pub const SAVE: &str = "__save";
+
+/// In the job's folder: its work at its end, and at the last time before that.
+pub const RESULT: &str = "result";
+pub const CHECKPOINT: &str = "checkpoint";
+/// Files that wait for the courier, and its bell.
+const OUTGOING: &str = "outgoing";
+const COURIER_BELL: &str = "courier";
+const COURSE: &str = "course.json";
+
+/// How long a container outlasts its job's time, so that a host which was away can still fetch the work.
+const AFTERLIFE: Duration = Duration::from_secs(3600);
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ContainerSpec {
+    /// As `Platform::pin` left it.
+    pub container: Container,
+    pub name: String,
+    pub labels: Vec<(String, String)>,
+    /// Holds `/tmp` from one job to the next.
+    pub volume: Option<String>,
+    pub setup: Option<String>,
+    pub teardown: Option<String>,
+    /// Files in the job's folder, and the shell that deals with them and with the job's work.
+    pub parts: Vec<String>,
+    pub unpack: String,
+    pub settle: String,
+    pub pack: Option<String>,
+}
+
+/// How far a job's container has come. It is written before each step, for whoever winds it up.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Course {
+    /// The one that got the job. Another copy gets nothing.
+    instance: Option<String>,
+    has_begun: bool,
+    ending: Option<Ending>,
+}
+
+/// What is wrong, and the next step.
+pub type Unfit = (String, String);
+
+pub trait Platform: Sync {
+    fn probe(&self, container: &Container) -> Result<(), Unfit>;
+
+    /// Writes down what the environment chooses now, as that may change while a job runs.
+    fn pin(&self, container: &mut Container) -> Result<(), String>;
+
+    /// Starts a container that runs `keeper`, and returns its name. `tell` hears what it waits for.
+    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, tell: &mut dyn FnMut(&str)) -> Result<String, String>;
+
+    /// With a program's words added, it runs that inside.
+    fn exec(&self, container: &Container, instance: &str) -> Command;
+
+    /// The same, for reaching the files once the job's container has died.
+    fn rescue(&self, container: &Container, instance: &str) -> Command;
+
+    /// What has ended it, or nothing if it runs. An error means that this is not known.
+    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Ending>, String>;
+
+    fn remove(&self, spec: &ContainerSpec) -> Result<(), String>;
+
+    fn has_volumes(&self) -> bool {
+        false
+    }
+
+    fn remove_volume(&self, _container: &Container, _name: &str) -> Result<(), String> {
+        Ok(())
+    }
+}
+
+/// A container's first process.
+pub struct Keeper {
+    script: String,
+    lifetime: Duration,
+}
+
+pub fn platform(container: &Container) -> &'static dyn Platform {
+    if container.runner == Runner::Kubernetes { &cluster::Cluster } else { &engine::Engines }
+}
+
+/// As much of `text` as every platform allows in a name or a label.
+pub fn label(text: &str, most: usize) -> String {
+    let plain = text.chars().map(|c| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' });
+    plain.take(most).collect::<String>().trim_matches('-').to_owned()
+}
+
+/// What the command prints, or its complaint.
+fn answer(command: &mut Command, input: Stdio, patience: Duration) -> Result<String, String> {
+    let program = command.get_program().display().to_string();
+    let output = output_for(command.stdin(input), patience).map_err(|error| format!("{program}: {error}"))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+    }
+    let said = [output.stdout, output.stderr].concat();
+    let said = String::from_utf8_lossy(&said);
+    // Warnings come before the cause, and Docker's advice after it.
+    let cause = said.lines().map(str::trim).rfind(|line| !line.is_empty() && !line.contains("--help'"));
+    Err(cause.map_or(format!("{program}: {}", output.status), |cause| cause.chars().take(600).collect()))
+}
+
+fn ask(command: &mut Command) -> Result<String, String> {
+    answer(command, Stdio::null(), PATIENCE)
+}
+
+fn out_of_memory(container: &Container) -> Ending {
+    Ending::OutOfMemory(container.settings.memory)
+}
+
+fn lost(what: &str, detail: &str) -> Ending {
+    Ending::Platform(if detail.trim().is_empty() { what.to_owned() } else { format!("{what}: {}", gist(detail)) })
+}
