@@ -62,6 +62,8 @@ impl Platform for Engines {
         let (container, settings) = (&spec.container, &spec.container.settings);
         let mut run = command(container, &["run", "--detach", "--pull=never", "--no-healthcheck", "--init=false"]);
         run.args(["--cap-drop=ALL", "--security-opt=no-new-privileges", "--workdir=/", "--entrypoint=sh"]);
+        // Its first process would sit the time out, and a stopped container can be started again for its files.
+        run.arg("--stop-timeout=0");
         run.args([
             format!("--name={}", spec.name),
             format!("--user={0}:{0}", settings.user),
@@ -114,8 +116,7 @@ impl Platform for Engines {
     }
 
     fn remove(&self, ContainerSpec { container, name, .. }: &ContainerSpec) -> Result<(), String> {
-        let mut remove = command(container, &["rm", "--force", "--volumes"]);
-        match ask(remove.args(is_podman(container).then_some("--time=0")).arg(name)) {
+        match ask(&mut command(container, &["rm", "--force", "--volumes", name])) {
             Err(why) if !is_unknown(&why) => Err(why),
             _ => Ok(()),
         }
