@@ -127,13 +127,8 @@ fn withdraw(host: &dyn Host, task: &TaskId, number: Option<u64>, text: &str) -> 
 }
 
 fn propose(host: &dyn Host, asked: &Propose, body: &Body) -> Result<Reply> {
-    let Propose { task, base, title, head, number, former, as_draft, marks_ready } = asked;
-    let is_the_lanes = |found: &Proposal| match found.state {
-        _ if *number == Some(found.number) => true,
-        PullState::Open => true,
-        PullState::Merged { .. } => found.head == *head && *former != Some(found.number),
-        PullState::Closed => false,
-    };
+    let Propose { task, base, title, head, number, as_draft, marks_ready, .. } = asked;
+    let is_the_lanes = |found: &Proposal| asked.owns(found.number, &found.state, &found.head);
     let mut pull = match (host.find_pull(&task.branch())?.filter(is_the_lanes), number) {
         (Some(found), _) => found,
         (None, Some(number)) if host.pulls(&[*number])?.values().all(|pull| pull.is_err()) => return Ok(Reply::Gone),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, IssueState, Linked, MergeAnswer, Objection, Policy, Pull, Spent};
+use super::{Check, IssueState, Linked, MergeAnswer, Objection, Policy, Pull, PullState, Spent};
 use crate::config::MergeMethod;
 use crate::effect::Base;
 use crate::id::{Sha, TaskId};
@@ -54,9 +54,26 @@ pub struct Propose {
     pub number: Option<u64>,
     /// One that it has given up.
     pub former: Option<u64>,
+    /// The heads that it has pushed before.
+    #[serde(default)]
+    pub earlier: Vec<Sha>,
     pub as_draft: bool,
     /// After its body is written.
     pub marks_ready: bool,
+}
+
+impl Propose {
+    /// Whether this pull request from its branch is its own. The reply that had the number may have been lost.
+    pub fn owns(&self, number: u64, state: &PullState, head: &Sha) -> bool {
+        match state {
+            _ if self.number == Some(number) => true,
+            PullState::Open => true,
+            PullState::Merged { .. } => {
+                self.former != Some(number) && (*head == self.head || self.earlier.contains(head))
+            }
+            PullState::Closed => false,
+        }
+    }
 }
 
 /// A compare-and-swap: it merges only if a fresh read gives the facts that the gate has passed.

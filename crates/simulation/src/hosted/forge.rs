@@ -163,14 +163,11 @@ impl Run {
         }))
     }
 
-    fn propose(
-        &mut self,
-        Propose { task, head, number, former, as_draft, marks_ready, .. }: &Propose,
-    ) -> Result<Reply> {
+    fn propose(&mut self, asked: &Propose) -> Result<Reply> {
+        let Propose { task, head, number, as_draft, marks_ready, .. } = asked;
         let is_the_lanes = |index: &usize| {
-            let (pull, found) = (&self.forge.pulls[*index].1, Some(*index as u64 + 1));
-            let has_merged = matches!(pull.state, PullState::Merged { .. }) && pull.head == *head && found != *former;
-            pull.state == PullState::Open || found == *number || has_merged
+            let pull = &self.forge.pulls[*index].1;
+            asked.owns(*index as u64 + 1, &pull.state, &pull.head)
         };
         let index = match self.forge.pulls.iter().rposition(|(of, _)| of == task).filter(is_the_lanes) {
             Some(index) => index,

@@ -80,6 +80,7 @@ impl Step<'_> {
             head,
             number: own.number,
             former: own.former,
+            earlier: [own.offered.as_slice(), &own.superseded].concat(),
             as_draft: !own.has_no_drafts,
             marks_ready,
         };
