@@ -39,6 +39,12 @@ pub(crate) fn verify_repository(repo: &Repo, config: &Config) -> Result<()> {
         let message = format!("the base branch {} does not exist, or has no commits", config.base);
         return Err(Error::usage(message, "commit to it, or correct `base` in fleetlane.toml"));
     }
+    if config.roles.values().any(|role| role.runner.is_contained())
+        && let Some(key) = repo.risky_driver()?
+    {
+        let message = format!("git's {key} could run a contained lane's code on this machine");
+        return Err(Error::usage(message, format!("turn it off for this repository: git config {key} ''")));
+    }
     if !matches!(identity, Ok(Ok(_))) {
         let hint = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`";
         return Err(Error::usage("git does not know who you are, so nothing could be committed", hint));

@@ -145,6 +145,16 @@ impl Effect {
         }
     }
 
+    /// Where its job runs.
+    pub(crate) fn site(&self) -> Option<&Site> {
+        match self {
+            Self::Work(work) => Some(&work.site),
+            Self::Review(review) => Some(&review.site),
+            Self::Check { site, .. } | Self::Ask { site, .. } | Self::Collect { site, .. } => Some(site),
+            _ => None,
+        }
+    }
+
     /// Whether a conductor may leave while it is being carried out.
     pub fn may_be_left(&self) -> bool {
         self.has_job() || matches!(self, Self::Call(_, Call::Poll { .. }))

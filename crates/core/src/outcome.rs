@@ -190,6 +190,9 @@ pub struct JobEnd {
     /// The refs that hold what came back from its container beside the lane's branch.
     #[serde(default)]
     pub aside: Vec<String>,
+    /// What went wrong around it, without changing how it ended.
+    #[serde(default)]
+    pub remarks: Vec<String>,
 }
 
 impl JobEnd {
@@ -209,6 +212,7 @@ impl JobEnd {
             ticks,
             pulse,
             aside: Vec::new(),
+            remarks: Vec::new(),
         }
     }
 }
@@ -230,6 +234,8 @@ pub enum Ending {
     OutOfMemory(Size),
     /// What came back from its container was refused, for this reason.
     BadResult(String),
+    /// In its container, with this status.
+    SetupFailed(i32),
     NotLaunched(String),
     /// The agent's provider refused it or failed.
     Provider(String),
@@ -257,6 +263,7 @@ impl fmt::Display for Ending {
             Self::Platform(why) => write!(f, "was cut off: {why}"),
             Self::OutOfMemory(limit) => write!(f, "ran out of memory at {limit}: raise the role's `container.memory`"),
             Self::BadResult(why) => write!(f, "left a result that cannot be taken: {why}"),
+            Self::SetupFailed(code) => write!(f, "could not start: `setup` exited with status {code}"),
             Self::NotLaunched(why) => write!(f, "could not start: {why}"),
             Self::Provider(why) => write!(f, "was turned away by its provider: {why}"),
             Self::AgentFailed(why) => write!(f, "failed: {why}"),

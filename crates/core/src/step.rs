@@ -8,7 +8,7 @@ use crate::config::{Limits, Repository};
 use crate::control::Control;
 use crate::decision::Decision;
 use crate::effect::{Effect, Intent, Owner};
-use crate::event::{Event, EventKind};
+use crate::event::{Event, EventKind, gist};
 use crate::fleet::Fleet;
 use crate::forge::Trouble;
 use crate::id::{IntentId, TaskId};
@@ -134,6 +134,10 @@ impl Step<'_> {
     fn finish(&mut self, id: IntentId, outcome: Outcome) {
         // An outcome that comes twice finds no intent the second time.
         let Some(intent) = self.fleet.intents.remove(&id) else { return };
+        if let Outcome::Ended(end) = &outcome {
+            let task = intent.effect.site().and_then(|site| site.task.clone());
+            end.remarks.iter().for_each(|remark| self.log(task.as_ref(), EventKind::Fault, gist(remark)));
+        }
         if let (Some(role), Outcome::Ended(end)) = (intent.effect.role(), &outcome) {
             self.controls().spent = self.controls().spent + end.usage;
             self.agent_ended(&role.agent, end);

@@ -5,6 +5,7 @@ mod change;
 mod checkout;
 mod command;
 mod deadline;
+mod drivers;
 mod files;
 mod index;
 mod locks;

@@ -161,7 +161,10 @@ impl Folder {
         account: Account,
         secrets: &Secrets,
     ) -> io::Result<JobEnd> {
-        let ending = containers::wind_up(self, ending, secrets);
+        let (ending, remarks) = containers::wind_up(self, ending);
+        for remark in &remarks {
+            log::append(&self.0, &secrets.redact(format!("[fleetlane: {remark}]\n").as_bytes()));
+        }
         let output = log::tail(&self.0, if ending == Ending::SUCCESS { 1024 } else { 8192 });
         let Account { usage, conversation, model, verdict, answer, trouble, .. } = account;
         let refusal = trouble.and_then(|trouble| trouble.refusal(Timestamp::now(), TimeZone::system));
@@ -180,6 +183,7 @@ impl Folder {
             ticks,
             pulse,
             aside: Vec::new(),
+            remarks,
         };
         let end = secrets.redact_record(&end)?;
         // On a full disk the job counts as lost, as often as it is asked for.

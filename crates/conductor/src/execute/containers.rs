@@ -9,7 +9,7 @@ use fleetlane_core::id::{IntentId, TaskId, WorktreeId};
 use fleetlane_core::outcome::{Ending, JobEnd};
 use fleetlane_forges::TOKEN_VARIABLES;
 use fleetlane_git::worktree::{Content, Enclosure, Order, Received};
-use fleetlane_jobs::containers::{self, CHECKPOINT, ContainerSpec, RESULT, label, platform};
+use fleetlane_jobs::containers::{self, CHECKPOINT, ContainerSpec, LEFT, RESULT, label, platform};
 use fleetlane_jobs::{Folder, Spec};
 
 use super::Executor;
@@ -46,11 +46,13 @@ impl Executor {
         let labels = [("repository", pool), ("task", task), ("attempt", attempt.to_string()), ("job", id.to_string())];
         let has_volume = platform.has_volumes() && !upkeep.keep.is_empty();
         spec.container = Some(Box::new(ContainerSpec {
-            volume: has_volume.then(|| self.note_volume(site.worktree, &container)).transpose()?,
+            volume: has_volume.then(|| self.volume(id, site.worktree, &container)).transpose()?,
             container: *container,
             name,
             labels: labels.map(|(name, value)| (format!("fleetlane/{name}"), value)).into(),
             setup: upkeep.setup.clone(),
+            may_mend_setup: lane.is_some() && parcel.has_work,
+            env: parcel.env,
             teardown: upkeep.teardown.clone(),
             parts: parcel.parts,
             unpack: parcel.unpack,
@@ -79,9 +81,15 @@ impl Executor {
     /// Puts a contained job's work into its worktree: all of it, or else what was last saved.
     pub(super) fn take_back(&self, folder: &Folder, site: &Site, lane: &TaskId, mut end: JobEnd) -> Result<JobEnd> {
         let Some(container) = &site.upkeep.container else { return Ok(end) };
+        if folder.path().join(LEFT).exists() {
+            // The next job would wipe it.
+            drop(fs::remove_file(self.volume_note(site.worktree)));
+        }
         let results = [RESULT, CHECKPOINT].map(|name| folder.path().join(name));
         for (index, result) in results.iter().enumerate().filter(|(_, result)| result.exists()) {
-            match self.worktree(site)?.receive(result, lane, &site.upkeep.keep, container.settings.max_result)? {
+            let receive =
+                || Ok(self.worktree(site)?.receive(result, lane, &site.upkeep.keep, container.settings.max_result)?);
+            match receive().map_err(|error: Error| error.after(&format!("its work stays in {}", result.display())))? {
                 Received::Taken(aside) => {
                     end.aside = aside;
                     // The older goes first, so that a repeat cannot take it for the job's work.
@@ -99,25 +107,35 @@ impl Executor {
         label(&self.place.pool.file_name().unwrap_or_default().to_string_lossy(), 63)
     }
 
-    /// A worktree has one job at a time and one purpose, so no gate gets a worker's cache.
-    fn volume(&self, worktree: WorktreeId) -> (String, PathBuf) {
-        (format!("fleetlane-{}-{worktree}", self.pool_label()), self.place.worktree(worktree).with_extension("volume"))
+    /// Has the name of a worktree's volume, and where that is.
+    fn volume_note(&self, worktree: WorktreeId) -> PathBuf {
+        self.place.worktree(worktree).with_extension("volume")
     }
 
-    fn note_volume(&self, worktree: WorktreeId, container: &Container) -> Result<String> {
-        let (name, note) = self.volume(worktree);
-        fs::write(note, serde_json::to_vec(container).map_err(Error::fault)?)?;
+    fn noted_volume(&self, worktree: WorktreeId) -> Option<(String, Container)> {
+        serde_json::from_slice(&fs::read(self.volume_note(worktree)).ok()?).ok()
+    }
+
+    /// A worktree has one job at a time and one purpose, so no gate gets a worker's cache.
+    fn volume(&self, job: IntentId, worktree: WorktreeId, container: &Container) -> Result<String> {
+        // Another user could not write to it, and another image may not be able to use it.
+        let fits = |it: &Container| {
+            (&it.image, it.settings.user, it.settings.engine)
+                == (&container.image, container.settings.user, container.settings.engine)
+        };
+        if let Some((name, _)) = self.noted_volume(worktree).filter(|(_, noted)| fits(noted)) {
+            return Ok(name);
+        }
+        self.remove_volume(worktree)?;
+        let name = format!("fleetlane-{}-{job}", self.pool_label());
+        fs::write(self.volume_note(worktree), serde_json::to_vec(&(&name, container)).map_err(Error::fault)?)?;
         Ok(name)
     }
 
-    /// For a worktree that is gone.
     pub(super) fn remove_volume(&self, worktree: WorktreeId) -> Result<()> {
-        let (name, note) = self.volume(worktree);
-        let Ok(noted) = fs::read(&note) else { return Ok(()) };
-        if let Ok(container) = serde_json::from_slice::<Container>(&noted) {
-            let removed = platform(&container).remove_volume(&container, &name);
-            removed.map_err(|why| Error::fault(format!("its volume {name} could not be removed: {why}")))?;
-        }
-        Ok(fs::remove_file(note)?)
+        let Some((name, container)) = self.noted_volume(worktree) else { return Ok(()) };
+        let removed = platform(&container).remove_volume(&container, &name);
+        removed.map_err(|why| Error::fault(format!("its volume {name} could not be removed: {why}")))?;
+        Ok(fs::remove_file(self.volume_note(worktree))?)
     }
 }

@@ -7,6 +7,7 @@ use fleetlane_core::config::{Config, Repository};
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use fleetlane_git::Repo;
+use fleetlane_jobs::{Folder, containers};
 use serde::Serialize;
 
 use super::steer::wind_down;
@@ -15,7 +16,7 @@ use crate::lock::Lock;
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
 use crate::view::{KeptWorktree, Viewer};
-use crate::{Home, Result, repos};
+use crate::{Error, Home, Kind, Result, repos};
 
 /// A conductor with nothing to do is gone well within this many looks.
 const LOOKS_FOR_THE_LOCK: u32 = 500;
@@ -40,6 +41,9 @@ pub struct Erased {
 /// Removes the idle worktrees, and tries again to release those that were kept.
 pub fn clean(home: &mut Home) -> Result<Cleaned> {
     let config = home.config()?;
+    let folders = fs::read_dir(home.data.join("jobs")).into_iter().flatten().flatten();
+    let left = folders.filter_map(|folder| containers::remove_leftover(&Folder::new(folder.path())).err()).last();
+    left.map_or(Ok(()), |why| Err(Error::new(Kind::Fault, why, "see that its engine or its cluster answers")))?;
     let others = others(home, &config).into_iter().map(|(_, own)| (own.repository, own.teardown));
     let teardowns = others.chain([(None, config.teardown.clone())]).collect();
     let mut leaving = Vec::new();

@@ -95,6 +95,11 @@ impl std::fmt::Display for Size {
     }
 }
 
+/// Why a result is refused.
+pub fn too_large(limit: Size) -> String {
+    format!("it is larger than {limit}, the role's `container.max_result`")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(into = "f64")]
 pub struct Cpus {

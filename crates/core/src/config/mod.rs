@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub use budget::Budget;
 pub use commands::{Notify, Tracker};
-pub use container::{Container, Engine, Settings, Size};
+pub use container::{Container, Engine, Settings, Size, too_large};
 pub use forge::{Forge, Hosted};
 pub use limits::Limits;
 pub use repos::Repository;

@@ -222,7 +222,11 @@ impl Step<'_> {
     pub(super) fn lost_sight_of_worker(&mut self, lane: &mut Lane, why: &str) {
         lane.assignment.spends_attempt = false;
         lane.stage = Stage::Preparing;
-        self.stumble(lane, false, why);
+        match lane.gates.upkeep.container {
+            // Its work has not reached the worktree, so the next worker would begin without it.
+            Some(_) if lane.interrupt.is_none() => self.hold(lane, Cause::Fault, gist(why), why),
+            _ => self.stumble(lane, false, why),
+        }
     }
 
     pub(super) fn collect(&mut self, lane: &mut Lane) {

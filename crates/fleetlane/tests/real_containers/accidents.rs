@@ -1,6 +1,6 @@
 //! Whatever is ended and when, the work stays, the reason is true, and no container is left.
 
-use fleetlane_testkit::until;
+use fleetlane_testkit::{until, write_script};
 
 use crate::support::{Contained, GLUTTON, contained, interrupted};
 use crate::{WORKER, containers, resume, world};
@@ -52,6 +52,50 @@ fn a_new_conductor_adopts_the_job_and_a_message_reaches_the_next() {
     resume(&w);
     w.fleetlane(&["run"], 0);
     assert!(w.show("main", "heard.txt").contains("and one more thing") && w.lane("a")["attempts"] == 1);
+}
+
+/// Until `$W/signals/back`, Podman fails at every command that matches the shell's `pattern`.
+fn with_failing(pattern: &str) -> Contained {
+    let mut w = world("");
+    let fail = "[ -e $W/signals/back ] || { : >$W/signals/$1; echo 'engine away' >&2; exit 125; }";
+    write_script(
+        w.root.join("bin/podman"),
+        &format!("case $1 in {pattern}) {fail} ;; esac; exec {} \"$@\"", w.sh("command -v podman")),
+    );
+    let path = format!("{}/bin:{}", w.root.display(), w.env["PATH"]);
+    w.env.insert("PATH".into(), path);
+    w
+}
+
+#[test]
+fn an_engine_that_is_away_is_waited_for() {
+    let w = with_failing("run | container");
+    w.task("a", "work");
+    w.dispatch();
+    w.await_signal("container");
+    w.signal("back");
+    w.assert_recovers("a", "its platform was away: engine away");
+}
+
+#[test]
+fn a_container_that_could_not_be_removed_is_named_and_cleaned() {
+    let w = with_failing("rm");
+    w.task("a", "work");
+    assert!(w.run(0).stdout.contains("could not be removed") && !containers(&w).is_empty());
+    w.signal("back");
+    w.fleetlane(&["clean"], 0);
+    assert_eq!(containers(&w), "");
+}
+
+#[test]
+fn a_container_whose_work_cannot_be_read_is_left_and_named() {
+    let w = world("limits.attempts = 1\nkeep = 'cache'");
+    w.task("a", "echo only-copy >a.txt; rm -rf .git");
+    w.run(3);
+    w.assert_held("a", "git cannot read its copy", 1);
+    w.fleetlane(&["clean"], 0);
+    assert!(w.events().contains(&format!("{} is left for you", containers(&w))), "{}", w.events());
+    assert_eq!(w.sh(&format!("podman exec {} cat /tmp/fleetlane/work/a.txt", containers(&w))), "only-copy");
 }
 
 #[test]

@@ -23,6 +23,15 @@ fn a_missing_image_or_engine_is_named_before_any_claim() {
 }
 
 #[test]
+fn a_filter_that_would_run_a_lanes_script_on_the_host_is_refused() {
+    let w = contained(WORKER, "");
+    w.task("a", "work");
+    w.add();
+    w.git("config filter.tidy.clean 'sh tidy.sh'");
+    assert_refused(&w, "git config filter.tidy.clean ''");
+}
+
+#[test]
 fn what_an_image_lacks_is_named_and_spends_no_attempt() {
     for (role, words) in [
         ("image = 'localhost/gitless:1'", "has no git"),

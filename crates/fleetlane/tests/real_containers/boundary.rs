@@ -61,12 +61,14 @@ fn checks_hooks_and_reviews_run_inside_the_least_image_and_furniture_never_lands
         w.repo.join(".git/hooks/commit-msg"),
         &format!("[ -z \"$FLEETLANE_JOB\" ] || {{ {inside} && echo Hooked >>\"$1\"; }}"),
     );
-    w.task("a", &format!("{inside} && work && echo b >b.txt && fleetlane release done"));
+    w.task("a", &format!("{inside} && echo edited >made && git config core.hooksPath .git/hooks && work && echo b >b.txt && fleetlane release done"));
     w.run(0);
     assert_eq!(w.git("diff --name-only main^ main"), "a.txt\nb.txt");
     let head = w.lane("a")["head_sha"].as_str().unwrap().to_owned();
     assert_eq!(w.git(&format!("log -2 --format=%B {head}")).matches("Hooked").count(), 2);
-    assert!(w.logs("a").contains("`teardown` failed: TORN-DOWN"), "{}", w.logs("a"));
+    assert!(w.events().contains("`teardown` failed: TORN-DOWN"), "{}", w.events());
+    assert_ne!(w.git("log --glob=refs/fleetlane/saved --format=%H -Sedited -- made"), "");
+    assert_eq!(w.git("log --all --format=%H -- .env"), "");
     assert_eq!(containers(&w), "");
 }
 
@@ -104,16 +106,19 @@ fn only_the_commits_since_the_base_travel() {
         git reset -q --hard"
     ));
     w.run(0);
-    assert!(w.logs("a").ends_with("1\n1\n"), "{}", w.logs("a"));
+    assert!(w.logs("a").ends_with("2\n2\n"), "{}", w.logs("a"));
 }
 
 #[test]
 fn dockers_client_lands_a_lane_with_warm_caches_and_tells_a_failed_check() {
-    let changes = "keep = 'cache'\nlimits = { workers = 1, lanes = 1, attempts = 1 }\nchecks = 'test ! -e cache/by-a -a ! -e bad || exit 9'";
+    let changes = "keep = ['cache', 'src']\nlimits = { workers = 1, lanes = 1, attempts = 1 }\nchecks = 'test ! -e cache/by-a -a ! -e bad || exit 9'";
     let w = contained(&format!("{WORKER}container.engine = 'docker'"), changes);
+    w.commit("src/tracked", "");
+    w.task("held", "echo >src/by-held; save; exit 1");
+    w.run(3);
     w.task("a", "mkdir cache; echo >cache/by-a; echo >\"$HOME/note\"; echo >/tmp/note; work");
-    w.run(0);
-    w.task("b", "test -e cache/by-a -a ! -e \"$HOME/note\" -a ! -e /tmp/note && echo >bad");
+    w.run(3);
+    w.task("b", "test -e cache/by-a -a ! -e src/by-held -a ! -e \"$HOME/note\" -a ! -e /tmp/note && echo >bad");
     w.run(3);
     assert_eq!((w.landed(), &w.lane("b")["receipts"][0]["exit_code"]), (vec!["a".to_owned()], &9.into()));
     assert!(!w.files("main").contains(&"cache/by-a".to_owned()));

@@ -16,9 +16,12 @@ fn all_of_a_failed_workers_work_comes_back_and_its_successor_has_it() {
     w.task("a", &format!("if [ $N = 1 ]; then {first}; fi; {second}"));
     w.run(0);
     assert_eq!(w.lane("a")["attempts"], 2);
-    assert_eq!([w.show("main", "nested/file"), w.show("main", "ü \"odd\" name")], ["inner", "\u{10}\u{11}\0"]);
-    for text in ["stashed", "aside"] {
-        assert_ne!(w.git(&format!("log --glob=refs/fleetlane/saved -m --format=%H -S{text} -- s.txt side.txt")), "");
+    assert_eq!(w.show("main", "ü \"odd\" name"), "\u{10}\u{11}\0");
+    for text in ["stashed", "aside", "inner"] {
+        assert_ne!(
+            w.git(&format!("log --glob=refs/fleetlane/saved -m --format=%H -S{text} -- s.txt side.txt nested")),
+            ""
+        );
     }
     assert!(w.events().contains("refs/fleetlane/saved/a/") && w.git("branch --list side").is_empty());
     w.git("fsck --no-dangling");
@@ -46,7 +49,8 @@ lines'"#;
 
 /// The base gets `theirs` while the first worker waits.
 fn conflict(first: &str, theirs: &str, later: &str) -> Contained {
-    let w = world("limits.attempts = 1");
+    let w = world("limits.attempts = 1\nsetup = 'echo by-setup >>notes; ! grep -a ======= README.md'");
+    w.commit("notes", "mine\n");
     w.task("a", &format!("if [ $N = 1 ]; then {first}; save; pause; else {later}; fi"));
     w.dispatch();
     w.await_pause("a", 1);
@@ -57,11 +61,10 @@ fn conflict(first: &str, theirs: &str, later: &str) -> Contained {
 
 #[test]
 fn a_merge_is_finished_inside() {
-    let finish =
-        "git status --short | grep -q '^UU' && git show :1:README.md :3:README.md && echo both >README.md && save";
+    let finish = "git status --short | grep -q '^UU' && git show :1:README.md && git merge-base HEAD MERGE_HEAD && echo both >README.md && save";
     let w = conflict("echo ours >README.md", "theirs\n", finish);
     w.fleetlane(&["run"], 0);
-    assert_eq!(w.show("main", "README.md"), "both");
+    assert_eq!([w.show("main", "README.md"), w.show("main", "notes")], ["both", "mine"]);
 }
 
 #[test]
@@ -69,6 +72,34 @@ fn a_conflict_that_the_worker_leaves_alone_picks_no_side() {
     let w = conflict(r"printf 'ours\000' >README.md", "theirs\0", "true");
     w.fleetlane(&["run"], 3);
     assert!(w.landed().is_empty() && w.lane("a")["holds"].to_string().contains("README.md"), "{:#}", w.lane("a"));
+}
+
+#[test]
+fn a_conflict_of_the_workers_own_making_picks_no_side() {
+    let w = world("limits.attempts = 1");
+    w.task("a", r"printf '1\000' >README.md; git stash -q; printf '2\000' >README.md; save; git stash pop; true");
+    w.run(3);
+    assert!(w.landed().is_empty() && w.lane("a")["holds"].to_string().contains("README.md"), "{:#}", w.lane("a"));
+}
+
+#[test]
+fn a_lane_that_breaks_setup_is_told_and_can_mend_it() {
+    let w = world("setup = 'test ! -e broken'\nchecks = 'true'");
+    w.task("a", "if [ $N = 1 ]; then echo >broken; work; else echo \"$prompt\" | grep 'test ! -e broken' && git rm broken && save; fi");
+    w.run(0);
+    assert_eq!(w.git("diff --name-only main^ main"), "a.txt");
+}
+
+#[test]
+fn lfs_files_are_whole_inside_and_stay_pointers_in_a_shallow_clone() {
+    let w = world("checks = 'grep -qx large data.bin'");
+    w.task("a", "git diff --quiet && git checkout . && grep -qx large data.bin && echo a >a.txt && git add -A && git commit -qnm a");
+    w.sh(
+        "git lfs install --local; git lfs track '*.bin'; echo large >data.bin; git add -A; git commit -qm 'by a person'
+        git rev-parse HEAD >.git/shallow",
+    );
+    w.run(0);
+    assert_eq!(w.git("diff --name-only main^ main"), "a.txt");
 }
 
 #[test]
@@ -89,8 +120,8 @@ fn a_submodule_is_there_and_an_edit_to_it_is_put_aside() {
     let w = world("checks = 'grep -qx library lib/file'");
     w.sh("git init -q ../lib; cd ../lib; echo library >file; git add file; git commit -qm one
         cd ../repo; git submodule -q add \"$W/lib\" lib; git commit -qm 'by a person'");
-    w.task("a", "grep -q library lib/file && echo edited >>lib/file && work");
+    w.task("a", "echo '# a note' >>.gitmodules; grep -q library lib/file && echo edited >>lib/file && work");
     w.run(0);
-    assert_eq!(w.git("diff --name-only main^ main"), "a.txt");
+    assert_eq!(w.git("diff --name-only main^ main"), ".gitmodules\na.txt");
     assert_ne!(w.git("log --glob=refs/fleetlane/saved --format=%H -Sedited -- lib/file"), "");
 }

@@ -1,6 +1,6 @@
 //! Each failure of the platform gets its true reason, and spends no attempt.
 
-use fleetlane_testkit::write;
+use fleetlane_testkit::{until, write};
 
 use crate::support::{Contained, GLUTTON, contained, interrupted};
 use crate::{WORKER, await_removal, kubectl, names};
@@ -68,14 +68,41 @@ fn running_out_of_memory_is_named() {
 }
 
 #[test]
-fn a_pod_that_fits_no_node_is_named() {
-    let role = format!("{WORKER}container.start_timeout = '4s'\ncontainer.pod.spec.nodeSelector.kind = 'absent'");
-    assert_never_starts(&role, "its pod cannot be scheduled: 0/1 nodes");
+fn what_a_pod_waits_for_is_told() {
+    let unplaceable = format!("{WORKER}container.pod.spec.nodeSelector.kind = 'absent'");
+    let unpullable = WORKER.replace("worker:1", "absent:1");
+    for (role, words) in
+        [(unplaceable, "cannot be scheduled: 0/1 nodes"), (unpullable, "localhost/absent:1 cannot be pulled")]
+    {
+        let w = contained(&role, "");
+        w.task("a", "work");
+        w.dispatch();
+        until(words, || w.logs("a").contains(words));
+        w.fleetlane(&["stop", "a"], 0);
+        await_removal(&w);
+    }
 }
 
 #[test]
-fn an_image_that_cannot_be_pulled_is_named() {
-    assert_never_starts(&WORKER.replace("worker:1", "absent:1"), "the image localhost/absent:1 cannot be pulled");
+fn a_pod_that_does_not_start_in_time_spends_no_attempt() {
+    let role = format!("{WORKER}container.start_timeout = '1s'\ncontainer.pod.spec.nodeSelector.kind = 'absent'");
+    assert_never_starts(&role, "could not start: after 1s, its pod");
+}
+
+#[test]
+fn the_restricted_standard_refuses_only_what_the_patch_adds() {
+    let w = contained(WORKER, "");
+    kubectl(&w, "create namespace strict");
+    kubectl(&w, "label namespace strict pod-security.kubernetes.io/enforce=restricted");
+    kubectl(
+        &w,
+        "create rolebinding test --namespace=strict --clusterrole=cluster-admin --serviceaccount=fleet:fleetlane",
+    );
+    let reason = r#"violates PodSecurity "restricted:latest": host namespaces (hostNetwork=true)"#;
+    w.reconfigure(&format!("{WORKER}container.namespace = 'strict'"), "");
+    w.task("a", "work");
+    w.run(3);
+    assert!(w.logs("a").contains(&format!("its pod is refused: {reason}]")), "{}", w.logs("a"));
 }
 
 #[test]

@@ -165,7 +165,7 @@ pub(super) fn quote(value: &str) -> String {
 }
 
 /// A path as a pattern that matches only itself.
-fn escape(path: &str) -> String {
+pub(super) fn escape(path: &str) -> String {
     path.chars()
         .flat_map(|c| matches!(c, '*' | '?' | '[' | '\\' | ' ').then_some('\\').into_iter().chain([c]))
         .collect()

@@ -5,4 +5,4 @@ trap '' HUP INT TERM
     exec 3<>"$root/bell"
     while read -r call <&3; do cat "$root/calls/$call/question" 2>/dev/null; done
 ) &
-exec sh -s >/dev/null 2>&1
+sh -s >/dev/null 2>&1

@@ -8,10 +8,13 @@ use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
-/// `read` takes no byte beyond its line, so the rest of the input is the script's own.
-const BOOT: &str = "read -r key; script=; while IFS= read -r line; do \
-                    [ \"$line\" != \"$key\" ] || { eval \"$script\"; exit; }; script=\"$script$line\n\"; done";
-const MARK: &str = "mark() { printf '\\0%s%s\\n' \"$key\" \"$*\"; }";
+/// `read` takes no byte beyond its line, so the rest of the input is the script's own. An empty mark follows it.
+const BOOT: &str = r#"read -r key
+mark() { printf '\0%s%s\n' "$key" "$*"; }
+end() { mark >&2; mark; }
+run() { script=; while IFS= read -r line; do [ "$line" != "$key" ] || { eval "$script"; exit; }; script="$script$line
+"; done; }
+if [ -z "$1" ]; then trap end EXIT; run; else trap : HUP INT TERM; (run); end; eval "$1"; fi"#;
 const LONGEST_MARK: u64 = 4096;
 
 pub(super) struct Channel {
@@ -31,19 +34,24 @@ pub(super) fn random() -> io::Result<String> {
 }
 
 impl Channel {
-    pub fn open(mut exec: Command, script: &str) -> io::Result<Self> {
+    pub fn open(shell: Command, script: &str) -> io::Result<Self> {
+        Self::open_then(shell, script, "")
+    }
+
+    /// The shell runs `afterwards` however the script has ended.
+    pub fn open_then(mut exec: Command, script: &str, afterwards: &str) -> io::Result<Self> {
         let key = random()?;
-        exec.args(["sh", "-c", BOOT]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        exec.args(["-c", BOOT, "sh", afterwards]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = exec.spawn()?;
         let pipes = child.stdin.take().zip(child.stdout.take().zip(child.stderr.take()));
         let (mut input, (output, errors)) = pipes.ok_or_else(|| io::Error::other("a pipe is missing"))?;
         // A failure shows in its output.
-        drop(input.write_all(format!("{key}\n{MARK}\n{script}\n{key}\n").as_bytes()));
+        drop(input.write_all(format!("{key}\n{script}\n{key}\n").as_bytes()));
         let (output, errors) = (Marked::new(output, &key), Marked::new(errors, &key));
         Ok(Self { client: Client(Arc::new(Mutex::new(child))), input, output, errors })
     }
 
-    /// Runs a script that ends with a mark on both outputs. Returns that, and the beginning of what it complained of.
+    /// Waits for the script's end. Returns its mark, and the beginning of what it complained of.
     pub fn finish(self, to: &mut dyn Write, patience: Duration) -> (io::Result<Option<String>>, String) {
         let (Self { client, input, mut output, mut errors }, (is_done, done)) = (self, mpsc::channel::<()>());
         let kill = client.killer();
@@ -106,7 +114,7 @@ impl<R: Read> Marked<R> {
         Self { reader: BufReader::with_capacity(64 << 10, reader), mark: [b"\0", key.as_bytes()].concat() }
     }
 
-    /// Passes output on as it comes, and returns the words of the next mark. Nothing, if the output ends first.
+    /// Passes output on as it comes, and returns the words of the next mark. Nothing, if the script ends first.
     pub fn copy_to_mark(&mut self, to: &mut dyn Write) -> io::Result<Option<String>> {
         // How much of a mark the bytes so far end with. They are held back.
         let mut held = 0;
@@ -127,7 +135,10 @@ impl<R: Read> Marked<R> {
         }
         let mut words = Vec::new();
         (&mut self.reader).take(LONGEST_MARK).read_until(b'\n', &mut words)?;
-        Ok(words.strip_suffix(b"\n").map(|words| String::from_utf8_lossy(words).into_owned()))
+        Ok(words
+            .strip_suffix(b"\n")
+            .filter(|words| !words.is_empty())
+            .map(|words| String::from_utf8_lossy(words).into_owned()))
     }
 }
 
@@ -150,12 +161,12 @@ mod tests {
     #[test]
     fn a_script_that_is_cut_off_gives_no_mark() {
         let run = |script: &str| {
-            let channel = Channel::open(Command::new("env"), script).unwrap();
+            let channel = Channel::open(Command::new("sh"), script).unwrap();
             let (mut output, patience) = (Vec::new(), Duration::from_secs(120));
             let (mark, complaints) = channel.finish(&mut output, patience);
             (mark.unwrap(), String::from_utf8(output).unwrap(), complaints)
         };
-        let whole = run("printf out; echo why >&2; mark >&2; mark exited 0");
+        let whole = run("printf out; echo why >&2; mark exited 0");
         assert_eq!(whole, (Some("exited 0".into()), "out".into(), "why".into()));
         assert_eq!(run("printf out; exit 0"), (None, "out".into(), String::new()));
     }

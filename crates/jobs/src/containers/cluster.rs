@@ -5,12 +5,11 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use fleetlane_core::config::{Container, show_duration};
-use fleetlane_core::outcome::Ending;
 use serde_json::Value;
 
 use super::manifest::{self, JOB_CONTAINER, NAME_LABEL, RESCUE_CONTAINER};
 use super::pod::{self, Start};
-use super::{ContainerSpec, Keeper, PATIENCE, Platform, Unfit, answer, ask, lost};
+use super::{ContainerSpec, Fate, Keeper, PATIENCE, Platform, Started, Unfit, answer, ask, lost};
 
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
@@ -110,7 +109,7 @@ impl Platform for Cluster {
         Ok(())
     }
 
-    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, tell: &mut dyn FnMut(&str)) -> Result<String, String> {
+    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, tell: &mut dyn FnMut(&str)) -> Result<Started, String> {
         let (container, began, manifest) = (&spec.container, Instant::now(), Self::manifest(spec, keeper)?);
         let (mut is_created, mut reason) = (false, "its pod is not running yet".to_owned());
         while let Some(left) = container.settings.start_timeout.checked_sub(began.elapsed()) {
@@ -123,7 +122,9 @@ impl Platform for Cluster {
             let created = if is_created { Ok(()) } else { create() };
             is_created = created.is_ok();
             let (pod, why) = match created.and_then(|()| Self::look(spec, began.elapsed())) {
-                Ok((Some(pod), Start::Running)) => return Ok(pod),
+                Ok((Some(pod), Start::Running)) => {
+                    return Ok(Started { shell: self.exec(container, &pod), instance: pod, afterwards: String::new() });
+                }
                 Ok((_, Start::Failed(why))) => return Err(why),
                 Ok((pod, Start::Waiting(why))) => (pod, why),
                 Ok((None, Start::Running)) => (None, None),
@@ -146,19 +147,20 @@ impl Platform for Cluster {
     }
 
     fn exec(&self, container: &Container, instance: &str) -> Command {
-        kubectl(container, &["exec", "--stdin", instance, "--container", JOB_CONTAINER, "--"])
+        kubectl(container, &["exec", "--stdin", instance, "--container", JOB_CONTAINER, "--", "sh"])
     }
 
     fn rescue(&self, container: &Container, instance: &str) -> Command {
-        kubectl(container, &["exec", "--stdin", instance, "--container", RESCUE_CONTAINER, "--"])
+        kubectl(container, &["exec", "--stdin", instance, "--container", RESCUE_CONTAINER, "--", "sh"])
     }
 
-    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Ending>, String> {
-        match get(container, &["get", "pod", instance]) {
-            Ok(pod) => Ok(pod::fate(container, &pod)),
-            Err(why) if why.contains("(NotFound)") => Ok(Some(lost("its pod was deleted", ""))),
-            Err(why) => Err(why),
-        }
+    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Fate>, String> {
+        let ending = match get(container, &["get", "pod", instance]) {
+            Ok(pod) => pod::fate(container, &pod),
+            Err(why) if why.contains("(NotFound)") => Some(lost("its pod was deleted", "")),
+            Err(why) => return Err(why),
+        };
+        Ok(ending.map(|ending| Fate { ending, keeps_files: false }))
     }
 
     fn remove(&self, spec: &ContainerSpec) -> Result<(), String> {

@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Says how it went, unless the platform has cut it short: then no status is the job's own.
 finish() {
-    [ -e "$ended" ] || { mark >&2 && mark "$@"; }
+    [ -e "$ended" ] || mark "$@"
     exit
 }
 

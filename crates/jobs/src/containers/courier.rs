@@ -6,15 +6,18 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::spawn;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use fleetlane_core::config::Container;
 use fleetlane_core::outcome::Ending;
 use rustix::event::{PollFd, PollFlags};
 
 use super::calls::{Call, Line};
 use super::channel::{Channel, Client, Lenient};
+use super::fetch::fetch;
 use super::{
-    CHECKPOINT, COURIER_BELL, COURSE, ContainerSpec, Course, OUTGOING, out_of_memory, platform, retrieve, script,
+    CHECKPOINT, COURIER_BELL, COURSE, ContainerSpec, Course, LOOK_AGAIN, LOOKS, OUTGOING, Started, lost, out_of_memory,
+    platform, script,
 };
 use crate::folder::SPEC;
 use crate::{Folder, Spec, fifo};
@@ -45,16 +48,17 @@ fn say(text: &str) {
 fn deliver(folder: &Folder, spec: &Spec, container: Arc<ContainerSpec>, course: &mut Course) -> io::Result<Ending> {
     let platform = platform(&container.container);
     folder.write(COURSE, &course)?;
-    let instance = platform.start(&container, &script::keeper(&container, spec.timeout), &mut say);
-    let instance = instance.inspect_err(|why| say(why)).map_err(io::Error::other)?;
+    let started = platform.start(&container, &script::keeper(&container, spec.timeout), &mut say);
+    let Started { instance, shell, afterwards } = started.inspect_err(|why| say(why)).map_err(io::Error::other)?;
     course.instance = Some(instance.clone());
     folder.write(COURSE, &course)?;
 
     let Channel { client, mut input, mut output, mut errors } =
-        Channel::open(platform.exec(&container.container, &instance), &script::job(spec, &container))?;
+        Channel::open_then(shell, &script::job(spec, &container), &afterwards)?;
     let errors = spawn(move || drop(errors.copy_to_mark(&mut Lenient(io::stderr()))));
     let mut parts = container.parts.iter();
     let mut mark = output.copy_to_mark(&mut io::sink())?;
+    course.has_answered = mark.is_some();
     while let Some(part) = parts.next().filter(|_| mark.as_deref() == Some("next")) {
         // If the other end has given up, its next mark says why.
         drop(io::copy(&mut File::open(part)?, &mut input));
@@ -74,8 +78,35 @@ fn deliver(folder: &Folder, spec: &Spec, container: Arc<ContainerSpec>, course: 
     drop((errors.join(), calls, client));
     Ok(match mark {
         Some(mark) => ending(&mark, spec, &container),
-        None => retrieve::cause(&container.container, &instance),
+        None if !course.has_answered => unanswered(&container.container, &instance),
+        None => cause(&container.container, &instance),
     })
+}
+
+/// Why a job was cut off.
+fn cause(container: &Container, instance: &str) -> Ending {
+    for _ in 0..LOOKS {
+        match platform(container).fate(container, instance) {
+            Ok(Some(fate)) => return fate.ending,
+            Ok(None) => std::thread::sleep(LOOK_AGAIN),
+            Err(why) => return lost("the connection to its container broke", &why),
+        }
+    }
+    lost("the connection to its container broke", "")
+}
+
+/// A platform that is away is waited for, or the job's few tries would all fall within one restart of it.
+fn unanswered(container: &Container, instance: &str) -> Ending {
+    let (began, mut outage) = (Instant::now(), None::<String>);
+    while began.elapsed() < container.settings.start_timeout {
+        match (platform(container).fate(container, instance), &outage) {
+            (Ok(_), Some(why)) => return lost("its platform was away", why),
+            (Ok(_), None) => break,
+            (Err(why), None) => say(outage.insert(why)),
+            (Err(_), Some(_)) => std::thread::sleep(LOOK_AGAIN.max(began.elapsed() / 8)),
+        }
+    }
+    Ending::NotLaunched("its container did not start".to_owned())
 }
 
 fn refuse_old_agent(spec: &Spec, container: &ContainerSpec, version: &str) -> io::Result<()> {
@@ -91,10 +122,7 @@ fn ending(mark: &str, spec: &Spec, ContainerSpec { container, .. }: &ContainerSp
     match (word, rest.parse().ok()) {
         ("exited", Some(status)) => Ending::Exited(status),
         // As on the host, a change that breaks `setup` has failed its checks.
-        ("setup", Some(status @ 1..)) if spec.agent.is_none() => {
-            say("`setup` failed");
-            Ending::Exited(status)
-        }
+        ("setup", Some(status @ 1..)) if spec.agent.is_none() => Ending::SetupFailed(status),
         ("setup", _) => Ending::NotLaunched(format!("`setup` exited with status {rest}")),
         ("memory", _) => out_of_memory(container),
         ("lacks", _) => Ending::NotLaunched(format!("the image {} has no {rest}: add it there", container.image)),
@@ -117,7 +145,7 @@ fn serve(
         let _turn = one_at_a_time.lock().unwrap_or_else(PoisonError::into_inner);
         let exec = platform(&container.container).exec(&container.container, &instance);
         // The last try, at the job's end, is the one that is reported.
-        drop(retrieve::fetch(&Folder::new(".".into()), &container, exec, CHECKPOINT));
+        drop(fetch(&Folder::new(".".into()), &container, exec, CHECKPOINT));
     });
     let (answers, save_now, break_off) = (line.clone(), save.clone(), main.killer());
     spawn(move || errors.copy_to_mark(&mut io::sink()));

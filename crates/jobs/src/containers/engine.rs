@@ -1,14 +1,15 @@
 //! Podman and Docker, through the command line that they share.
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use fleetlane_core::config::{Container, Engine};
-use fleetlane_core::outcome::Ending;
 use serde_json::Value;
 
-use super::{ContainerSpec, Keeper, Platform, Unfit, answer, ask, lost, out_of_memory};
+use super::{ContainerSpec, Fate, Keeper, Platform, Started, Unfit, ask, lost, out_of_memory};
 
 const PROCESSES: u32 = 2048;
+/// Even without a terminal, Podman would take two bytes of a pack for them.
+const NO_DETACH_KEYS: &str = "--detach-keys=";
 
 pub(super) struct Engines;
 
@@ -58,9 +59,11 @@ impl Platform for Engines {
         installed(container).map(|engine| container.settings.engine = Some(engine))
     }
 
-    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, _tell: &mut dyn FnMut(&str)) -> Result<String, String> {
+    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, _tell: &mut dyn FnMut(&str)) -> Result<Started, String> {
         let (container, settings) = (&spec.container, &spec.container.settings);
-        let mut run = command(container, &["run", "--detach", "--pull=never", "--no-healthcheck", "--init=false"]);
+        // The job has the first process's own input and output, as an `exec` would take as long again to start.
+        let mut run = command(container, &["run", "--interactive", "--sig-proxy=false", "--log-driver=none"]);
+        run.args(["--pull=never", "--no-healthcheck", "--init=false"]);
         run.args(["--cap-drop=ALL", "--security-opt=no-new-privileges", "--workdir=/", "--entrypoint=sh"]);
         // Its first process would sit the time out, and a stopped container can be started again for its files.
         run.arg("--stop-timeout=0");
@@ -79,17 +82,16 @@ impl Platform for Engines {
         run.args(spec.labels.iter().map(|(name, value)| format!("--label={name}={value}")));
         if is_podman(container) {
             // Left to itself, it would pass variables of the host's on.
-            run.args(["--http-proxy=false", "--env-host=false"])
+            run.args(["--http-proxy=false", "--env-host=false", "--pid=private", NO_DETACH_KEYS])
                 .arg(format!("--timeout={}", keeper.lifetime.as_secs()));
         }
-        run.args(["--", &container.image, "-c", &keeper.script]);
-        answer(&mut run, Stdio::null(), settings.start_timeout).map(|_| spec.name.clone())
+        run.args(["--", &container.image]);
+        Ok(Started { instance: spec.name.clone(), shell: run, afterwards: keeper.script.clone() })
     }
 
     fn exec(&self, container: &Container, instance: &str) -> Command {
         let mut exec = command(container, &["exec", "--interactive"]);
-        // Even without a terminal, it would take two bytes of a pack for the keys that detach.
-        exec.args(is_podman(container).then_some("--detach-keys=")).arg(instance);
+        exec.args(is_podman(container).then_some(NO_DETACH_KEYS)).args([instance, "sh"]);
         exec
     }
 
@@ -99,20 +101,21 @@ impl Platform for Engines {
         self.exec(container, instance)
     }
 
-    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Ending>, String> {
+    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Fate>, String> {
         let inspect = ["container", "inspect", "--format={{json .State}}", instance];
+        let removed = Fate { ending: lost("its container was removed", ""), keeps_files: false };
         let state: Value = match ask(&mut command(container, &inspect)) {
             Ok(state) => serde_json::from_str(&state).map_err(|error| error.to_string())?,
-            Err(why) if is_unknown(&why) => return Ok(Some(lost("its container was removed", ""))),
+            Err(why) if is_unknown(&why) => return Ok(Some(removed)),
             Err(why) => return Err(why),
         };
-        Ok(match state["Status"].as_str() {
-            Some("running") => None,
-            _ if state["OOMKilled"] == true => Some(out_of_memory(container)),
-            _ if state["ExitCode"] == 127 => Some(Ending::NotLaunched(format!("{} has no sleep", container.image))),
-            Some("removing") => Some(lost("its container was removed", "")),
-            _ => Some(lost("its container was stopped", state["Error"].as_str().unwrap_or_default())),
-        })
+        let ending = match state["Status"].as_str() {
+            Some("running") => return Ok(None),
+            Some("removing") => return Ok(Some(removed)),
+            _ if state["OOMKilled"] == true => out_of_memory(container),
+            _ => lost("its container was stopped", state["Error"].as_str().unwrap_or_default()),
+        };
+        Ok(Some(Fate { ending, keeps_files: true }))
     }
 
     fn remove(&self, ContainerSpec { container, name, .. }: &ContainerSpec) -> Result<(), String> {

@@ -1,6 +1,6 @@
 //! The runners that keep a job away from the host: a container here, or a pod on a cluster.
 //!
-//! Both only idle. All else goes through their `exec`, so code, output and results travel in one way, and nothing
+//! Each only offers a shell inside. All else goes through that, so code, output and results travel in one way, and nothing
 //! inside can reach back. The supervisor's program is a courier, which stands for the job on the host.
 
 mod calls;
@@ -8,10 +8,11 @@ mod channel;
 mod cluster;
 mod courier;
 mod engine;
+mod fetch;
 mod manifest;
 mod pod;
-mod retrieve;
 mod script;
+mod wind_up;
 
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -21,8 +22,9 @@ pub use courier::{CARRY, carry};
 use fleetlane_core::config::{Container, Runner};
 use fleetlane_core::event::gist;
 use fleetlane_core::outcome::Ending;
-pub(crate) use retrieve::wind_up;
 use serde::{Deserialize, Serialize};
+pub use wind_up::remove_leftover;
+pub(crate) use wind_up::wind_up;
 
 use crate::brief_run::output_for;
 
@@ -39,6 +41,9 @@ pub const SAVE: &str = "__save";
 /// In the job's folder: its work at its end, and at the last time before that.
 pub const RESULT: &str = "result";
 pub const CHECKPOINT: &str = "checkpoint";
+/// Present if its container, and so its volume, was left with work in it.
+pub const LEFT: &str = "left";
+const INCOMING: &str = "incoming";
 /// Files that wait for the courier, and its bell.
 const OUTGOING: &str = "outgoing";
 const COURIER_BELL: &str = "courier";
@@ -46,6 +51,9 @@ const COURSE: &str = "course.json";
 
 /// How long a container outlasts its job's time, so that a host which was away can still fetch the work.
 const AFTERLIFE: Duration = Duration::from_secs(3600);
+/// A platform takes a moment to record why a container has died.
+const LOOKS: u32 = 10;
+const LOOK_AGAIN: Duration = Duration::from_millis(500);
 const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,7 +65,11 @@ pub struct ContainerSpec {
     /// Holds `/tmp` from one job to the next.
     pub volume: Option<String>,
     pub setup: Option<String>,
+    /// The job goes on if `setup` fails, as nobody else could mend what its lane has broken.
+    pub may_mend_setup: bool,
     pub teardown: Option<String>,
+    /// For its program alone.
+    pub env: Vec<(String, String)>,
     /// Files in the job's folder, and the shell that deals with them and with the job's work.
     pub parts: Vec<String>,
     pub unpack: String,
@@ -70,6 +82,7 @@ pub struct ContainerSpec {
 struct Course {
     /// The one that got the job. Another copy gets nothing.
     instance: Option<String>,
+    has_answered: bool,
     has_begun: bool,
     ending: Option<Ending>,
 }
@@ -83,17 +96,17 @@ pub trait Platform: Sync {
     /// Writes down what the environment chooses now, as that may change while a job runs.
     fn pin(&self, container: &mut Container) -> Result<(), String>;
 
-    /// Starts a container that runs `keeper`, and returns its name. `tell` hears what it waits for.
-    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, tell: &mut dyn FnMut(&str)) -> Result<String, String>;
+    /// Starts a container that stays for as long as `keeper` runs. `tell` hears what it waits for.
+    fn start(&self, spec: &ContainerSpec, keeper: &Keeper, tell: &mut dyn FnMut(&str)) -> Result<Started, String>;
 
-    /// With a program's words added, it runs that inside.
+    /// A shell inside, which lacks only its arguments.
     fn exec(&self, container: &Container, instance: &str) -> Command;
 
     /// The same, for reaching the files once the job's container has died.
     fn rescue(&self, container: &Container, instance: &str) -> Command;
 
     /// What has ended it, or nothing if it runs. An error means that this is not known.
-    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Ending>, String>;
+    fn fate(&self, container: &Container, instance: &str) -> Result<Option<Fate>, String>;
 
     fn remove(&self, spec: &ContainerSpec) -> Result<(), String>;
 
@@ -110,6 +123,19 @@ pub trait Platform: Sync {
 pub struct Keeper {
     script: String,
     lifetime: Duration,
+}
+
+pub struct Fate {
+    ending: Ending,
+    /// They can be reached again later.
+    keeps_files: bool,
+}
+
+pub struct Started {
+    instance: String,
+    /// For the job. If it is the container's first process, this is what it must run afterwards.
+    shell: Command,
+    afterwards: String,
 }
 
 pub fn platform(container: &Container) -> &'static dyn Platform {

@@ -36,6 +36,8 @@ pub(super) fn start(container: &Container, pod: &Value) -> Start {
         (Some(Ending::Platform(why) | Ending::NotLaunched(why)), _) => Start::Failed(why),
         (Some(ending), _) => Start::Failed(format!("its pod {ending}")),
         _ if state(pod)["running"].is_object() => Start::Running,
+        // The node tries again, and the registry may be back by then.
+        (_, "ErrImagePull" | "ImagePullBackOff") if !pull().contains("not found") => Start::Waiting(Some(pull())),
         (_, "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull") => Start::Failed(pull()),
         (_, "CreateContainerConfigError" | "CreateContainerError") => {
             Start::Failed(format!("its container cannot be made: {}", text(&waiting["message"])))

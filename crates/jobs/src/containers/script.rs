@@ -18,6 +18,13 @@ fn is_name(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
+fn export(variables: impl Iterator<Item = (String, String)>) -> String {
+    variables
+        .filter(|(name, _)| is_name(name))
+        .map(|(name, value)| format!("export {name}={}\n", quote(&value)))
+        .collect()
+}
+
 fn ended(container: &ContainerSpec) -> String {
     format!("/tmp/{}.ended", container.name)
 }
@@ -31,8 +38,7 @@ pub(super) fn keeper(container: &ContainerSpec, timeout: Duration) -> Keeper {
 /// What the job, `setup` and `teardown` have in common. Of the host's variables, only those that are named get in.
 fn surroundings(spec: &Spec, container: &ContainerSpec) -> String {
     let passed = spec.pass_env.iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)));
-    let variables = passed.chain(spec.set_env.iter().cloned()).filter(|(name, _)| is_name(name));
-    let exports: String = variables.map(|(name, value)| format!("export {name}={}\n", quote(&value))).collect();
+    let exports = export(passed.chain(spec.set_env.iter().cloned()));
     assign(&[("root", ROOT), ("ended", &ended(container))]) + include_str!("common.sh") + &exports
 }
 
@@ -49,7 +55,8 @@ pub(super) fn job(spec: &Spec, container: &ContainerSpec) -> String {
         ("unpack", &container.unpack),
         ("settle", &container.settle),
         ("setup", container.setup.as_deref().unwrap_or_default()),
-        ("credentials", &credentials),
+        ("may_mend_setup", flag(container.may_mend_setup)),
+        ("exports", &(credentials + &export(container.env.iter().cloned()))),
         ("has_volume", flag(container.volume.is_some())),
         ("is_agent", flag(agent.is_some())),
         ("takes_calls", flag(spec.is_worker())),
@@ -63,7 +70,7 @@ pub(super) fn job(spec: &Spec, container: &ContainerSpec) -> String {
 /// The last time, it first ends every process of the job's.
 pub(super) fn pack(pack: &str, is_last: bool) -> String {
     let first = if is_last { "last=yes; kill -KILL -1 2>/dev/null" } else { "last=" };
-    format!("trap '' TERM\n{first}\n(eval {}) </dev/null\nstatus=$?\nmark >&2\nmark $status", quote(pack))
+    format!("trap '' TERM\n{first}\n(eval {}) </dev/null\nmark $?", quote(pack))
 }
 
 pub(super) fn teardown(spec: &Spec, container: &ContainerSpec, command: &str) -> String {

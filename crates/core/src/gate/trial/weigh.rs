@@ -18,7 +18,9 @@ impl Step<'_> {
                 return None;
             }
             Outcome::Ended(end) => match (&end.ending, trial.reviewer()) {
-                (Ending::Exited(_) | Ending::TimedOut, None) => return self.weigh_check(trial, job, *end),
+                (Ending::Exited(_) | Ending::TimedOut | Ending::SetupFailed(_), None) => {
+                    return self.weigh_check(trial, job, *end);
+                }
                 (Ending::Exited(_) | Ending::TimedOut | Ending::AgentFailed(_), Some(_)) if trial.checked_out => {
                     return self.weigh_review(trial, job, *end);
                 }
@@ -41,8 +43,10 @@ impl Step<'_> {
 
     fn weigh_check(&mut self, trial: &mut Trial, job: IntentId, end: JobEnd) -> Option<Answer> {
         // A change that breaks `setup` has failed, as one that breaks a check has.
-        let command = if trial.checked_out { trial.command().cloned() } else { trial.upkeep.setup.clone() };
-        let exit_code = if let Ending::Exited(code) = end.ending { code } else { TIMED_OUT };
+        let has_run = trial.checked_out && !matches!(end.ending, Ending::SetupFailed(_));
+        let command = if has_run { trial.command().cloned() } else { trial.upkeep.setup.clone() };
+        let exit_code =
+            if let Ending::Exited(code) | Ending::SetupFailed(code) = end.ending { code } else { TIMED_OUT };
         let Test::Checks { commands, retries, receipts } = &mut trial.test else { return None };
         let command = command.unwrap_or_default();
         let failures = receipts.iter().filter(|receipt| !receipt.passed() && receipt.command == command).count();

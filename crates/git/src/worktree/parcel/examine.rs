@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::Stdio;
 
-use fleetlane_core::config::Size;
+use fleetlane_core::config::{Size, too_large};
 use fleetlane_core::event::gist;
 use fleetlane_core::id::Sha;
 
@@ -28,7 +28,7 @@ impl Worktree<'_> {
     /// The inner error says what is wrong with it. `sent` is the commit of the files that the job was given.
     pub(super) fn examine(&self, result: &Path, sent: &Sha, limit: Size) -> Result<Result<Examined, String>> {
         let corrupt = |why: &str| Ok(Err(format!("it is corrupt: {}", gist(why))));
-        let too_large = || Ok(Err(format!("it is larger than {limit}, the role's `container.max_result`")));
+        let too_large = || Ok(Err(too_large(limit)));
         let mut pack = File::open(result).at(result)?;
         let lines = BufReader::new((&pack).take(LONGEST_STATE)).split(b'\n').map_while(|line| line.ok());
         let lines: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
@@ -51,10 +51,11 @@ impl Worktree<'_> {
             }
             indexed => drop(indexed?),
         }
-        let names: String = state.commits().map(|commit| format!("{commit}\n")).collect();
+        let names = state.commits().map(|commit| format!("{commit}\n"));
+        let names: String = names.chain(state.conflicting_blobs().map(|blob| format!("{blob}\n"))).collect();
         let kinds = git(&["cat-file", "--batch-check=%(objecttype)"]).input(names).text()?;
-        if kinds.lines().any(|kind| kind != "commit") {
-            return corrupt("it lacks a commit that it names");
+        if !kinds.lines().eq(state.commits().map(|_| "commit").chain(state.conflicting_blobs().map(|_| "blob"))) {
+            return corrupt("it lacks an object that it names");
         }
         // A few small trees can stand for more files than any disk holds.
         let listing = |commit: &Sha| git(&["ls-tree", "-r", "-t", "--format=%(objectsize)", commit.as_str()]);

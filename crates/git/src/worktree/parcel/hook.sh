@@ -6,5 +6,5 @@ case $name in
 pre-commit) leave_out ;;
 post-commit) eval "$on_commit" >/dev/null 2>&1 </dev/null ;;
 esac
-IFS= read -r own <"$repo/own-hooks"
+own=$(git config --local --type=path core.hooksPath) || own=$repo/hooks
 [ ! -x "$own/$name" ] || exec "$own/$name" "$@"

@@ -5,8 +5,10 @@
 
 mod examine;
 mod files;
+mod furniture;
 mod receive;
 mod send;
+mod settings;
 
 use std::fs;
 use std::path::Path;
@@ -55,12 +57,16 @@ impl State {
         text
     }
 
-    /// The input of `git update-index --index-info` for these conflicts. A path must leave before its stages can enter.
-    fn unmerging(&self, conflicts: &[String]) -> String {
+    fn conflicting_blobs(&self) -> impl Iterator<Item = &str> {
+        self.conflicts.iter().filter(|entry| !entry.starts_with("160000")).filter_map(|entry| entry.split(' ').nth(1))
+    }
+
+    /// The input of `git update-index --index-info` for its conflicts. A path must leave before its stages can enter.
+    fn unmerging(&self) -> String {
         let none = "0".repeat(self.head.as_str().len());
-        let paths = conflicts.iter().filter_map(|entry| entry.split_once('\t'));
+        let paths = self.conflicts.iter().filter_map(|entry| entry.split_once('\t'));
         let removals = paths.map(|(_, path)| format!("0 {none}\t{path}\n"));
-        removals.chain(conflicts.iter().map(|entry| format!("{entry}\n"))).collect()
+        removals.chain(self.conflicts.iter().map(|entry| format!("{entry}\n"))).collect()
     }
 
     /// Only whole ids pass, so that nothing here can be taken for an option or a name.
@@ -68,21 +74,30 @@ impl State {
         let mut state = Self::default();
         for line in text.lines() {
             let (key, value) = line.split_once(' ')?;
-            let is_id = matches!(value.len(), 40 | 64) && value.bytes().all(|byte| byte.is_ascii_hexdigit());
-            match (key, is_id.then(|| Sha::new(value))) {
+            match (key, is_id(value).then(|| Sha::new(value))) {
                 ("head", Some(commit)) => state.head = commit,
                 ("tip", Some(commit)) => state.tip = commit,
                 ("files", Some(commit)) => state.files = commit,
                 ("merging", Some(commit)) => state.merging = Some(commit),
                 ("aside", Some(commit)) => state.aside.push(commit),
                 ("attached", _) => state.is_attached = true,
-                ("conflict", _) => state.conflicts.push(value.to_owned()),
+                ("conflict", _) if is_conflict(value) => state.conflicts.push(value.to_owned()),
                 _ => return None,
             }
         }
         let is_whole = state.commits().all(|commit| !commit.as_str().is_empty());
         (is_whole && state.aside.len() <= MOST_ASIDE).then_some(state)
     }
+}
+
+fn is_id(word: &str) -> bool {
+    matches!(word.len(), 40 | 64) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Git itself refuses a path that leads out of the worktree, or into `.git`.
+fn is_conflict(entry: &str) -> bool {
+    let words: Vec<_> = entry.split_once('\t').iter().flat_map(|(facts, _)| facts.split(' ')).collect();
+    matches!(words[..], ["100644" | "100755" | "120000" | "160000", id, "1" | "2" | "3"] if is_id(id))
 }
 
 impl Worktree<'_> {

@@ -55,13 +55,13 @@ impl Worktree<'_> {
         aside.sort();
         aside.dedup();
         let aside = aside.iter().map(|commit| self.repo.keep(task.as_str(), commit)).collect::<Result<_>>()?;
-        match self.restore(task, &state, &now, &sent) {
+        match self.restore(task, &state, &now) {
             Ok(()) => Ok(Received::Taken(aside)),
             Err(error) => self.repo.keep(task.as_str(), &state.files).and(Err(error)),
         }
     }
 
-    fn restore(&self, task: &TaskId, state: &State, now: &State, sent: &State) -> Result<()> {
+    fn restore(&self, task: &TaskId, state: &State, now: &State) -> Result<()> {
         if state.tip != now.tip {
             self.repo.update_own_refs(&[format!("update {} {} {}", branch_ref(task), state.tip, now.tip)])?;
         }
@@ -75,11 +75,8 @@ impl Worktree<'_> {
             self.git.run(["read-tree", "--reset", now.files.as_str()]).done()?;
         }
         self.git.run(["read-tree", "--reset", "-u", state.files.as_str()]).may_ask().done()?;
-        // Only those that were sent: the index would take any entry unexamined.
-        let conflicts: Vec<_> =
-            sent.conflicts.iter().filter(|entry| state.conflicts.contains(entry)).cloned().collect();
-        if !conflicts.is_empty() {
-            self.git.run(["update-index", "--index-info"]).input(state.unmerging(&conflicts)).done()?;
+        if !state.conflicts.is_empty() {
+            self.git.run(["update-index", "--index-info"]).input(state.unmerging()).done()?;
         }
         let merge_head = self.git_dir.join("MERGE_HEAD");
         match &state.merging {
