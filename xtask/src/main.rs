@@ -17,6 +17,8 @@ enum Task {
         /// The part to time [default: all]
         part: Option<bench::Part>,
     },
+    /// Install the pinned programs that `real` needs, as it would itself
+    Install,
     /// Check formatting, Clippy's lints and the shell scripts
     Lint,
     /// Test against the real programs that Fleetlane drives, cut off from the network (Linux only)
@@ -40,6 +42,7 @@ fn main() -> Result<()> {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     match task {
         Task::Bench { part } => bench::run(part),
+        Task::Install => real::install_all(),
         Task::Lint => lint::run(),
         Task::Real { part, arguments } => real::run(part, &arguments),
         Task::Simulate { arguments } => simulate::run(&arguments),

@@ -52,7 +52,8 @@ fn test(target: &str, prefixes: &[PathBuf], rig: &[PathBuf], agents: &str, argum
     ensure!(rustix::process::geteuid().is_root(), "only root can run an engine of its own for {target}");
     let folders = prefixes.iter().map(|prefix| prefix.join("bin")).chain(std::env::split_paths(PATH));
     let (path, rig) = (std::env::join_paths(folders)?, [&[in_project("xtask/rigs/podman.sh")], rig].concat());
-    Stage::new()?.under(rig).test_as(&[User::Current], target, arguments, |test, _| {
+    Stage::new()?.under(rig).test(&[User::Current], target, arguments, |test, _| {
         test.env("PATH", &path).env("FLEETLANE_TEST_PATH", &path).env("FLEETLANE_TEST_AGENTS", agents);
+        test.env("RUST_TEST_THREADS", "3");
     })
 }

@@ -1,5 +1,7 @@
 //! `cargo xtask real gitea`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::isolate::User;
@@ -7,10 +9,14 @@ use super::{Stage, install};
 
 const GITEA: &str = "1.25.5";
 
+pub fn install() -> Result<PathBuf> {
+    install::conda("gitea", GITEA)
+}
+
 pub fn run(arguments: &[String]) -> Result<()> {
-    let prefix = install::conda("gitea", GITEA)?;
+    let prefix = install()?;
     // Gitea refuses to run as root.
-    Stage::new()?.test_as(&[User::ordinary()], "real_gitea", arguments, |test, _| {
-        test.env("FLEETLANE_TEST_GITEA", &prefix);
+    Stage::new()?.test(&[User::ordinary()], "real_gitea", arguments, |test, _| {
+        test.env("FLEETLANE_TEST_GITEA", &prefix).env("RUST_TEST_THREADS", "4");
     })
 }

@@ -10,6 +10,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -20,6 +21,7 @@ use crate::run::{Run, cargo};
 
 /// Every user can read here, and unlike `/tmp` it is not writable from within Codex's sandbox.
 const SCRATCH: &str = "/var/tmp";
+const BUILD: [&str; 5] = ["build", "--workspace", "--all-features", "--bin=fleetlane", "--test"];
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
@@ -41,16 +43,67 @@ pub enum Part {
     Panes,
 }
 
+/// Those that mostly wait run beside those that mostly compute.
+const SIDE_BY_SIDE: [&[Part]; 2] = [
+    &[Part::Agents, Part::Containers, Part::Kubernetes, Part::Panes],
+    &[Part::Lfs, Part::Disk, Part::Github, Part::Gitea],
+];
+/// Only these agents' tests are repeated as root, whom agents treat differently.
+const AS_ROOT: [&str; 2] = ["bypass", "commits"];
+
+pub fn install_all() -> Result<()> {
+    install::agents().and(install::opencode())?;
+    gitea::install().and(github::install())?;
+    containers::install_engines().and(containers::install_cluster()).map(drop)
+}
+
 pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "these tests need Linux's namespaces");
-    let parts = if part.is_some() { part.as_slice() } else { Part::value_variants() };
-    parts.iter().try_for_each(|part| match part {
-        Part::Agents => agents(&User::available(), "real_agents", arguments),
+    if let Some(part) = part {
+        return run_part(part, arguments);
+    }
+    install_all()?;
+    cargo().args(BUILD).arg("real_*").run()?;
+    let run_all = |parts: &[Part]| parts.iter().map(|part| run_apart(*part, arguments)).collect::<Vec<_>>();
+    let [first, second] = SIDE_BY_SIDE;
+    std::thread::scope(|scope| {
+        let second = scope.spawn(|| run_all(second));
+        run_all(first)
+            .into_iter()
+            .chain(second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+/// Its output is printed in one piece, when it has ended.
+fn run_apart(part: Part, arguments: &[String]) -> Result<()> {
+    let name = part.to_possible_value().context("a part has no name")?.get_name().to_owned();
+    let (log, began) = (tempfile::NamedTempFile::new()?, Instant::now());
+    let mut command = Command::new(std::env::current_exe()?);
+    command
+        .args(["real", &name, "--"])
+        .args(arguments)
+        .stdout(log.as_file().try_clone()?)
+        .stderr(log.as_file().try_clone()?);
+    let status = command.status()?;
+    let output = String::from_utf8_lossy(&fs::read(log.path())?).into_owned();
+    println!("{output}{name}: {status}, after {} s\n", began.elapsed().as_secs());
+    ensure!(status.success(), "`cargo xtask real {name}` failed");
+    Ok(())
+}
+
+fn run_part(part: Part, arguments: &[String]) -> Result<()> {
+    match part {
+        Part::Agents => {
+            agents(&[User::ordinary()], "real_agents", arguments)?;
+            let as_root = if arguments.is_empty() { &AS_ROOT.map(str::to_owned) } else { arguments };
+            if User::Current.id() == 0 { agents(&[User::Current], "real_agents", as_root) } else { Ok(()) }
+        }
         Part::Panes => {
             Command::new("tmux").arg("-V").run()?;
             agents(&[User::ordinary()], "real_panes", arguments)
         }
-        Part::Disk => Stage::new()?.test("real_disk", arguments, |test, scratch| {
+        Part::Disk => Stage::new()?.test(&[User::ordinary()], "real_disk", arguments, |test, scratch| {
             test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
         }),
         Part::Containers => containers::engines(arguments),
@@ -59,9 +112,9 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
         Part::Github => github::run(arguments),
         Part::Lfs => {
             Command::new("git-lfs").arg("version").run()?;
-            Stage::new()?.test("real_lfs", arguments, |_, _| {})
+            Stage::new()?.test(&User::available(), "real_lfs", arguments, |_, _| {})
         }
-    })
+    }
 }
 
 fn agents(users: &[User], target: &str, arguments: &[String]) -> Result<()> {
@@ -70,7 +123,7 @@ fn agents(users: &[User], target: &str, arguments: &[String]) -> Result<()> {
     let node = Command::new("node").args(["--print", "process.execPath"]).read()?;
     copy_program(Path::new(node.trim()), &tools)?;
     let path = std::env::join_paths([&clis, &install::opencode()?, &tools])?;
-    stage.test_as(users, target, arguments, |test, _| {
+    stage.test(users, target, arguments, |test, _| {
         test.env("FLEETLANE_TEST_PATH", &path);
     })
 }
@@ -94,11 +147,7 @@ impl Stage {
     }
 
     /// Runs the tests of `target` as each user. `adjust` gets each command, and the folder that it runs in.
-    fn test(&self, target: &str, arguments: &[String], adjust: impl Fn(&mut Command, &Path)) -> Result<()> {
-        self.test_as(&User::available(), target, arguments, adjust)
-    }
-
-    fn test_as(
+    fn test(
         &self,
         users: &[User],
         target: &str,
@@ -131,10 +180,7 @@ struct Built {
 
 /// Builds the `fleetlane` binary, and every test target of this name.
 fn build(target: &str) -> Result<Built> {
-    let messages = cargo()
-        .args(["build", "--workspace", "--all-features", "--bin=fleetlane", "--test", target])
-        .arg("--message-format=json-render-diagnostics")
-        .read()?;
+    let messages = cargo().args(BUILD).arg(target).arg("--message-format=json-render-diagnostics").read()?;
     let messages: Vec<Value> = messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
     let executables = |name: &str| -> Vec<PathBuf> {
         let artifacts = messages.iter().filter(|message| message["target"]["name"] == name);
