@@ -75,6 +75,12 @@ pub fn ready(home: &mut Home, limit: Option<u32>) -> Result<Vec<TaskView>> {
     nodes.into_iter().map(|node| viewer.task(node, false)).collect()
 }
 
+/// The tasks whose ids begin so, with their titles.
+pub fn titles(home: &mut Home, beginning: &str) -> Result<Vec<(TaskId, String)>> {
+    let nodes = home.store.read()?.nodes()?.into_iter();
+    Ok(nodes.filter(|node| node.id.as_str().starts_with(beginning)).map(|node| (node.id, node.title)).collect())
+}
+
 pub fn show(home: &mut Home, id: &str) -> Result<Shown> {
     let mut txn = home.store.read()?;
     let node = find(&txn, id)?;

@@ -99,6 +99,13 @@ fn messages(lane: &Lane, is_whole: bool) -> Vec<MessageView> {
 }
 
 impl LaneView {
+    /// From its first job to its merge or its last job's end. Only one with its evidence can tell.
+    pub fn span(&self, now: Timestamp) -> Option<(Timestamp, Timestamp)> {
+        let jobs = &self.evidence.as_ref()?.jobs;
+        let ends = jobs.iter().map(|job| job.ended_at.unwrap_or(now)).chain(self.merge.iter().map(|it| it.merged_at));
+        Some((jobs.first()?.began_at, ends.max()?))
+    }
+
     pub(super) fn new(lane: &Lane, place: Option<&Place>, with_evidence: bool) -> Self {
         let gates = &lane.gates;
         let holds = lane.holds.iter().map(|hold| HoldView {

@@ -4,6 +4,7 @@ mod admit;
 mod approve;
 mod chains;
 mod counts;
+mod critical;
 mod edit;
 mod follow_up;
 mod loosen;
@@ -16,6 +17,7 @@ mod wire;
 
 pub use admit::{Admission, Admitted, Entry, Intake, MAX_TASKS, Wanted};
 pub use approve::Approval;
+pub use critical::{Worked, critical_path};
 pub use edit::{Changes, Edit, Notice};
 pub use follow_up::id_of_follow_up;
 pub use node::{Marks, Node, Premise, Rank, title_key};

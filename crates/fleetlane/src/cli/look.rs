@@ -1,4 +1,4 @@
-//! `status`, `ready`, `why`, `show`, `diff` and `graph`.
+//! `status`, `ready`, `why`, `show`, `diff`, `report` and `graph`.
 
 use std::io::{self, BufRead, BufReader, Write};
 
@@ -35,6 +35,16 @@ pub fn perform(command: LookCommand, out: Output, home: &mut Home) -> Result<Exi
         LookCommand::Diff { id, stat } => diff(out, home, &id, stat),
         LookCommand::Logs { id, follow, job } => logs(out, home, &id, job, follow),
         LookCommand::Events { ids, follow, since } => events(out, home, &ids, since, follow),
+        LookCommand::Report { html: None, all } => {
+            let record = ops::report(home, all)?;
+            out.print(&record, |page| page.paragraph(0, &render::markdown(&record)))
+        }
+        LookCommand::Report { html: Some(path), all } => {
+            std::fs::write(&path, render::html(&ops::report(home, all)?)).map_err(|error| {
+                Error::usage(format!("{}: {error}", path.display()), "name a file in a folder that you can write to")
+            })?;
+            out.print(&json!({"html": path.to_string_lossy()}), |page| page.line(format!("Wrote {}.", path.display())))
+        }
         LookCommand::Graph { ids, format, open } => {
             let tasks = ops::graph(home, &ids, open)?;
             let diagram = match format {

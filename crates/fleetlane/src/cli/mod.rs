@@ -2,6 +2,7 @@
 
 mod args;
 mod clean;
+mod completions;
 mod control;
 mod doctor;
 mod edit;
@@ -20,6 +21,7 @@ use fleetlane_conductor::{Error, Home, Kind, Result, ops};
 use crate::render::{self, Exit, Output};
 
 pub fn main() -> Exit {
+    completions::answer_the_shell();
     let (json, result) = match Cli::try_parse() {
         Ok(Cli { command, json }) => (json, perform(command, Output { json })),
         Err(error) if !error.use_stderr() => return error.print().map_or(Exit::Fault, |()| Exit::Done),
@@ -63,6 +65,7 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
         _ if ops::in_job() => Err(not_for_workers()),
         Command::Demo => run::demo(out),
         Command::Init(arguments) => init::init(out, &here()?, &arguments.into()),
+        Command::Completions { shell } => completions::script(out, &shell),
         Command::Doctor => doctor::doctor(out, &here()?),
         Command::Task(command) => tasks::perform(command, out, &mut home()?),
         Command::Lane(command) => steer(command, out, home()?),

@@ -11,7 +11,7 @@ use super::page::visible;
 const FILLS: [(&str, &str); 5] =
     [("blocked", "#ffd7d5"), ("running", "#cdeefd"), ("ready", "#fff3c4"), ("done", "#d3f3d8"), ("idle", "#eeeeee")];
 
-fn fill(task: &TaskView) -> (&'static str, &'static str) {
+pub(super) fn fill(task: &TaskView) -> (&'static str, &'static str) {
     FILLS[match task.standing.group {
         Group::NeedsYou => 0,
         Group::Running => 1,
@@ -26,7 +26,7 @@ fn label(task: &TaskView) -> [String; 2] {
 }
 
 /// The places of each edge's ends, and whether it leads to a parent.
-fn edges(tasks: &[TaskView]) -> Vec<(usize, usize, bool)> {
+pub(super) fn edges(tasks: &[TaskView]) -> Vec<(usize, usize, bool)> {
     let places: HashMap<_, _> = tasks.iter().zip(0..).map(|(task, place)| (&task.id, place)).collect();
     let mut edges = Vec::new();
     for (task, place) in tasks.iter().zip(0..) {

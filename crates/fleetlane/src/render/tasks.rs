@@ -198,17 +198,21 @@ impl Page {
     }
 
     pub(super) fn totals(&mut self, tasks: &[TaskView], usage: Usage, more: Option<String>) {
-        let members = |group| tasks.iter().filter(move |task| task.standing.group == group);
-        let is_unreviewed = |lane: &&LaneView| lane.merge.is_some() && lane.reviewers.is_empty();
-        let merged = match members(Group::Merged).filter_map(|task| task.lane.as_ref()).filter(is_unreviewed).count() {
-            0 => format!("{} merged", members(Group::Merged).count()),
-            unreviewed => format!("{} merged ({unreviewed} unreviewed)", members(Group::Merged).count()),
-        };
-        let others = GROUPS.iter().filter(|(group, ..)| *group != Group::Merged).filter_map(|(group, _, word)| {
-            Some(members(*group).count()).filter(|count| *count > 0).map(|count| format!("{count} {word}"))
-        });
-        let parts = [merged].into_iter().chain(others).chain([usage.to_string()]).chain(more);
         self.gap();
-        self.line(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · "));
+        self.line(totals(tasks, usage, more));
     }
+}
+
+pub(super) fn totals(tasks: &[TaskView], usage: Usage, more: Option<String>) -> String {
+    let members = |group| tasks.iter().filter(move |task| task.standing.group == group);
+    let is_unreviewed = |lane: &&LaneView| lane.merge.is_some() && lane.reviewers.is_empty();
+    let merged = match members(Group::Merged).filter_map(|task| task.lane.as_ref()).filter(is_unreviewed).count() {
+        0 => format!("{} merged", members(Group::Merged).count()),
+        unreviewed => format!("{} merged ({unreviewed} unreviewed)", members(Group::Merged).count()),
+    };
+    let others = GROUPS.iter().filter(|(group, ..)| *group != Group::Merged).filter_map(|(group, _, word)| {
+        Some(members(*group).count()).filter(|count| *count > 0).map(|count| format!("{count} {word}"))
+    });
+    let parts = [merged].into_iter().chain(others).chain([usage.to_string()]).chain(more);
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }

@@ -41,6 +41,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
     let calls = [
         "add ../../../tasks",
         "doctor",
+        "completions bash",
         "ready",
         "run --dry-run",
         "why a",
@@ -50,6 +51,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "dispatch b",
         "wait a",
         "status",
+        "report",
         "show a",
         "diff a",
         "logs a",

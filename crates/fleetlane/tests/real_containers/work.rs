@@ -1,9 +1,9 @@
 //! Work comes back whole, and a worker's commands and merges are as on the host.
 
-use fleetlane_testkit::write;
+use fleetlane_testkit::{World, write};
 
-use crate::support::Contained;
-use crate::{containers, resume, world};
+use crate::support::{Contained, PASS};
+use crate::{WORKER, containers, resume, world};
 
 #[test]
 fn all_of_a_failed_workers_work_comes_back_and_its_successor_has_it() {
@@ -45,6 +45,23 @@ lines'"#;
     }
     w.assert_held("a", "reports blocked: two", 1);
     assert!(w.json(&["show", "a"]).to_string().contains("it's $HOME"));
+}
+
+#[test]
+fn a_plan_its_lane_and_its_qa_all_run_inside() {
+    let plan = r#"{"answer": null, "tasks": [{"id": "a", "title": "Write a", "goal": "g", "criteria": ["c"], "writes": ["a.txt"]}]}"#;
+    let w = world("");
+    let role = |name: &str| format!("[roles.{name}]\n{WORKER}agent = 'command'\ncommand = ['sh', '{name}.sh']\n");
+    w.reconfigure(WORKER, &["shaper", "premise"].map(role).concat());
+    w.commit("shaper.sh", &format!("test -d /tmp/fleetlane && echo '{plan}'"));
+    w.commit("premise.sh", PASS);
+    w.commit("workers/a", "work");
+    w.fleetlane(&["plan", "write some files"], 0);
+    w.fleetlane(&["queue", "--all"], 0);
+    World::task(&w, "look", "needs: a\nworkflow: qa", "");
+    w.commit("workers/look", "test -e a.txt && fleetlane tick 1 --evidence seen && fleetlane release done");
+    w.run(0);
+    assert_eq!((w.landed(), &w.lane("look")["state"]), (vec!["a".to_owned()], &"reported".into()));
 }
 
 /// The base gets `theirs` while the first worker waits.

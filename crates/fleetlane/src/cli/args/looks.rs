@@ -1,5 +1,7 @@
 //! The commands that only read.
 
+use std::path::PathBuf;
+
 use clap::{Subcommand, ValueEnum};
 use fleetlane_core::task::Status;
 
@@ -70,6 +72,16 @@ pub enum LookCommand {
         /// Only those after this one; --json gives each its cursor
         #[arg(long, value_name = "CURSOR", default_value_t = 0)]
         since: i64,
+    },
+    /// Write the campaign's record as Markdown: its critical path, cost, decisions and every lane's evidence
+    #[command(after_help = "Examples:\n  fleetlane report > report.md\n  fleetlane report --html report.html")]
+    Report {
+        /// Write one self-contained page to this file, with the graph and a timeline
+        #[arg(long, value_name = "FILE")]
+        html: Option<PathBuf>,
+        /// Every task, and not only the last campaign's
+        #[arg(long)]
+        all: bool,
     },
     /// Draw the graph, as Mermaid or DOT
     #[command(

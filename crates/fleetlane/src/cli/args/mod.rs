@@ -48,6 +48,12 @@ pub enum Command {
     /// Check all that a run needs, and change nothing; exits 3 if something would stop one
     #[command(after_help = "Example:\n  fleetlane doctor")]
     Doctor,
+    /// Print the script that makes a shell complete commands and task ids
+    #[command(after_help = "Examples:\n  source <(fleetlane completions bash)\n  fleetlane completions fish | source")]
+    Completions {
+        #[arg(value_parser = ["bash", "elvish", "fish", "powershell", "zsh"])]
+        shell: String,
+    },
     #[command(flatten)]
     Task(TaskCommand),
     #[command(flatten)]
