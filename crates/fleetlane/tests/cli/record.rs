@@ -12,7 +12,7 @@ fn worked() -> World {
     w.task("first", "writes: first.txt", "work");
     w.task("second", "needs: first", "work");
     w.task("stuck", "", "echo $N >stuck.txt");
-    w.check(&format!("[ \"$T$N\" != stuck1 ] || {{ echo '{MARKUP}'; exit 1; }}"));
+    w.check(&format!("! grep -qsx 1 stuck.txt || {{ echo '{MARKUP}'; exit 1; }}"));
     w.reviewer("first", &format!("if [ $T = stuck ]; then block '{MARKUP}'; else pass; fi"));
     w.add();
     w.fleetlane(&["run", "stuck"], 3);
