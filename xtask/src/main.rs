@@ -2,12 +2,16 @@
 
 mod bench;
 mod lint;
+mod package;
+mod pictures;
 mod real;
 mod run;
 mod simulate;
 
 use anyhow::Result;
 use clap::Parser;
+
+use crate::run::{Run, cargo};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -21,6 +25,12 @@ enum Task {
     Install,
     /// Check formatting, Clippy's lints and the shell scripts
     Lint,
+    /// Write target/dist/fleetlane-VERSION-TARGET.tar.gz, and run the demo from it
+    Package,
+    /// Make the README's pictures from the demo. Needs tmux and Chromium
+    Pictures,
+    /// Write the generated pages of the docs
+    Reference,
     /// Test against the real programs that Fleetlane drives, cut off from the network (Linux only)
     Real {
         /// The part to test [default: all]
@@ -44,6 +54,12 @@ fn main() -> Result<()> {
         Task::Bench { part } => bench::run(part),
         Task::Install => real::install_all(),
         Task::Lint => lint::run(),
+        Task::Package => package::archive("release"),
+        Task::Pictures => pictures::run(),
+        Task::Reference => {
+            let tests = ["test", "--workspace", "--test=cli", "--", "reference::that_of", "abilities::"];
+            cargo().args(tests).env("INSTA_UPDATE", "always").run()
+        }
         Task::Real { part, arguments } => real::run(part, &arguments),
         Task::Simulate { arguments } => simulate::run(&arguments),
     }

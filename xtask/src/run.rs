@@ -1,9 +1,11 @@
 //! Runs programs, and turns their failure into an error that names them.
 
 use std::env;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 pub fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
@@ -14,6 +16,14 @@ pub fn cargo() -> Command {
         }
     }
     cargo
+}
+
+/// Builds `fleetlane` with this profile.
+pub fn binary(profile: &str) -> Result<PathBuf> {
+    let build = ["build", "--locked", "--workspace", "--bin=fleetlane", "--message-format=json-render-diagnostics"];
+    let messages = cargo().args(build).args(["--profile", profile]).read()?;
+    let mut messages = messages.lines().rev().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).context("cargo built no binary")
 }
 
 pub trait Run {

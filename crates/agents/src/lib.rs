@@ -4,6 +4,7 @@ mod acp;
 mod claude;
 mod codex;
 mod command;
+mod dispatcher;
 mod launch;
 mod meter;
 mod opencode;
@@ -13,6 +14,7 @@ mod trouble;
 
 use std::path::{Path, PathBuf};
 
+pub use dispatcher::{Dispatcher, HookCall, Setup};
 use fleetlane_core::config::Role;
 use fleetlane_core::pulse::Letter;
 use fleetlane_core::usage::{Conversation, Usage};
@@ -86,6 +88,11 @@ pub trait Agent: Sync {
     /// Whether a worker in this role can be given a slash command after its brief.
     fn runs_commands(&self, _role: &Role) -> bool {
         false
+    }
+
+    /// Nothing, if `connect` has no place in it.
+    fn dispatcher(&self) -> Option<&dyn Dispatcher> {
+        None
     }
 
     /// How to start it.

@@ -1,6 +1,7 @@
 //! The home repository: its checkout, its configuration and its store.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -13,6 +14,8 @@ use fleetlane_git::Repo;
 use fleetlane_jobs::Folder;
 use fleetlane_store::{Store, Txn};
 use jiff::Timestamp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::lock::ensure_conductor;
 use crate::place::Place;
@@ -41,8 +44,18 @@ impl Data {
 
     /// Removes what is known to be bookkeeping. Anything else in the folder was set aside because it may hold work.
     pub fn remove(&self) -> io::Result<()> {
-        const OURS: &[&str] =
-            &[STORE_FILE, "jobs", "old-jobs-", "bells", "pulses", "bin", "conductor.", "git.lock", "git-locks"];
+        const OURS: &[&str] = &[
+            STORE_FILE,
+            "jobs",
+            "old-jobs-",
+            "bells",
+            "pulses",
+            "bin",
+            "conductor.",
+            "git.lock",
+            "git-locks",
+            "wakes",
+        ];
         for entry in fs::read_dir(&self.0)?.flatten() {
             if OURS.iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
                 if entry.path().is_dir() { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) }?;
@@ -50,6 +63,19 @@ impl Data {
         }
         drop(fs::remove_dir(&self.0));
         Ok(())
+    }
+
+    /// A JSON file of its own. One that is missing reads as the default.
+    pub fn read<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+        let path = self.join(name);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(T::default()),
+            bytes => bytes.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(|it| Error::file(&path, it)),
+        }
+    }
+
+    pub fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        replace(&self.join(name), &serde_json::to_string(value).map_err(Error::fault)?)
     }
 
     pub fn job(&self, id: IntentId) -> Folder {
@@ -126,6 +152,15 @@ impl Home {
         Ok(Self { repo, data, store })
     }
 
+    /// The nearest one, for a hook, whose agent may be in any folder.
+    pub(crate) fn around(folder: &Path) -> Result<Option<Self>> {
+        let has_a_store = |repo: Repo| Data::of(repo.common_dir()).join(STORE_FILE).exists();
+        let mut checkouts = folder.ancestors().filter(|folder| folder.join(".git").exists());
+        let is_home =
+            |folder: &&Path| folder.join(config::FILE_NAME).exists() || discover(folder).is_ok_and(has_a_store);
+        checkouts.find(is_home).map(Self::open).transpose()
+    }
+
     pub fn root(&self) -> &Path {
         self.repo.root()
     }
@@ -173,4 +208,18 @@ pub(crate) fn decide(txn: &mut Txn, observations: Vec<Observation>) -> Result<()
 /// Logs and prompts are for the repository's owner alone.
 fn create_private(folder: &Path) -> io::Result<()> {
     std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700).create(folder)
+}
+
+/// Writes a file whole or not at all. It keeps its mode, and a link to it stays a link.
+pub(crate) fn replace(path: &Path, text: &str) -> Result<()> {
+    let path = path.canonicalize().unwrap_or(path.to_owned());
+    let write = || {
+        let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let mode = path.metadata().map_or(fs::Permissions::from_mode(0o666), |old| old.permissions());
+        let mut draft = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+        draft.write_all(text.as_bytes()).and_then(|()| draft.as_file().sync_all())?;
+        Ok(draft.persist(&path).map(drop)?)
+    };
+    write().map_err(|error| Error::file(&path, error))
 }

@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::graph::{Admission, Edit, Entry, Failure, Intake};
 use fleetlane_core::id::TaskId;
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::{MAX_TASK_BYTES, Task};
 use fleetlane_git::Repo;
@@ -16,7 +17,7 @@ use fleetlane_store::Txn;
 use jiff::Timestamp;
 
 use crate::home::decide;
-use crate::{Error, Result};
+use crate::{Error, Result, mandate};
 
 pub(crate) type GraphFailure = Failure<fleetlane_store::Error>;
 
@@ -69,12 +70,9 @@ pub(crate) fn reason(why: &str) -> Result<&str> {
 /// The operator's word, for the record.
 pub(crate) fn decision(repo: &Repo, choice: Choice, why: &str) -> Decision {
     let why = Secrets::of_this_process().redact_text(why);
-    Decision {
-        choice,
-        by: repo.committer().map_or("the operator".to_owned(), |(name, _)| name),
-        at: Timestamp::now(),
-        why,
-    }
+    let operator = repo.committer().map_or("the operator".to_owned(), |(name, _)| name);
+    let by = if mandate::current().is_some() { format!("an agent of {operator}") } else { operator };
+    Decision { choice, by, at: Timestamp::now(), why }
 }
 
 /// Changes the graph for the operator. A held lane whose task gains a queued child makes way for that child.
@@ -89,6 +87,7 @@ pub(crate) fn edit<T>(
         Err(failure) => return Ok(Err(failure)),
     };
     for task in overtaken {
+        mandate::require(Mandate::Retry, &format!("giving up the lane of {task}"))?;
         let decision = decision(repo, Choice::Rework, "new children do the work");
         decide(txn, vec![Observation::Decide(task, decision)])?;
     }
@@ -102,6 +101,11 @@ pub(crate) fn admit(
     entries: Vec<Entry>,
     origins: &[(TaskId, String)],
 ) -> Result<Admission> {
+    for Entry { task, .. } in entries.iter().filter(|_| !mandate::has(Mandate::Decide)) {
+        if txn.fleet()?.lanes.get(&task.id).is_some() && text_of(txn, &task.id)? != *task {
+            mandate::require(Mandate::Decide, &format!("changing {}, which has a lane,", task.id))?;
+        }
+    }
     edit(txn, repo, |edit| edit.admit(entries, Intake::Operator))?.map_err(|failure| blame(failure, origins))
 }
 

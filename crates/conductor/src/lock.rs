@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use fleetlane_core::mandate::Mandate;
+
 use crate::conduct::CONDUCT;
 use crate::home::{Data, Home};
 use crate::{Error, Kind, Result};
@@ -19,7 +21,7 @@ const ORPHANED_GIT_PATIENCE: Duration = Duration::from_secs(60);
 pub(crate) struct Lock(File);
 
 /// This program. It is asked for early: once the file has been replaced, the system no longer knows its path.
-pub(crate) fn binary() -> &'static Path {
+pub fn binary() -> &'static Path {
     static BINARY: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_exe().unwrap_or_else(|_| "fleetlane".into()));
     &BINARY
 }
@@ -66,6 +68,7 @@ impl Lock {
         let log = File::create(home.data.join(LOG_FILE))?;
         let mut command = Command::new(binary());
         command.arg(CONDUCT).current_dir(home.root()).stdin(self.0).stdout(Stdio::null()).stderr(log);
+        command.env_remove(Mandate::VARIABLE);
         let mut conductor = command.spawn().map_err(|error| {
             let message = format!("no conductor could be started: {}: {error}", binary().display());
             Error::new(Kind::Fault, message, "what you asked for is stored: `fleetlane run` goes on from here")

@@ -2,6 +2,7 @@
 
 pub mod collision;
 pub mod config;
+pub mod connection;
 pub mod control;
 pub mod decision;
 pub mod diagnosis;
@@ -13,10 +14,12 @@ pub mod forecast;
 pub mod forge;
 pub mod gate;
 pub mod graph;
+pub mod guard;
 pub mod id;
 pub mod inquiry;
 pub mod intake;
 pub mod lane;
+pub mod mandate;
 pub mod outcome;
 pub mod paths;
 pub mod pool;

@@ -1,6 +1,8 @@
 //! The `fleetlane` binary: presentation only.
 
+mod board;
 mod cli;
+mod mcp;
 mod render;
 
 use std::path::Path;

@@ -128,6 +128,11 @@ impl Repo {
             .ok_or_else(|| Error::Unexpected(format!("the branch {branch} does not exist")))
     }
 
+    /// Nothing, before the first commit.
+    pub fn head(&self) -> Result<Option<Sha>> {
+        Ok(self.commit("HEAD")?.map(|commit| commit.sha))
+    }
+
     /// One read gives both, so that a branch that moves cannot pair one commit with another's tree.
     pub(crate) fn commit(&self, name: &str) -> Result<Option<Commit>> {
         let args =

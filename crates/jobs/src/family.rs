@@ -16,7 +16,7 @@ pub(crate) const ADOPTS_ORPHANS: bool = cfg!(target_os = "linux");
 
 /// A process, told apart from any later one with the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Identity {
+pub struct Identity {
     pid: u32,
     started: u64,
 }
@@ -34,6 +34,11 @@ fn look_up<T>(pid: u32, fact: impl FnOnce(&Process) -> T) -> Option<T> {
 impl Identity {
     pub fn of(pid: u32) -> Option<Self> {
         look_up(pid, |process| Self { pid, started: process.start_time() })
+    }
+
+    pub fn is_alive(self) -> bool {
+        look_up(self.pid, |process| process.start_time() == self.started && process.status() != ProcessStatus::Zombie)
+            == Some(true)
     }
 }
 

@@ -15,7 +15,7 @@ mod supervisor;
 
 pub use brief_run::output_within;
 pub use door::hook;
-pub use family::is_suspended;
+pub use family::{Identity, is_suspended};
 pub use fleetlane_agents::HOOK;
 pub use folder::Folder;
 pub use log::Reader;

@@ -139,7 +139,7 @@ fn case_of(cause: &Cause) -> Case {
         Cause::Paused { until: Some(_) } => Case::HeldPausedUntil,
         Cause::Budget => Case::HeldBudget,
         Cause::Refused { .. } => Case::HeldRefused,
-        Cause::Instructions => Case::HeldInstructions,
+        Cause::Instructions | Cause::Upgrade { .. } => Case::HeldInstructions,
         Cause::Disputed => Case::HeldDisputed,
         Cause::Follows(_) => Case::HeldFollows,
         Cause::Ordered(Trigger::Decision) => Case::HeldForDecision,

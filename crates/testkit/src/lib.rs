@@ -6,6 +6,8 @@ mod sealed;
 mod world;
 
 pub use gitea::Gitea;
+#[cfg(feature = "real")]
+pub use jsonschema;
 pub use model::{Model, Request, Step};
 pub use sealed::{API_KEY, fleetlane_binary, sealed_environment};
 pub use world::{Ran, World, until, write, write_script};

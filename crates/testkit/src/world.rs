@@ -189,6 +189,22 @@ impl World {
         ran
     }
 
+    /// Calls a hook as an agent in the checkout does, with these fields beside `cwd`.
+    pub fn hook(&self, arguments: &[&str], mut call: Value) -> Ran {
+        call["cwd"] = self.repo.to_str().into();
+        let mut payload = tempfile::NamedTempFile::new_in(self.root.join("tmp")).unwrap();
+        serde_json::to_writer(&mut payload, &call).unwrap();
+        self.finish(self.command(&self.binary).arg("hook").args(arguments).stdin(payload.reopen().unwrap()))
+    }
+
+    /// The guard's objection to a shell command, if it has one.
+    #[track_caller]
+    pub fn objection(&self, command: &str) -> Option<String> {
+        let ran = self.hook(&["guard"], serde_json::json!({ "tool_input": { "command": command } }));
+        assert!(matches!(ran.code, Some(0 | 2)), "{ran:?}");
+        (ran.code == Some(2)).then_some(ran.stderr)
+    }
+
     /// Starts `fleetlane` in a process group of its own. Its output goes to `$W/spawned`.
     pub fn spawn(&self, arguments: &[&str]) -> Child {
         let log = fs::File::options().append(true).create(true).open(self.root.join("spawned")).unwrap();

@@ -3,14 +3,14 @@
 mod control;
 mod graph;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use fleetlane_testkit::World;
 
-use crate::run::{Run, cargo};
+use crate::run::binary;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
@@ -23,9 +23,7 @@ pub enum Part {
 }
 
 pub fn run(part: Option<Part>) -> Result<()> {
-    cargo().args(["build", "--quiet", "--release", "--workspace", "--bin=fleetlane"]).run()?;
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or("target".into(), PathBuf::from);
-    let binary = target.join("release/fleetlane").canonicalize()?;
+    let binary = binary("release")?;
     for part in if part.is_some() { part.as_slice() } else { Part::value_variants() } {
         match part {
             Part::Graph => [10_000, 100_000].into_iter().try_for_each(|size| graph::run(&binary, size))?,

@@ -29,12 +29,16 @@ pub enum Part {
     Agents,
     /// Podman, and Docker's client on its socket, installed with micromamba. Needs root and busybox
     Containers,
+    /// Chromium, Bash, Zsh, Fish and man, which must be installed
+    Desktop,
     /// A disk that fills up
     Disk,
     /// A real Gitea, installed with micromamba
     Gitea,
     /// A double of GitHub, held to its published specifications, and the real gh
     Github,
+    /// Unoptimized builds of the archive, of `cargo install --git` and of the crates' packages
+    Install,
     /// A cluster of one node, installed with micromamba. Also needs containerd and its network plugins
     Kubernetes,
     /// Git LFS, which must be installed
@@ -46,7 +50,7 @@ pub enum Part {
 /// Those that mostly wait run beside those that mostly compute.
 const SIDE_BY_SIDE: [&[Part]; 2] = [
     &[Part::Agents, Part::Containers, Part::Kubernetes, Part::Panes],
-    &[Part::Lfs, Part::Disk, Part::Github, Part::Gitea],
+    &[Part::Lfs, Part::Desktop, Part::Disk, Part::Github, Part::Gitea],
 ];
 /// Only these agents' tests are repeated as root, whom agents treat differently.
 const AS_ROOT: [&str; 2] = ["bypass", "commits"];
@@ -66,11 +70,14 @@ pub fn run(part: Option<Part>, arguments: &[String]) -> Result<()> {
     cargo().args(BUILD).arg("real_*").run()?;
     let run_all = |parts: &[Part]| parts.iter().map(|part| run_apart(*part, arguments)).collect::<Vec<_>>();
     let [first, second] = SIDE_BY_SIDE;
+    // Alone, as a build would starve the others.
+    let installs = run_apart(Part::Install, arguments);
     std::thread::scope(|scope| {
         let second = scope.spawn(|| run_all(second));
         run_all(first)
             .into_iter()
             .chain(second.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .chain([installs])
             .collect()
     })
 }
@@ -106,6 +113,8 @@ fn run_part(part: Part, arguments: &[String]) -> Result<()> {
         Part::Disk => Stage::new()?.test(&[User::ordinary()], "real_disk", arguments, |test, scratch| {
             test.env("FLEETLANE_TEST_DISK", scratch.join(isolate::SMALL_DISK));
         }),
+        Part::Desktop => Stage::new()?.test(&[User::ordinary()], "real_desktop", arguments, |_, _| {}),
+        Part::Install => crate::package::try_installs(),
         Part::Containers => containers::engines(arguments),
         Part::Kubernetes => containers::cluster(arguments),
         Part::Gitea => gitea::run(arguments),

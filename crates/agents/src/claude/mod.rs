@@ -1,5 +1,6 @@
 //! Claude Code: its command line.
 
+mod dispatcher;
 mod log;
 mod pane;
 mod pipe;
@@ -10,7 +11,7 @@ mod startup;
 use fleetlane_core::config::{Permissions, Role};
 use fleetlane_core::pulse::Letter;
 
-use crate::{Agent, Billing, Duty, Input, Invocation, Launch, Protocol, Session, Unsupported, Version};
+use crate::{Agent, Billing, Dispatcher, Duty, Input, Invocation, Launch, Protocol, Session, Unsupported, Version};
 
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 
@@ -81,6 +82,10 @@ impl Agent for Claude {
 
     fn runs_commands(&self, _role: &Role) -> bool {
         true
+    }
+
+    fn dispatcher(&self) -> Option<&dyn Dispatcher> {
+        Some(self)
     }
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {

@@ -3,6 +3,7 @@
 mod background;
 mod composer;
 mod deaf;
+mod dispatcher;
 mod errors;
 mod hook;
 mod pane;
@@ -14,7 +15,7 @@ use fleetlane_core::config::{Permissions, Role};
 use fleetlane_core::pulse::{BRIEF, Letter};
 
 use crate::launch::utf8;
-use crate::{Agent, Billing, Duty, Input, Invocation, Launch, Protocol, Session, Unsupported, Version};
+use crate::{Agent, Billing, Dispatcher, Duty, Input, Invocation, Launch, Protocol, Session, Unsupported, Version};
 
 const SCHEMA_FILE: &str = "answer.schema.json";
 
@@ -46,6 +47,10 @@ impl Agent for Codex {
 
     fn runs_commands(&self, role: &Role) -> bool {
         role.runner.has_panes()
+    }
+
+    fn dispatcher(&self) -> Option<&dyn Dispatcher> {
+        Some(self)
     }
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {

@@ -1,5 +1,6 @@
 //! OpenCode, headless or in a pane. Either way a plugin, loaded for this launch alone, hands a worker its letters.
 
+mod dispatcher;
 mod errors;
 mod judge;
 mod log;
@@ -12,7 +13,9 @@ use fleetlane_core::config::{Permissions, Role};
 use serde_json::json;
 
 use crate::launch::utf8;
-use crate::{Agent, Billing, Duty, HOOK, Input, Invocation, Launch, Protocol, Session, Unsupported, Version};
+use crate::{
+    Agent, Billing, Dispatcher, Duty, HOOK, Input, Invocation, Launch, Protocol, Session, Unsupported, Version,
+};
 
 const PLUGIN_FILE: &str = "opencode-plugin.js";
 const CONFIG_FILE: &str = "opencode-config.json";
@@ -62,6 +65,10 @@ impl Agent for OpenCode {
 
     fn runs_commands(&self, _role: &Role) -> bool {
         true
+    }
+
+    fn dispatcher(&self) -> Option<&dyn Dispatcher> {
+        Some(self)
     }
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {

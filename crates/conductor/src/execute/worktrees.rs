@@ -10,10 +10,11 @@ use fleetlane_git::worktree::{Secured, Staging, Stamp, Worktree};
 use fleetlane_git::{Repo, Started};
 
 use super::Executor;
-use crate::{Error, Result};
+use crate::{Error, Result, connections};
 
 pub(crate) fn uncommitted_instructions(repo: &Repo) -> Result<Vec<String>> {
-    Ok(repo.uncommitted(PROTECTED_ANYWHERE)?.into_iter().filter(|path| is_instruction(path)).collect())
+    let paths = repo.uncommitted(PROTECTED_ANYWHERE)?.into_iter().filter(|path| is_instruction(path));
+    connections::without_ours(repo, paths.collect())
 }
 
 impl Executor {

@@ -71,6 +71,16 @@ pub fn add(home: &mut Home, request: &Add) -> Result<Vec<Added>> {
     added.map_err(|error| error.after("nothing was added"))
 }
 
+/// Adds tasks that are given as the texts of their files, each with its id.
+pub fn add_texts(home: &mut Home, texts: &[(String, String)], draft: bool) -> Result<Vec<Added>> {
+    let read = |(id, text): &(String, String)| {
+        vet(id, [text.as_str()])?;
+        let task = task::parse(id, text).map_err(|error| Error::usage(format!("{id}: {error}"), "correct its text"))?;
+        Ok((Entry::new(task, if draft { Wanted::Draft } else { Wanted::Queued }), None))
+    };
+    store(home, |_| texts.iter().map(read).collect()).map_err(|error| error.after("nothing was added"))
+}
+
 /// Stores the operator's own tasks, each with the file that it came from.
 pub(super) fn store(
     home: &mut Home,

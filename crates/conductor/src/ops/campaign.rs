@@ -7,6 +7,7 @@ use fleetlane_core::decision::{Choice, Decision};
 use fleetlane_core::event::{Event, EventKind, count, gist, some_of};
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use fleetlane_core::usage::Usage;
 use fleetlane_store::Txn;
@@ -17,7 +18,7 @@ use super::stock;
 use crate::home::{decide, find_families, is_open};
 use crate::intake::{decision, reason, text_of, vet};
 use crate::view::{TaskView, Viewer};
-use crate::{Error, Home, Kind, Result};
+use crate::{Error, Home, Kind, Result, mandate};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct CampaignView {
@@ -74,6 +75,7 @@ pub fn start_campaign(home: &mut Home, goal: &str, ids: &[String]) -> Result<Opt
 
 /// New scope is a decision.
 pub fn widen_campaign(home: &mut Home, ids: &[String], why: &str) -> Result<Option<CampaignView>> {
+    mandate::require(Mandate::Decide, "widening the campaign")?;
     let decision = decision(&home.repo, Choice::Scope, reason(why)?);
     home.change_graph(|txn| {
         let ((number, campaign), nodes) = (under_way(txn)?, set_of(txn, ids)?);
@@ -85,6 +87,7 @@ pub fn widen_campaign(home: &mut Home, ids: &[String], why: &str) -> Result<Opti
 
 /// Lanes that are under way go on. Nothing else starts until the next `run`.
 pub fn end_campaign(home: &mut Home) -> Result<Option<CampaignView>> {
+    mandate::require(Mandate::Decide, "ending the campaign")?;
     let decision = decision(&home.repo, Choice::Scope, "");
     home.change(|txn| {
         let (number, campaign) = under_way(txn)?;

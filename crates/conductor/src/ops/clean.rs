@@ -4,6 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use fleetlane_core::config::{Config, Repository};
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use fleetlane_git::Repo;
@@ -16,7 +17,7 @@ use crate::lock::Lock;
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
 use crate::view::{KeptWorktree, Viewer};
-use crate::{Error, Home, Kind, Result, repos};
+use crate::{Error, Home, Kind, Result, mandate, repos};
 
 /// A conductor with nothing to do is gone well within this many looks.
 const LOOKS_FOR_THE_LOCK: u32 = 500;
@@ -63,6 +64,7 @@ pub fn clean(home: &mut Home) -> Result<Cleaned> {
 
 /// Removes all of Fleetlane's that holds no unlanded work and no unfinished task.
 pub fn clean_all(mut home: Home) -> Result<Erased> {
+    mandate::require(Mandate::Decide, "erasing the records")?;
     let cleaned = clean(&mut home)?;
     let removed_logs = Pruning::of(home.store.read()?.fleet()?).apply(&home.data, Allowance::NONE);
     let mut repos = vec![(String::new(), home.repo.clone())];

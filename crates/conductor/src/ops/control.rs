@@ -6,6 +6,7 @@ use fleetlane_core::control::{Control, Order, Pause, Trigger};
 use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::Node;
 use fleetlane_core::id::TaskId;
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use fleetlane_git::Repo;
 use fleetlane_store::Txn;
@@ -17,7 +18,7 @@ use crate::home::{decide, find, find_families, find_ids};
 use crate::intake::{decision, reason, text_of, vet};
 use crate::view::TaskView;
 use crate::waiters::Waiters;
-use crate::{Error, Home, Kind, Result, repos};
+use crate::{Error, Home, Kind, Result, mandate, repos};
 
 /// What is to end a hold.
 #[derive(Clone, Debug)]
@@ -47,6 +48,9 @@ pub fn hold(home: &mut Home, ids: &[String], until: &HoldUntil, why: &str) -> Re
         refuse_finished(txn, ids)?;
         let mut held = Vec::new();
         for (on, trigger) in triggers {
+            if txn.fleet()?.common.controls.orders.contains_key(&on) {
+                mandate::require(Mandate::Decide, &format!("replacing the hold on {on}"))?;
+            }
             let mut family = find_families(txn, &[on.to_string()])?;
             family.retain(|node| !node.status.is_finished() && !node.is_folder());
             let family: Vec<_> = family.into_iter().map(|node| node.id).collect();
@@ -139,11 +143,21 @@ pub fn collide(home: &mut Home, ids: &[String], why: &str) -> Result<Vec<TaskVie
 /// No worker starts from now on. What is running goes through its gates and lands.
 pub fn pause(home: &mut Home, until: Option<Timestamp>, why: &str) -> Result<Pause> {
     let pause = Pause { until, decision: decision(&home.repo, Choice::Pause, why) };
-    home.change_graph(|txn| decide(txn, vec![Observation::Control(Control::Pause(pause.clone()))])).map(|()| pause)
+    home.change_graph(|txn| {
+        if until.is_some() && txn.fleet()?.common.controls.pause.is_some() {
+            mandate::require(Mandate::Retry, "changing the end of a pause")?;
+        }
+        decide(txn, vec![Observation::Control(Control::Pause(pause.clone()))])
+    })?;
+    Ok(pause)
 }
 
 /// Ends a pause, and lets every agent try its provider again. Returns the lanes that this sets going.
 pub fn resume(home: &mut Home, new_budget: bool, why: &str) -> Result<Vec<TaskView>> {
+    match new_budget {
+        true => mandate::require(Mandate::Decide, "renewing the budget"),
+        false => mandate::require(Mandate::Retry, "resuming the fleet"),
+    }?;
     let decision = decision(&home.repo, Choice::Resume, why);
     let controls = [Some(Control::Resume(decision.clone())), new_budget.then_some(Control::Renew(decision))];
     let controls = controls.into_iter().flatten().map(Observation::Control);

@@ -1,4 +1,7 @@
-//! `events`: the log.
+//! `events`: the log, and following it.
+
+use std::ops::ControlFlow;
+use std::time::Duration;
 
 use fleetlane_core::event::Event;
 use serde::Serialize;
@@ -41,6 +44,20 @@ pub fn events(
             Some(bell) if is_last => bell.wait(SLOW_TIMER),
             None if is_last => return Ok(()),
             _ => {}
+        }
+    }
+}
+
+/// Calls `look` at once and after every change, until it breaks. It may also ask for a look after some time.
+pub fn follow<T>(
+    home: &mut Home,
+    mut look: impl FnMut(&mut Home) -> Result<ControlFlow<T, Option<Duration>>>,
+) -> Result<T> {
+    let bell = Bell::hang(&home.data)?;
+    loop {
+        match look(home)? {
+            ControlFlow::Break(result) => return Ok(result),
+            ControlFlow::Continue(soon) => bell.wait(soon.unwrap_or(Duration::MAX)),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
+use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Job;
 use fleetlane_jobs::Reader;
 
@@ -14,6 +15,8 @@ use crate::{Error, Home, Result};
 
 /// Output rings no bell.
 const FOLLOW_TIMER: Duration = Duration::from_millis(150);
+/// Lines that are longer on average leave fewer of them in a log's end.
+const LINE_BYTES: u64 = 1024;
 
 /// Takes each job, and then its output.
 pub trait LogSink: Write {
@@ -50,13 +53,29 @@ pub fn logs(home: &mut Home, id: &str, only: Option<u64>, follow: bool, sink: &m
         }
         match (&bell, only) {
             (Some(bell), _) if more && (only.is_none() || finished == 0) => bell.wait(FOLLOW_TIMER),
-            (_, Some(job)) if jobs.is_empty() => {
-                return Err(Error::usage(
-                    format!("{task} has no job {job}"),
-                    format!("`fleetlane logs {task}` shows all its jobs"),
-                ));
-            }
+            (_, Some(job)) if jobs.is_empty() => return Err(no_such_job(&task, job)),
             _ => return Ok(()),
         }
     }
+}
+
+/// Each of a lane's jobs, or `only` one, with the last `lines` of its log.
+pub fn log_ends(home: &mut Home, id: &str, only: Option<u64>, lines: usize) -> Result<Vec<(Job, String)>> {
+    let txn = home.store.read()?;
+    let task = find(&txn, id)?.id;
+    let mut jobs = txn.lane(&task)?.map(|lane| lane.jobs).unwrap_or_default();
+    jobs.retain(|job| only.is_none_or(|only| job.id.0 == only));
+    if let Some(job) = only.filter(|_| jobs.is_empty()) {
+        return Err(no_such_job(&task, job));
+    }
+    let with_its_end = |job: Job| {
+        let text = home.data.job(job.id).tail((lines as u64).saturating_mul(LINE_BYTES));
+        let end = text.rmatch_indices('\n').nth(lines.saturating_sub(1)).map_or(&*text, |(at, _)| &text[at + 1..]);
+        (job, end.to_owned())
+    };
+    Ok(jobs.into_iter().map(with_its_end).collect())
+}
+
+fn no_such_job(task: &TaskId, job: u64) -> Error {
+    Error::usage(format!("{task} has no job {job}"), format!("`fleetlane logs {task}` shows all its jobs"))
 }

@@ -2,12 +2,13 @@
 
 use fleetlane_core::decision::Choice;
 use fleetlane_core::graph::Approval;
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::task::Status;
 use serde::Serialize;
 
-use crate::home::find_ids;
+use crate::home::{find, find_ids};
 use crate::view::{TaskView, Viewer};
-use crate::{Error, Home, Kind, Result, intake};
+use crate::{Error, Home, Kind, Result, intake, mandate};
 
 #[derive(Clone, Debug, Default)]
 pub struct Queue {
@@ -33,11 +34,19 @@ impl Queued {
 
 /// Queues these tasks, and the drafts below them.
 pub fn queue(home: &mut Home, request: &Queue) -> Result<Queued> {
+    if request.distinct {
+        mandate::require(Mandate::Decide, "telling twins apart")?;
+    }
     let (repo, data) = (home.repo.clone(), home.data.clone());
     let distinct = request.distinct.then(|| intake::decision(&repo, Choice::Distinct, "queue --distinct"));
     let approval = Approval { as_is: request.as_is, distinct };
     home.change_graph(|txn| {
         let named = find_ids(txn, &request.ids)?;
+        for id in &request.ids {
+            if find(txn, id)?.status == Status::Cancelled {
+                mandate::require(Mandate::Retry, "bringing a cancelled task back")?;
+            }
+        }
         let fleet = txn.fleet()?;
         if let Some(id) = named.iter().find(|id| fleet.lanes.get(id).is_some_and(|lane| lane.is_finished())) {
             return Err(Error::new(Kind::Refused, format!("the lane of {id} is still ending"), "fleetlane run"));

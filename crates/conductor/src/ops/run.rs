@@ -9,6 +9,7 @@ use fleetlane_core::control::Control;
 use fleetlane_core::event::Event;
 use fleetlane_core::graph::{Entry, Node, Source, Wanted};
 use fleetlane_core::id::TaskId;
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
 use fleetlane_core::usage::Usage;
@@ -28,7 +29,7 @@ use crate::lock::{ensure_conductor, is_conducted};
 use crate::prospects::any_will_move;
 use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
 use crate::watch::{Watch, Watched};
-use crate::{Error, Home, Result, billing, scope};
+use crate::{Error, Home, Result, billing, mandate, scope};
 
 /// How an interface follows a run.
 pub trait Progress {
@@ -268,6 +269,7 @@ pub(super) fn in_campaign(txn: &Txn, mut nodes: Vec<Node>) -> Result<Vec<Node>> 
 
 /// The reason for `--allow-uncommitted`, which goes into briefs.
 pub(super) fn excuse(why: &str) -> Result<String> {
+    mandate::require(Mandate::Decide, "sending briefs without the uncommitted instructions")?;
     if why.trim().is_empty() {
         return Err(Error::usage("--allow-uncommitted needs its reason", "say why these tasks are unaffected"));
     }

@@ -10,6 +10,7 @@ use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{Cause, Lane, Retry};
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
 use fleetlane_jobs::Secrets;
@@ -24,7 +25,7 @@ use crate::intake::{self, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
 use crate::view::{Group, TaskView, Viewer};
 use crate::watch::Watch;
-use crate::{Home, Result};
+use crate::{Home, Result, mandate};
 
 /// Ends the jobs of these lanes, or of every moving one, and holds them. Returns once their work is saved.
 pub fn stop(home: &mut Home, ids: &[String]) -> Result<Vec<TaskView>> {
@@ -54,8 +55,10 @@ pub struct Cancelled {
 /// Cancels these tasks and all below them, and ends their lanes. Returns once their work is saved.
 pub fn cancel(home: &mut Home, ids: &[String], why: &str) -> Result<Cancelled> {
     let decision = intake::decision(&home.repo, Choice::Skip, why);
+    let data = home.data.clone();
     let tasks = wind_down(home, |txn| {
-        let mut tasks = find_ids(txn, ids)?;
+        let (mut tasks, family) = (find_ids(txn, ids)?, find_families(txn, ids)?);
+        mandate::require_if_asked(txn, &data, &family)?;
         let unfinished = txn.edit(Timestamp::now(), |edit| edit.cancel(&tasks, &decision))?;
         let fleet = txn.fleet()?;
         let (lanes, others): (Vec<_>, Vec<_>) =
@@ -79,6 +82,7 @@ pub fn cancel(home: &mut Home, ids: &[String], why: &str) -> Result<Cancelled> {
 
 /// Sets these held lanes, or every stopped one, going again, under the present configuration.
 pub fn retry(home: &mut Home, ids: &[String], how: &Retry, why: &str) -> Result<Vec<TaskView>> {
+    mandate::require(Mandate::Retry, "retrying a held lane")?;
     let decision = intake::decision(&home.repo, Choice::Retry, why);
     let masked = |note: &Option<String>| note.as_ref().map(|note| Secrets::of_this_process().redact_text(note));
     let how = match how {
@@ -111,6 +115,7 @@ pub fn retry(home: &mut Home, ids: &[String], how: &Retry, why: &str) -> Result<
 
 /// Records the operator's decision on a task or its held lane, and sets going what it unblocks.
 pub fn decide_on(home: &mut Home, id: &str, choice: Choice, why: &str) -> Result<Vec<TaskView>> {
+    mandate::require(Mandate::Decide, "a decision")?;
     let decision = intake::decision(&home.repo, choice, intake::reason(why)?);
     let (tasks, moves_lanes) = home.change_graph(|txn| {
         let task = find(txn, id)?.id;

@@ -4,6 +4,7 @@ use std::os::unix::net::UnixStream;
 use std::process::Command;
 
 use fleetlane_core::decision::Choice;
+use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::MAX_TASK_BYTES;
 use fleetlane_jobs::{Folder, Pane, multiplexer};
@@ -14,7 +15,7 @@ use crate::home::{decide, find};
 use crate::intake::{decision, vet};
 use crate::lock::ensure_conductor;
 use crate::view::TaskView;
-use crate::{Error, Home, Kind, Result};
+use crate::{Error, Home, Kind, Result, mandate};
 
 /// Stores a message for a lane's worker. It returns before that is delivered.
 pub fn send(home: &mut Home, id: &str, text: &str) -> Result<Vec<TaskView>> {
@@ -31,6 +32,10 @@ pub fn send(home: &mut Home, id: &str, text: &str) -> Result<Vec<TaskView>> {
         if node.status.is_unclaimed() {
             let hint = format!("`fleetlane edit {id}` changes what its worker will be told");
             return Err(Error { hint, ..Error::not_started(&node.id) });
+        }
+        if txn.fleet()?.lanes.get(&node.id).and_then(|lane| lane.hold()).is_some_and(|hold| hold.cause.needs_a_person())
+        {
+            mandate::require(Mandate::Retry, "a message to a held lane")?;
         }
         decide(txn, vec![Observation::Send { task: node.id.clone(), by, text: text.to_owned() }]).map(|()| node.id)
     })?;

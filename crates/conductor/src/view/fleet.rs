@@ -49,6 +49,9 @@ impl Viewer<'_> {
             let ways = if budget.is_reached_by(&controls.spent) { Way::beyond_the_budget() } else { Vec::new() };
             notices.push(Notice::new("budget", format!("{} spent, of {budget}", budget.share(&controls.spent)), &ways));
         }
+        for (agent, text, _) in self.fleet.unsettled_upgrades() {
+            notices.push(Notice::new("connect", text, &Way::after_a_stopped_upgrade(agent)));
+        }
         let is_over = |until: Option<Timestamp>| until.is_some_and(|until| until <= Timestamp::now());
         if let Some(pause) = controls.pause.as_ref().filter(|pause| !is_over(pause.until)) {
             let text = pause.decision.describe("paused the fleet");

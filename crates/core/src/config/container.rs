@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -17,28 +18,43 @@ pub struct Container {
     pub settings: Settings,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The limit. A pod requests 512 MiB of it.
+    #[schemars(with = "String", extend("default" = Settings::default().memory.to_string()))]
     pub memory: Size,
+    /// The limit. A pod requests 0.1.
+    #[schemars(with = "f64")]
     pub cpus: Cpus,
-    /// Never root.
+    /// Its user and group, never root. It has no capabilities, and cannot gain any.
     pub user: NonZeroU32,
-    /// The most that a job may bring back.
+    /// The most that a job may add, packed or as files.
+    #[schemars(with = "String", extend("default" = Settings::default().max_result.to_string()))]
     pub max_result: Size,
+    /// How long a job waits for a node, its image, or a platform that is away.
     #[serde(serialize_with = "write_duration", deserialize_with = "read_duration")]
+    #[schemars(with = "String")]
     pub start_timeout: Duration,
 
+    /// For `container`. The default is Podman, if it is installed.
     pub engine: Option<Engine>,
+    /// For `container`: `"none"`, `"host"` or a network's name. An agent needs to reach its model.
     pub network: Option<String>,
+    /// For `container`: the limit, by default 2048.
     pub processes: Option<NonZeroU32>,
 
+    /// For `kubernetes`. The default is the kubeconfig's.
     pub context: Option<String>,
+    /// For `kubernetes`. The default is the kubeconfig's.
     pub namespace: Option<String>,
-    /// Their keys become variables of the role's agent.
+    /// For `kubernetes`: Secrets whose keys become variables of the role's agent. Checks get none. Fleetlane does not
+    /// know their values, so it cannot mask them.
     #[serde(deserialize_with = "list")]
+    #[schemars(with = "super::values::List")]
     pub secrets: Vec<String>,
-    /// A strategic merge patch for the pod's template.
+    /// For `kubernetes`: a strategic merge patch for the pod's template. The job runs in the container named `job`; a
+    /// worker's pod also has `rescue`.
     pub pod: Option<serde_json::Map<String, serde_json::Value>>,
 }
 
@@ -62,7 +78,7 @@ impl Default for Settings {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     Podman,

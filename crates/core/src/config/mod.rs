@@ -7,6 +7,7 @@ mod forge;
 mod limits;
 mod repos;
 mod role;
+mod schema;
 mod values;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub use forge::{Forge, Hosted};
 pub use limits::Limits;
 pub use repos::Repository;
 pub use role::{Permissions, Role, Runner};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use values::{list, read_duration, some_list, write_duration};
 pub use values::{parse_duration, show_duration};
@@ -29,47 +31,82 @@ pub const DEFAULT_ROLE: &str = "builder";
 pub const SHAPER: &str = "shaper";
 pub const PREMISE: &str = "premise";
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+/// Fleetlane's configuration, read from the operator's checkout.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Config {
+    /// The branch that lanes start from and land on.
     #[serde(default = "default_base")]
     pub base: String,
+    /// Where lanes land. `local` is the repository itself, where nothing is fetched or pushed.
     #[serde(default)]
     pub forge: Forge,
+    /// On a hosted forge: where the base is fetched from, and lanes are pushed to.
     #[serde(default = "default_remote")]
     pub remote: String,
+    /// The forge's root. By default, the remote's URL tells.
     forge_url: Option<String>,
+    /// `owner/name`. By default, the remote's URL tells.
     forge_repo: Option<String>,
+    /// Checks on the forge that are required beside those that it requires itself. `*` matches any text.
     #[serde(default, deserialize_with = "some_list")]
+    #[schemars(with = "values::List", !default)]
     required_checks: Option<Vec<String>>,
+    /// Required checks that start only on a ready pull request. A draft does not wait for them; the merge does.
     #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "values::List")]
     ready_checks: Vec<String>,
+    /// Optional checks on the forge that may fail.
     #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "values::List")]
     ignore_checks: Vec<String>,
+    /// Where a lane ends. The default is `merged`, and on a hosted forge `pr-open-green`: a person merges.
     until: Option<Until>,
+    /// `squash` makes one commit a lane; `merge` keeps the worker's commits, unless the base was rewound under them;
+    /// `rebase` is for a hosted forge. The default is the first of these that the forge allows.
     merge: Option<MergeMethod>,
+    /// Commands for `sh -c`, run in order in one clean checkout. `[]` must be written out.
     // Optional only here, so that a misspelt key is reported before the missing one. `parse` requires both.
     #[serde(default, deserialize_with = "some_list")]
+    #[schemars(with = "values::List", !default)]
     checks: Option<Vec<String>>,
+    /// Roles that each review every change. With `[]`, merges are marked "unreviewed". Required, but another
+    /// repository may take those of home.
     #[serde(default, deserialize_with = "some_list")]
+    #[schemars(with = "values::List", !default)]
     reviewers: Option<Vec<String>>,
+    /// Runs each time a worktree is readied for a worker, for checks or for a review.
     pub setup: Option<String>,
+    /// Runs when that use ends, after the work is saved.
     pub teardown: Option<String>,
+    /// Ignored build caches that stay in a recycled worktree.
     #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "values::List")]
     pub keep: Vec<Pattern>,
+    /// Untracked files to bring in from your checkout, such as `.env`.
     #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "values::List")]
     pub copy: Vec<Pattern>,
+    /// Paths that any lane may write, such as a lockfile.
     #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "values::List")]
     pub shared: Vec<Pattern>,
+    /// Variables that jobs get although their names look like secrets.
     #[serde(default, deserialize_with = "list")]
+    #[schemars(with = "values::List")]
     pub pass_env: Vec<String>,
+    /// Bounds for the whole fleet.
     #[serde(default)]
     pub limits: Limits,
+    /// Named ways to run an agent. A task's worker is `builder`, unless the task or its workflow names another.
     #[serde(default)]
     pub roles: BTreeMap<String, Role>,
+    /// Other repositories that tasks may name.
     #[serde(default)]
     repos: BTreeMap<String, repos::Entry>,
+    /// Commands that read, claim and close tickets. Each gets the ticket's id as its last argument.
     pub tracker: Option<Tracker>,
+    /// A command that is called when something comes to need you.
     pub notify: Option<Notify>,
     /// The one that it is for, unless that is home.
     #[serde(skip)]
@@ -88,7 +125,7 @@ fn default_remote() -> String {
 }
 
 /// A lane's terminal condition.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Until {
     #[default]
@@ -96,10 +133,11 @@ pub enum Until {
     /// Its pull request is open, ready and green, and a person merges it.
     PrOpenGreen,
     /// A workflow's choice, and never a repository's.
+    #[schemars(skip)]
     Reported,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum MergeMethod {
     #[default]

@@ -1,5 +1,6 @@
 //! `[repos.*]`: the other repositories that tasks may name.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Config, ConfigError};
@@ -12,9 +13,10 @@ pub struct Repository {
     pub path: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Entry {
+    /// Its checkout, from the root of this one. It has a `fleetlane.toml` of its own.
     path: String,
 }
 

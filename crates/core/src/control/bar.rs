@@ -47,8 +47,15 @@ impl Fleet {
         let pool = (needs_worker && kept >= MOST_KEPT && lane.worktree.is_none())
             .then(|| Bar::new(Cause::PoolFull, format!("{kept} worktrees could not be released, so no more are made")));
         let before_a_brief = is_new.then(|| self.instructions_bar(lane).into_iter().chain(self.open_tickets_bar()));
+        let upgrades = self.unsettled_upgrades().filter(move |_| needs_worker);
+        let upgrades = upgrades.map(|(agent, reason, evidence)| Bar {
+            cause: Cause::Upgrade { agent: agent.to_owned() },
+            reason,
+            evidence,
+        });
         self.own_bars(lane)
             .chain(pause)
+            .chain(upgrades)
             .chain(roles.flat_map(|role| self.agent_bars(role)))
             .chain(before_a_brief.into_iter().flatten())
             .chain(pool)

@@ -32,7 +32,7 @@ pub use ticket::{Finding, Ticket};
 use crate::config::Notify;
 use crate::decision::{Choice, Decision};
 use crate::effect::Owner;
-use crate::event::EventKind;
+use crate::event::{EventKind, some_of};
 use crate::fleet::Fleet;
 use crate::id::TaskId;
 use crate::lane::{Cause, Hold, Lane, Stage};
@@ -48,6 +48,8 @@ pub struct Controls {
     /// By agent.
     pub limits: BTreeMap<String, Limit>,
     pub uninstructed: Vec<Uninstructed>,
+    /// The edited files on which an upgrade by `connect` has stopped, by agent.
+    pub unsettled: BTreeMap<String, Vec<String>>,
     /// Those that are being claimed or closed, or that could not be. By `Gates::ticket_key`.
     pub tickets: BTreeMap<String, Ticket>,
     pub disputes: Vec<Dispute>,
@@ -79,6 +81,8 @@ pub enum Control {
     Decide(TaskId, Decision),
     /// The lane's brief may go although instructions are uncommitted, for this reason.
     Excuse(TaskId, String),
+    /// An upgrade for this agent has stopped on these files. With none, it is settled.
+    Upgrade(String, Vec<String>),
     /// These tasks have ended without a lane.
     Withdraw(Vec<TaskId>),
     /// A task that is due gets no lane, for this reason.
@@ -127,6 +131,8 @@ impl Step<'_> {
             Control::Excuse(task, why) => self.fleet.lanes.get_mut(&task).into_iter().for_each(|lane| {
                 lane.excuse = Some(why.clone());
             }),
+            Control::Upgrade(agent, paths) if paths.is_empty() => drop(self.controls().unsettled.remove(&agent)),
+            Control::Upgrade(agent, paths) => drop(self.controls().unsettled.insert(agent, paths)),
             Control::Unclaimable(task, why) => self.raise(task.as_str(), &why),
             Control::Withdraw(tasks) => tasks.iter().for_each(|task| self.task_ended(task, None)),
         }
@@ -169,6 +175,14 @@ impl Step<'_> {
 }
 
 impl Fleet {
+    /// Each agent whose upgrade is not settled, with what to say of that, and its files.
+    pub fn unsettled_upgrades(&self) -> impl Iterator<Item = (&str, String, String)> {
+        self.common.controls.unsettled.iter().map(|(agent, paths)| {
+            let reason = format!("`connect {agent}` has stopped on files that you have edited: {}", some_of(paths));
+            (agent.as_str(), reason, paths.join("\n"))
+        })
+    }
+
     /// When a lane can next go on, just because the time has come.
     pub fn alarm(&self) -> Option<Timestamp> {
         let controls = &self.common.controls;

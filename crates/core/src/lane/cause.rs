@@ -53,6 +53,10 @@ pub enum Cause {
     },
     /// Agents' instructions are uncommitted.
     Instructions,
+    /// An upgrade by `connect` has stopped on edited files.
+    Upgrade {
+        agent: String,
+    },
     /// A merged task's ticket is still open.
     TicketOpen,
     Disputed,
@@ -64,7 +68,7 @@ pub enum Cause {
 impl Cause {
     /// Whether it lasts just as long as a control record says so.
     pub(crate) fn is_bar(&self) -> bool {
-        use Cause::{Budget, Disputed, Follows, Instructions, Ordered, Paused, PoolFull, Refused, TicketOpen};
+        use Cause::{Budget, Disputed, Follows, Instructions, Ordered, Paused, PoolFull, Refused, TicketOpen, Upgrade};
         matches!(
             self,
             PoolFull
@@ -72,6 +76,7 @@ impl Cause {
                 | Budget
                 | Refused { .. }
                 | Instructions
+                | Upgrade { .. }
                 | TicketOpen
                 | Disputed
                 | Follows(_)
@@ -102,6 +107,7 @@ impl Cause {
             Self::Paused { .. } => "pause",
             Self::Budget => "budget",
             Self::Instructions => "instructions",
+            Self::Upgrade { .. } => "connect",
             Self::TicketOpen => "tickets",
             Self::Disputed => "collision",
             Self::RedBase { .. } => "base",
@@ -126,6 +132,7 @@ impl Cause {
             Self::Budget => "the budget is raised or renewed".to_owned(),
             Self::Refused { agent } => format!("the operator lets {agent} try again"),
             Self::Instructions => "the instructions are committed, or the operator lets the brief go".to_owned(),
+            Self::Upgrade { agent } => format!("`fleetlane connect {agent}` has run to its end"),
             Self::TicketOpen => "no merged task's ticket is known to be open, or the operator waives it".to_owned(),
             Self::Disputed => "the operator settles the collision".to_owned(),
             Self::Follows(task) => format!("the lane of {task} has ended"),

@@ -53,6 +53,13 @@ impl Way {
         vec![Self::run().after("commit them"), Self::new(allow, "sends the briefs without them")]
     }
 
+    pub fn after_a_stopped_upgrade(agent: &str) -> Vec<Self> {
+        vec![
+            Self::new(format!("connect {agent} --keep --yes"), "upgrades the rest, and leaves your edits"),
+            Self::new(format!("connect {agent} --overwrite --yes"), "replaces your edits"),
+        ]
+    }
+
     /// For a hold of the operator's own.
     pub fn out_of_order(task: &TaskId, trigger: &Trigger) -> Vec<Self> {
         let first = match trigger {
@@ -181,6 +188,7 @@ impl Hold {
             Cause::Budget => Way::beyond_the_budget(),
             Cause::Refused { agent } => vec![Way::after_a_refusal(agent)],
             Cause::Instructions => Way::around_instructions(),
+            Cause::Upgrade { agent } => Way::after_a_stopped_upgrade(agent),
             Cause::Disputed => vec![Way::choose(task)],
             Cause::Follows(leader) => vec![Way::why(leader)],
             Cause::Ordered(trigger) => Way::out_of_order(task, trigger),

@@ -26,9 +26,7 @@ pub fn all(out: Output, home: Home, confirmed: bool) -> Result<Exit> {
             page.line("If every task is finished, the store goes too, with its receipts and reviews.");
             page.line("Work that has not landed stays. Go on? [y/N]");
         });
-        let mut answer = String::new();
-        std::io::stdin().read_line(&mut answer)?;
-        if !matches!(answer.trim().to_lowercase().as_str(), "y" | "yes") {
+        if !super::is_confirmed()? {
             return Err(Error::new(Kind::Refused, "nothing was removed", "answer y, or pass --yes"));
         }
     }

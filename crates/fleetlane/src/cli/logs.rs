@@ -43,6 +43,20 @@ pub fn logs(out: Output, home: &mut Home, id: &str, job: Option<u64>, follow: bo
     }
 }
 
+pub fn log_ends(out: Output, home: &mut Home, id: &str, job: Option<u64>, lines: usize) -> Result<Exit> {
+    let ends = ops::log_ends(home, id, job, lines)?;
+    let jobs: Vec<_> = ends.iter().map(|(job, log)| json!({"job": job, "log": log})).collect();
+    out.print(&json!({"id": id, "logs": jobs}), |page| {
+        for (job, log) in &ends {
+            page.heading(format!("── {}", render::job_title(job)));
+            page.paragraph(0, &log.replace("\r\n", "\n").replace('\r', "\n"));
+        }
+        if ends.is_empty() {
+            page.line(format!("{id} has had no job yet."));
+        }
+    })
+}
+
 /// A job's output is text, so its escape sequences never reach the terminal.
 #[derive(Default)]
 struct Terminal {

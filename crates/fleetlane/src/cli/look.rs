@@ -8,7 +8,7 @@ use fleetlane_conductor::{Error, Home, Kind, Result};
 use serde_json::json;
 
 use super::args::{Diagram, LookCommand, Part};
-use super::logs::{events, logs};
+use super::logs::{events, log_ends, logs};
 use crate::render::{self, BAD, BOLD, DIM, Exit, GOOD, Listing, Output, PLAIN, Tasks, cell};
 
 pub fn perform(command: LookCommand, out: Output, home: &mut Home) -> Result<Exit> {
@@ -33,7 +33,10 @@ pub fn perform(command: LookCommand, out: Output, home: &mut Home) -> Result<Exi
             out.print(&shown, |page| page.shown(&shown))
         }
         LookCommand::Diff { id, stat } => diff(out, home, &id, stat),
-        LookCommand::Logs { id, follow, job } => logs(out, home, &id, job, follow),
+        LookCommand::Logs { id, follow, job, tail: None } => logs(out, home, &id, job, follow),
+        LookCommand::Logs { id, job, tail: Some(lines), .. } => log_ends(out, home, &id, job, lines.into()),
+        LookCommand::Board if out.json => out.print(&ops::status(home, &Filter::default())?, |_| {}),
+        LookCommand::Board => crate::board::run(home),
         LookCommand::Events { ids, follow, since } => events(out, home, &ids, since, follow),
         LookCommand::Report { html: None, all } => {
             let record = ops::report(home, all)?;
@@ -92,7 +95,7 @@ fn ready(out: Output, home: &mut Home, limit: Option<u32>) -> Result<Exit> {
 
 fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> {
     let mut diff = ops::diff(home, id, stat)?;
-    let (mut stdout, mut whole) = (io::BufWriter::new(anstream::stdout().lock()), String::new());
+    let (mut stdout, mut whole) = (io::BufWriter::new(out.stdout()), String::new());
     for line in diff.git.stdout.take().into_iter().flat_map(|git| BufReader::new(git).split(b'\n')) {
         let line = String::from_utf8_lossy(&line?).into_owned();
         if out.json {
@@ -108,7 +111,7 @@ fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> {
         };
         let (text, ending) = line.strip_suffix('\r').map_or((line.as_str(), "\n"), |text| (text, "\r\n"));
         if write!(stdout, "{style}{}{style:#}{ending}", render::visible(text)).is_err() {
-            return Ok(Exit::Done);
+            return render::finish(diff.git.kill().and_then(|()| diff.git.wait()).map(drop));
         }
     }
     drop(stdout);

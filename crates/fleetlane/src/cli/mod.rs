@@ -1,20 +1,25 @@
 //! The command line: each command calls one operation, and prints what it returns.
 
+mod agents;
 mod args;
 mod clean;
 mod completions;
 mod control;
 mod doctor;
 mod edit;
+pub mod embedded;
 mod init;
 mod logs;
 mod look;
+mod reference;
 mod run;
 mod steer;
 mod tasks;
 mod worker;
 
-use args::{Cli, Command, LaneCommand};
+use std::path::PathBuf;
+
+use args::{AgentCommand, Cli, Command, LaneCommand};
 use clap::Parser;
 use fleetlane_conductor::{Error, Home, Kind, Result, ops};
 
@@ -23,8 +28,8 @@ use crate::render::{self, Exit, Output};
 pub fn main() -> Exit {
     completions::answer_the_shell();
     let (json, result) = match Cli::try_parse() {
-        Ok(Cli { command, json }) => (json, perform(command, Output { json })),
-        Err(error) if !error.use_stderr() => return error.print().map_or(Exit::Fault, |()| Exit::Done),
+        Ok(Cli { command, json }) => (json, perform(command, Output { json, kept: None })),
+        Err(error) if !error.use_stderr() => return render::finish(error.print()).unwrap_or(Exit::Fault),
         Err(error) => {
             let json = std::env::args_os().any(|argument| argument == "--json");
             let command = std::env::args_os().skip(1).find(|argument| argument != "--json");
@@ -32,9 +37,7 @@ pub fn main() -> Exit {
             {
                 (json, Err(not_for_workers()))
             } else if json {
-                let text = error.render().to_string();
-                let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-                (json, Err(Error::usage(cause, "`fleetlane --help` shows the usage")))
+                (json, Err(bad_usage(&error)))
             } else {
                 drop(error.print());
                 return Exit::Usage;
@@ -42,6 +45,12 @@ pub fn main() -> Exit {
         }
     };
     result.unwrap_or_else(|error| render::error(&error, json))
+}
+
+fn bad_usage(error: &clap::Error) -> Error {
+    let text = error.render().to_string();
+    let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    Error::usage(cause, "`fleetlane --help` shows the usage")
 }
 
 fn not_for_workers() -> Error {
@@ -52,20 +61,37 @@ fn not_for_workers() -> Error {
     )
 }
 
+fn here() -> Result<PathBuf> {
+    std::env::current_dir()
+        .map_err(|error| Error::usage(format!("the current folder: {error}"), "go to your repository"))
+}
+
+pub fn home() -> Result<Home> {
+    Home::open(&here()?)
+}
+
+/// Whether the answer on standard input is yes.
+fn is_confirmed() -> Result<bool> {
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 fn perform(command: Command, out: Output) -> Result<Exit> {
-    let here = || {
-        std::env::current_dir()
-            .map_err(|error| Error::usage(format!("the current folder: {error}"), "go to your repository"))
-    };
-    let home = || Home::open(&here()?);
     match command {
         Command::Pull => worker::pull(out),
         Command::Tick { number, evidence } => worker::tick(out, number, &evidence),
         Command::Release { result, note } => worker::release(out, result, note),
+        Command::Agent(AgentCommand::Hook(hook)) => Ok(agents::hook(hook)),
         _ if ops::in_job() => Err(not_for_workers()),
         Command::Demo => run::demo(out),
         Command::Init(arguments) => init::init(out, &here()?, &arguments.into()),
         Command::Completions { shell } => completions::script(out, &shell),
+        Command::Man { folder } => reference::man(out, &folder),
+        Command::Schema => reference::schema(out),
+        Command::Agent(AgentCommand::Connect(arguments)) => agents::connect(out, &mut home()?, arguments),
+        Command::Agent(AgentCommand::Mcp { allow }) => crate::mcp::serve(allow),
+        Command::Agent(AgentCommand::Protect { off, clear }) => agents::protect(out, &mut home()?, off, clear),
         Command::Doctor => doctor::doctor(out, &here()?),
         Command::Task(command) => tasks::perform(command, out, &mut home()?),
         Command::Lane(command) => steer(command, out, home()?),

@@ -54,7 +54,8 @@ pub fn decide(out: Output, home: &mut Home, id: &str, choice: Decided, why: &str
 
 pub fn send(out: Output, home: &mut Home, id: &str, text: String) -> Result<Exit> {
     let read = |error| Error::usage(format!("standard input: {error}"), "give it text in UTF-8");
-    let text = if text == "-" { std::io::read_to_string(std::io::stdin()).map_err(read)? } else { text };
+    let text =
+        if text == "-" && out.kept.is_none() { std::io::read_to_string(std::io::stdin()).map_err(read)? } else { text };
     let tasks = ops::send(home, id, &text)?;
     out.print(&Tasks { tasks: &tasks }, |page| {
         page.tasks(0, &tasks);

@@ -17,8 +17,8 @@ use super::tasks::row;
 
 const REFRESH: Duration = Duration::from_millis(500);
 
-pub struct Live {
-    out: Output,
+pub struct Live<'a> {
+    out: Output<'a>,
     board: Option<ProgressBar>,
     /// The widest id so far, so that lines stay in columns.
     id_width: usize,
@@ -69,10 +69,12 @@ pub fn event_row(event: &Event, time: &str, id_width: Option<usize>) -> Vec<Cell
         .collect()
 }
 
-impl Live {
-    pub fn new(out: Output) -> Self {
-        let is_terminal =
-            !out.json && std::io::stdout().is_terminal() && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+impl<'a> Live<'a> {
+    pub fn new(out: Output<'a>) -> Self {
+        let is_terminal = !out.json
+            && out.kept.is_none()
+            && std::io::stdout().is_terminal()
+            && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
         let board = ProgressStyle::with_template("{msg}").ok().filter(|_| is_terminal).map(|style| {
             ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout())
                 .with_style(style)
@@ -89,7 +91,7 @@ impl Live {
     }
 }
 
-impl Progress for Live {
+impl Progress for Live<'_> {
     fn begin(&mut self, tasks: &BTreeSet<TaskId>) {
         self.id_width = tasks.iter().map(|task| task.as_str().chars().count()).max().unwrap_or(0).min(32);
     }

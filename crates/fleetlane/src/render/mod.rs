@@ -1,5 +1,6 @@
 //! Output: JSON for programs, pages for people.
 
+mod connect;
 mod control;
 mod diagram;
 mod intake;
@@ -13,6 +14,7 @@ mod stock;
 mod tasks;
 mod why;
 
+use std::cell::RefCell;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -25,7 +27,7 @@ pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, visible};
 pub use report::{html, markdown};
 use serde::Serialize;
 pub use show::job_title;
-pub use tasks::style_of;
+pub use tasks::{GROUPS, brief_duration, detail, style_of, totals};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -57,23 +59,50 @@ pub struct Noted<'a, T> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Output {
+pub struct Output<'a> {
     pub json: bool,
+    /// Where it goes in place of the terminal, for the board or the MCP server.
+    pub kept: Option<&'a Kept>,
 }
 
-impl Output {
+/// Output up to a limit, beyond which it acts as a closed pipe.
+pub struct Kept {
+    pub bytes: RefCell<Vec<u8>>,
+    pub limit: usize,
+}
+
+impl Write for &Kept {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        let mut bytes = self.bytes.borrow_mut();
+        match self.limit.saturating_sub(bytes.len()) {
+            0 => Err(io::ErrorKind::BrokenPipe.into()),
+            room => bytes.write(&more[..more.len().min(room)]),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl<'a> Output<'a> {
+    pub fn stdout(self) -> Box<dyn Write + 'a> {
+        match self.kept {
+            Some(kept) => Box::new(kept),
+            None if self.json => Box::new(io::stdout()),
+            None => Box::new(anstream::stdout()),
+        }
+    }
+
     /// Prints a command's result: `value` as JSON, or else the page that `write` makes.
     pub fn print(self, value: &impl Serialize, write: impl FnOnce(&mut Page)) -> Result<Exit> {
-        finish(if self.json {
-            json(value).and_then(|document| io::stdout().write_all((document + "\n").as_bytes()))
-        } else {
-            anstream::stdout().write_all(Page::made(write).as_bytes())
-        })
+        let text = if self.json { json(value)? + "\n" } else { Page::made(write) };
+        finish(self.stdout().write_all(text.as_bytes()))
     }
 
     /// Prints something on the way to the result. With JSON, standard output is for the result alone.
     pub fn aside(self, write: impl FnOnce(&mut Page)) {
-        if self.json { to_stderr(write) } else { drop(anstream::stdout().write_all(Page::made(write).as_bytes())) }
+        if self.json { to_stderr(write) } else { drop(self.stdout().write_all(Page::made(write).as_bytes())) }
     }
 }
 
@@ -113,7 +142,7 @@ fn escape_controls(json: String) -> String {
 pub fn error(error: &Error, json: bool) -> Exit {
     to_stderr(|page| page.problem(BAD, "error", error));
     if json {
-        drop(Output { json }.print(&serde_json::json!({"error": error}), |_| {}));
+        drop(Output { json, kept: None }.print(&serde_json::json!({"error": error}), |_| {}));
     }
     match error.kind {
         Kind::Fault => Exit::Fault,

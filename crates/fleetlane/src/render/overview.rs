@@ -17,15 +17,16 @@ pub enum Listing {
 }
 
 impl Page {
+    pub fn halted(&mut self, overview: &Overview) {
+        if overview.halted {
+            let text = "no conductor is running, so nothing moves: `fleetlane run` goes on from here";
+            self.labelled(WARNING, "warning", text);
+        }
+    }
+
     pub fn overview(&mut self, overview: &Overview, listing: Listing) {
         let all = listing != Listing::Brief;
-        if overview.halted {
-            self.labelled(
-                WARNING,
-                "warning",
-                "no conductor is running, so nothing moves: `fleetlane run` goes on from here",
-            );
-        }
+        self.halted(overview);
         self.notices(&overview.notices, &overview.tasks);
         if overview.tasks.is_empty() {
             let none = "There are no tasks. Add one: fleetlane add \"<what you want done>\"";

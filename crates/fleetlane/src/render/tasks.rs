@@ -17,7 +17,7 @@ const ROWS_SHOWN: usize = 12;
 const PRESSING_ROWS_SHOWN: usize = 40;
 
 /// Each group's heading, and its word in the last line.
-const GROUPS: [(Group, &str, &str); 8] = [
+pub const GROUPS: [(Group, &str, &str); 8] = [
     (Group::NeedsYou, "Needs you", "for you"),
     (Group::Running, "Running", "running"),
     (Group::Waiting, "Waiting", "waiting"),
@@ -41,7 +41,7 @@ pub fn style_of(group: Group) -> Style {
 
 const MESSAGES_SHOWN: usize = 3;
 
-pub(super) fn brief_duration(seconds: u64) -> String {
+pub fn brief_duration(seconds: u64) -> String {
     match seconds {
         ..60 => format!("{seconds}s"),
         60..600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
@@ -57,7 +57,8 @@ pub(super) fn progress(message: &MessageView) -> String {
     format!("{} {age}", super::page::word(&message.state))
 }
 
-pub(super) fn row(task: &TaskView) -> Vec<Cell> {
+/// What it does or waits for.
+pub fn detail(task: &TaskView) -> String {
     let standing = &task.standing;
     let detail = match standing.group {
         Group::Merged => format!("{}, {}", standing.detail, task.title),
@@ -68,14 +69,18 @@ pub(super) fn row(task: &TaskView) -> Vec<Cell> {
     let is_news = |it: &&MessageView| !task.status.is_finished() && (it.number > 0 || it.state < Progress::Working);
     let messages = task.lane.iter().flat_map(|lane| &lane.messages).filter(is_news).rev().take(MESSAGES_SHOWN);
     let name = |number| if number == 0 { "brief".to_owned() } else { format!("message {number}") };
-    let detail = messages.fold(detail, |detail, it| format!("{detail} · {} {}", name(it.number), progress(it)));
+    messages.fold(detail, |detail, it| format!("{detail} · {} {}", name(it.number), progress(it)))
+}
+
+pub(super) fn row(task: &TaskView) -> Vec<Cell> {
+    let standing = &task.standing;
     let age =
         standing.since.map(|since| brief_duration(Timestamp::now().duration_since(since).unsigned_abs().as_secs()));
     let usage = task.lane.as_ref().map(|lane| lane.usage).unwrap_or_default();
     vec![
         cell(PLAIN, &task.id),
         cell(style_of(standing.group), standing.stage),
-        cell(PLAIN, detail),
+        cell(PLAIN, detail(task)),
         cell(DIM, age.unwrap_or_default()),
         cell(DIM, usage),
     ]
@@ -203,7 +208,7 @@ impl Page {
     }
 }
 
-pub(super) fn totals(tasks: &[TaskView], usage: Usage, more: Option<String>) -> String {
+pub fn totals(tasks: &[TaskView], usage: Usage, more: Option<String>) -> String {
     let members = |group| tasks.iter().filter(move |task| task.standing.group == group);
     let is_unreviewed = |lane: &&LaneView| lane.merge.is_some() && lane.reviewers.is_empty();
     let merged = match members(Group::Merged).filter_map(|task| task.lane.as_ref()).filter(is_unreviewed).count() {

@@ -42,6 +42,11 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "add ../../../tasks",
         "doctor",
         "completions bash",
+        "man ../../../man",
+        "schema",
+        "connect claude --dry-run",
+        "protect --clear",
+        "board",
         "ready",
         "run --dry-run",
         "why a",
@@ -55,6 +60,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "show a",
         "diff a",
         "logs a",
+        "logs a --tail 1",
         "send b Hello",
         "stop b",
         "retry b",
@@ -84,7 +90,7 @@ fn every_command_prints_one_json_document_from_any_subfolder() {
         "init --force",
     ];
     // These have tests of their own.
-    let mut covered = BTreeSet::from(["attach", "demo", "events"].map(str::to_owned));
+    let mut covered = BTreeSet::from(["attach", "demo", "events", "mcp"].map(str::to_owned));
     for call in calls {
         let arguments: Vec<_> = call.split(' ').collect();
         assert!(w.json(&arguments).is_object(), "{call}");
@@ -140,6 +146,26 @@ fn a_workers_escape_sequences_never_reach_the_terminal() {
     for arguments in [&["status"][..], &["show", "a"], &["logs", "a"]] {
         lacks(&w.fleetlane(arguments, 0).stdout, &["\x1b]", "\x07"]);
     }
+}
+
+#[test]
+fn a_closed_pipe_ends_a_command_quietly_and_no_color_is_obeyed() {
+    let mut w = world(NO_GATES);
+    w.task("a", "", "seq 100000 | tee a.txt");
+    w.run(0);
+    for command in ["--help", "status", "report", "schema", "diff a", "logs a", "logs a --tail 9", "events", "export"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ended = w.command(&w.binary).args(command.split(' ')).stdout(writer).output().unwrap();
+        assert_eq!((ended.status.code(), &*String::from_utf8_lossy(&ended.stderr)), (Some(0), ""), "{command}");
+    }
+    assert!(w.say("logs a --tail 2", 0).trim_end().ends_with("\n99999\n100000"));
+    lacks(&w.say("logs a --tail 2", 0), &["99998"]);
+    has(&w.say("--version", 0), &[env!("CARGO_PKG_VERSION")]);
+    w.env.insert("CLICOLOR_FORCE".to_owned(), "1".to_owned());
+    has(&w.say("show a", 0), &["\x1b["]);
+    w.env.insert("NO_COLOR".to_owned(), "1".to_owned());
+    lacks(&w.say("show a", 0), &["\x1b"]);
 }
 
 #[test]

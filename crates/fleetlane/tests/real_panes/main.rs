@@ -2,8 +2,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod accidents;
+mod board;
 mod claude;
 mod codex;
+mod dispatcher;
+mod guard;
 mod herdr;
 mod opencode;
 mod support;

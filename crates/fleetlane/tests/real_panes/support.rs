@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use fleetlane_testkit::{Model, World, fleetlane_binary, sealed_environment, until};
+use fleetlane_testkit::{Model, World, fleetlane_binary, sealed_environment, until, write};
 
 /// Its tmux server ends with it.
 pub struct Panes(World);
@@ -65,6 +65,37 @@ impl Panes {
         until("the person", || !self.tmux("list-clients").is_empty());
     }
 
+    /// Starts a shell command in the checkout, on a terminal of the person's own that outlasts it.
+    #[track_caller]
+    pub fn open(&self, size: (u16, u16), command: &str) {
+        write(self.root.join("person.sh"), format!("{command}\necho \"ended with $?\"; read -r _"));
+        self.person(&format!("-f /dev/null new-session -d -x {} -y {} sh \"$W/person.sh\"", size.0, size.1));
+    }
+
+    #[track_caller]
+    pub fn person(&self, arguments: &str) -> String {
+        self.sh(&format!("tmux -L person {arguments}"))
+    }
+
+    /// Waits until the person's terminal shows this, and returns all that it shows.
+    #[track_caller]
+    pub fn sees(&self, text: &str) -> String {
+        let mut screen = String::new();
+        until(text, || {
+            screen = self.person("capture-pane -p");
+            write(self.root.join("screen"), &screen);
+            screen.contains(text)
+        });
+        screen
+    }
+
+    /// The person presses keys, which a shell reads, and then sees this.
+    #[track_caller]
+    pub fn keys(&self, keys: &str, then: &str) -> String {
+        self.person(&format!("send-keys {keys}"));
+        self.sees(then)
+    }
+
     #[track_caller]
     pub fn await_output(&self, arguments: &[&str], words: &str) {
         until(words, || self.try_fleetlane(arguments).stdout.contains(words));
@@ -107,6 +138,7 @@ impl DerefMut for Panes {
 
 impl Drop for Panes {
     fn drop(&mut self) {
+        self.person("kill-server 2>/dev/null || true");
         self.tmux("kill-server 2>/dev/null || true");
     }
 }

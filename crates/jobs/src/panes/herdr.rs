@@ -5,10 +5,11 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use fleetlane_core::guard::Word;
 use fleetlane_core::pulse::Activity;
 use serde_json::{Value, json};
 
-use super::{Multiplexer, Opening, Pane};
+use super::{Multiplexer, Opening, Pane, kills_by_name};
 
 const SOCKET: &str = "HERDR_SOCKET_PATH";
 const OLDEST_PROTOCOL: u64 = 20;
@@ -86,6 +87,24 @@ impl Multiplexer for Herdr {
         let params = json!({ "pane_id": self.id(pane), "source": "fleetlane", "agent": agent, "state": state, "message": message });
         // It is only a badge.
         drop(tell(pane, "pane.report_agent", params));
+    }
+
+    fn closed_by(&self, command: &[Word], panes: &[&Pane]) -> Option<usize> {
+        if command.first()?.name() != "herdr" {
+            return kills_by_name(command, "herdr").then_some(0);
+        }
+        (1..command.len() - 1).find_map(|at| {
+            let variable = match (command[at].text.as_str(), command[at + 1].text.as_str()) {
+                ("pane", "close") => "HERDR_PANE_ID",
+                ("tab", "close") => "HERDR_TAB_ID",
+                ("workspace", "close") | ("worktree", "remove") => "HERDR_WORKSPACE_ID",
+                ("server" | "session", "stop") => return Some(0),
+                _ => return None,
+            };
+            let ids = || command[at + 2..].iter().filter(|word| !word.text.starts_with('-'));
+            let may_be = |id: &String| ids().next().is_none() || ids().any(|word| !word.is_literal || word.text == *id);
+            panes.iter().position(|pane| pane.env.get(variable).is_none_or(may_be))
+        })
     }
 
     fn focus(&self, pane: &Pane) -> io::Result<()> {

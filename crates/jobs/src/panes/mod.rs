@@ -12,6 +12,7 @@ use std::io;
 use std::path::PathBuf;
 
 use fleetlane_core::config::Runner;
+use fleetlane_core::guard::Word;
 use fleetlane_core::pulse::Activity;
 use serde::{Deserialize, Serialize};
 pub use stand_in::{PANE, stand_in};
@@ -31,6 +32,31 @@ pub struct Pane {
     pub terminal: PathBuf,
     /// The variables that describe the terminal and name the pane.
     pub env: BTreeMap<String, String>,
+}
+
+fn describes_the_pane(name: &str) -> bool {
+    ["TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"].contains(&name)
+        || (name.starts_with("HERDR_") && !crate::secrets::is_secret(name))
+}
+
+impl Pane {
+    /// The one that this process is in, by its variables.
+    pub fn around(terminal: PathBuf) -> Self {
+        let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Self { terminal, env: env.filter(|(name, _)| describes_the_pane(name)).collect() }
+    }
+
+    /// Its id with each multiplexer that it is in: one may run inside another.
+    pub fn ids(&self) -> impl Iterator<Item = (Runner, &String)> {
+        [Runner::Tmux, Runner::Herdr].into_iter().filter_map(|runner| Some((runner, multiplexer(runner)?.id(self)?)))
+    }
+}
+
+/// Whether this is `pkill` or `killall` with a pattern that names `program`.
+fn kills_by_name(command: &[Word], program: &str) -> bool {
+    command.split_first().is_some_and(|(first, patterns)| {
+        ["pkill", "killall"].contains(&first.name()) && patterns.iter().any(|word| word.text.contains(program))
+    })
 }
 
 pub struct Opening<'a> {
@@ -61,6 +87,9 @@ pub trait Multiplexer: Sync {
     fn attach_command(&self, _pane: &Pane) -> Option<Vec<String>> {
         None
     }
+
+    /// Which of its panes this shell command would close. What cannot be told counts as closed.
+    fn closed_by(&self, command: &[Word], panes: &[&Pane]) -> Option<usize>;
 
     /// Brings the pane to the front, where the multiplexer is on screen already.
     fn focus(&self, _pane: &Pane) -> io::Result<()> {

@@ -14,15 +14,9 @@ use crate::door::Caller;
 /// The first argument that makes the binary a pane's stand-in.
 pub const PANE: &str = "__pane";
 
-fn describes_the_pane(name: &str) -> bool {
-    ["TERM", "COLORTERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"].contains(&name)
-        || (name.starts_with("HERDR_") && !crate::secrets::is_secret(name))
-}
-
 pub fn stand_in(folder: PathBuf) -> io::Result<()> {
     let terminal = std::ffi::OsString::from_vec(rustix::termios::ttyname(io::stdin(), Vec::new())?.into_bytes()).into();
-    let env = std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let pane = Pane { terminal, env: env.filter(|(name, _)| describes_the_pane(name)).collect() };
+    let pane = Pane::around(terminal);
     // A key must not close a pane that only shows a log.
     for signal in [SIGINT, SIGQUIT, SIGTSTP] {
         signal_hook::flag::register(signal, Arc::default())?;

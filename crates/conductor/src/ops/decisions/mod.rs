@@ -104,6 +104,10 @@ fn of_controls(txn: &Txn, fleet: &Fleet) -> Result<Vec<Asked>> {
             ..asked
         });
     }
+    for (agent, question, files) in fleet.unsettled_upgrades() {
+        let asked = Asked::new("connect", question, files, Way::after_a_stopped_upgrade(agent));
+        found.push(Asked { tasks: held_by(fleet, &Cause::Upgrade { agent: agent.to_owned() }), ..asked });
+    }
     for (id, ticket) in &controls.tickets {
         let Some(why) = ticket.left_open() else { continue };
         let question = format!("{} has merged, and no new brief goes until its ticket is closed", ticket.task);
@@ -139,7 +143,10 @@ fn of_dispute(txn: &Txn, fleet: &Fleet, dispute: &Dispute) -> Result<Asked> {
 
 fn of_lanes(fleet: &Fleet) -> Vec<Asked> {
     let is_asked_elsewhere = |cause: &Cause| {
-        matches!(cause, Cause::Refused { .. } | Cause::TicketOpen | Cause::Disputed | Cause::Ordered(_))
+        matches!(
+            cause,
+            Cause::Refused { .. } | Cause::Upgrade { .. } | Cause::TicketOpen | Cause::Disputed | Cause::Ordered(_)
+        )
     };
     let held = fleet.lanes.values().filter_map(|lane| Some((lane, lane.hold()?)));
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();

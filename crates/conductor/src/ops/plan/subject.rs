@@ -5,11 +5,12 @@ use std::path::Path;
 use fleetlane_core::graph::Source;
 use fleetlane_core::intake::plan::Purpose;
 use fleetlane_core::lane::JobKind;
+use fleetlane_core::mandate::Mandate;
 
 use crate::home::find;
 use crate::intake::{read_small, text_of, vet};
 use crate::prompts::Rework;
-use crate::{Error, Home, Kind, Result};
+use crate::{Error, Home, Kind, Result, mandate};
 
 const LOG_BYTES_SHOWN: u64 = 8 << 10;
 
@@ -73,6 +74,9 @@ fn read_rework(home: &mut Home, id: &str) -> Result<Rework> {
     }
     if lane.as_ref().is_some_and(|lane| lane.is_moving()) {
         return Err(Error::new(Kind::Refused, format!("{id} is under way"), format!("fleetlane stop {id}")));
+    }
+    if lane.is_some() {
+        mandate::require(Mandate::Retry, &format!("giving up the lane of {id}"))?;
     }
     let mut workers = lane.iter().flat_map(|lane| &lane.jobs).filter(|job| matches!(job.kind, JobKind::Worker { .. }));
     let log = workers.next_back().map(|job| home.data.job(job.id).tail(LOG_BYTES_SHOWN)).unwrap_or_default();

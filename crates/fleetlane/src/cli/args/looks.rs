@@ -59,7 +59,13 @@ pub enum LookCommand {
         /// Only the job with this number
         #[arg(long, value_name = "N")]
         job: Option<u64>,
+        /// Only the last lines of each job
+        #[arg(long, value_name = "LINES", conflicts_with = "follow", value_parser = clap::value_parser!(u16).range(1..))]
+        tail: Option<u16>,
     },
+    /// Watch and steer the fleet on one live screen
+    #[command(after_help = "Example:\n  fleetlane board")]
+    Board,
     /// Show the log of all that has happened
     #[command(after_help = "Examples:\n  fleetlane events dates\n  fleetlane events -f --json")]
     Events {

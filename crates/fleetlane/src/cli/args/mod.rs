@@ -1,11 +1,15 @@
 //! The command line's grammar and help.
 
+mod agents;
 mod control;
 mod lanes;
 mod looks;
 mod setup;
 mod tasks;
 
+use std::path::PathBuf;
+
+pub use agents::{AgentCommand, ConnectArgs, Hook};
 use clap::{Parser, Subcommand, ValueEnum};
 pub use control::{CampaignCommand, ControlCommand};
 pub use lanes::{Decided, LaneCommand, Until};
@@ -54,6 +58,12 @@ pub enum Command {
         #[arg(value_parser = ["bash", "elvish", "fish", "powershell", "zsh"])]
         shell: String,
     },
+    /// Write the man pages into a folder
+    #[command(after_help = "Example:\n  fleetlane man ~/.local/share/man/man1")]
+    Man { folder: PathBuf },
+    /// Print the JSON Schema of fleetlane.toml, for an editor
+    #[command(after_help = "Example:\n  fleetlane schema > fleetlane.schema.json")]
+    Schema,
     #[command(flatten)]
     Task(TaskCommand),
     #[command(flatten)]
@@ -62,6 +72,8 @@ pub enum Command {
     Control(ControlCommand),
     #[command(flatten)]
     Look(LookCommand),
+    #[command(flatten)]
+    Agent(AgentCommand),
     /// For a worker: print its brief
     #[command(after_help = "Example:\n  fleetlane pull")]
     Pull,

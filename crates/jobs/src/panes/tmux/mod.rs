@@ -1,9 +1,13 @@
 //! tmux, on a server of Fleetlane's own, so that no pane of the user's is at risk. Each job has a session.
 
+mod closing;
+
 use std::io;
 use std::process::{Command, Stdio};
 
-use super::{Multiplexer, Opening, Pane};
+use fleetlane_core::guard::Word;
+
+use super::{Multiplexer, Opening, Pane, kills_by_name};
 use crate::brief_run::output_within;
 use crate::secrets::is_secret;
 
@@ -83,6 +87,13 @@ impl Multiplexer for Tmux {
 
     fn is_watched(&self, pane: &Pane) -> Option<bool> {
         ask(tmux().args(self.arguments(pane, "list-clients")?)).ok().map(|clients| !clients.is_empty())
+    }
+
+    fn closed_by(&self, command: &[Word], panes: &[&Pane]) -> Option<usize> {
+        match command {
+            [program, arguments @ ..] if program.name() == "tmux" => closing::closed_by(arguments, panes),
+            _ => kills_by_name(command, "tmux").then_some(0),
+        }
     }
 
     fn attach_command(&self, pane: &Pane) -> Option<Vec<String>> {

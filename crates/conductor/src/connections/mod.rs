@@ -1,0 +1,57 @@
+//! The record of what `connect` has installed in a checkout.
+
+mod document;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub(crate) use document::Document;
+use fleetlane_core::connection::{Piece, Slot, Terms};
+use fleetlane_git::Repo;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::home::Data;
+
+/// Beside the store, which `clean --all` removes while the agents stay connected.
+pub(crate) const FILE: &str = "connections.json";
+
+/// By agent.
+pub(crate) type Connections = BTreeMap<String, Connection>;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Connection {
+    pub terms: Terms,
+    /// As Fleetlane last wanted them, whatever the operator has made of them.
+    pub pieces: Vec<Piece>,
+    /// The files that were not there before.
+    pub created: BTreeSet<String>,
+}
+
+/// Of these uncommitted paths, those that have more to them than what `connect` wrote.
+pub(crate) fn without_ours(repo: &Repo, paths: Vec<String>) -> Result<Vec<String>> {
+    if paths.is_empty() {
+        return Ok(paths);
+    }
+    // A record that cannot be read excuses nothing.
+    let connections: Connections = Data::of(repo.common_dir()).read(FILE).unwrap_or_default();
+    let mut others = Vec::new();
+    for path in paths {
+        let pieces = connections.values().flat_map(|connection| &connection.pieces);
+        let slots: Vec<_> = pieces.filter(|piece| piece.path == path).map(|piece| &piece.slot).collect();
+        if slots.is_empty() || !(slots == [&Slot::File] || differs_only_in(repo, &path, &slots)?) {
+            others.push(path);
+        }
+    }
+    Ok(others)
+}
+
+fn differs_only_in(repo: &Repo, path: &str, slots: &[&Slot]) -> Result<bool> {
+    let committed = repo.head()?.map(|head| repo.read_files(&head, &[path.to_owned()])).transpose()?;
+    let committed = Document::parse(path, false, committed.into_iter().flatten().next().map(|(_, text)| text));
+    let [committed, present] = [committed, Document::open(repo.root(), path, false)].map(|document| {
+        let mut document = document.ok()?;
+        slots.iter().try_for_each(|slot| document.set(slot, None)).ok().map(|()| document.value())
+    });
+    Ok(present.is_some() && present == committed)
+}
