@@ -16,6 +16,11 @@ pub trait Dispatcher: Sync {
     /// What the operator has to do afterwards.
     fn next_step(&self) -> &'static str;
 
+    /// Whether the session that has set these variables for its hook can be woken.
+    fn can_be_woken(&self, _variable: &dyn Fn(&str) -> Option<String>) -> bool {
+        true
+    }
+
     /// The command that gives a session a turn. Without one, its hook stays, and wakes it by exiting with the text.
     fn wake_command(&self, _session: &str, _text: &str) -> Option<Vec<String>> {
         None

@@ -28,6 +28,12 @@ impl Dispatcher for Claude {
         pieces.into_iter().chain(wakes.into_iter().flatten()).collect()
     }
 
+    /// With `--print`, Claude waits for every hook, and so would never begin.
+    fn can_be_woken(&self, variable: &dyn Fn(&str) -> Option<String>) -> bool {
+        variable("CLAUDE_CODE_SESSION_ATTENDED").is_none_or(|it| it == "1")
+            && !variable("CLAUDE_CODE_ENTRYPOINT").is_some_and(|it| it.starts_with("sdk"))
+    }
+
     fn next_step(&self) -> &'static str {
         "Start `claude` in this checkout, and ask it how the fleet stands."
     }

@@ -39,9 +39,13 @@ struct Sleeper {
 /// Waits for news. Returns it, if the hook itself has to wake the agent with it.
 pub fn wake(agent: &str, on: Wake, payload: &str) -> Result<Option<String>> {
     let call: HookCall = serde_json::from_str(payload).map_err(Error::fault)?;
+    let dispatcher = dispatcher(agent)?;
+    if !dispatcher.can_be_woken(&|name| std::env::var(name).ok()) {
+        return Ok(None);
+    }
     let Some(mut home) = Home::around(Path::new(&call.cwd))? else { return Ok(None) };
     let left_behind = std::env::var(AGENT_VARIABLE).ok().and_then(|pid| pid.parse().ok());
-    let (pid, dispatcher) = (left_behind.unwrap_or_else(std::os::unix::process::parent_id), dispatcher(agent)?);
+    let pid = left_behind.unwrap_or_else(std::os::unix::process::parent_id);
     let name = format!("{FOLDER}/{pid}");
     if call.ends_the_session() {
         if home.data.read::<Option<Sleeper>>(&name)?.is_some_and(|sleeper| sleeper.session == call.session_id) {

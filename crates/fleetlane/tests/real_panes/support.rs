@@ -83,7 +83,6 @@ impl Panes {
         let mut screen = String::new();
         until(text, || {
             screen = self.person("capture-pane -p");
-            write(self.root.join("screen"), &screen);
             screen.contains(text)
         });
         screen
@@ -138,6 +137,9 @@ impl DerefMut for Panes {
 
 impl Drop for Panes {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.person("capture-pane -p 2>/dev/null || true"));
+        }
         self.person("kill-server 2>/dev/null || true");
         self.tmux("kill-server 2>/dev/null || true");
     }
