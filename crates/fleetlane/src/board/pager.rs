@@ -40,7 +40,9 @@ pub struct Pager {
 pub fn wrapped(text: &str, width: u16) -> Vec<Line<'static>> {
     let options = textwrap::Options::new(width.max(8).into()).word_splitter(textwrap::WordSplitter::NoHyphenation);
     let text = text.replace('\t', "    ").replace('\r', "");
-    textwrap::fill(text.trim_end(), options.subsequent_indent("    ")).into_text().unwrap_or_default().lines
+    let options = options.subsequent_indent("    ");
+    let lines: Vec<_> = text.trim_end().lines().flat_map(|line| textwrap::wrap(line, &options)).collect();
+    lines.join("\n").into_text().unwrap_or_default().lines
 }
 
 impl Pager {
