@@ -20,6 +20,9 @@ enum Task {
     Bench {
         /// The part to time [default: all]
         part: Option<bench::Part>,
+        /// Time this binary instead, such as an older one
+        #[arg(long)]
+        binary: Option<std::path::PathBuf>,
     },
     /// Install the pinned programs that `real` needs, as it would itself
     Install,
@@ -51,7 +54,7 @@ fn main() -> Result<()> {
     let task = Task::parse();
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     match task {
-        Task::Bench { part } => bench::run(part),
+        Task::Bench { part, binary } => bench::run(part, binary.as_deref()),
         Task::Install => real::install_all(),
         Task::Lint => lint::run(),
         Task::Package => package::archive("release"),

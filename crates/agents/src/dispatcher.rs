@@ -40,7 +40,7 @@ pub struct Setup<'a> {
 #[serde(default)]
 pub struct HookCall {
     pub session_id: String,
-    pub cwd: String,
+    cwd: String,
     hook_event_name: String,
     tool_input: Value,
 }
@@ -50,7 +50,12 @@ impl HookCall {
         self.tool_input["command"].as_str()
     }
 
-    /// Where that command begins.
+    /// Where the agent was started. Claude's `cwd` follows its shell.
+    pub fn project(&self, variable: &dyn Fn(&str) -> Option<String>) -> PathBuf {
+        variable("CLAUDE_PROJECT_DIR").unwrap_or(self.cwd.clone()).into()
+    }
+
+    /// Where its command begins.
     pub fn folder(&self) -> PathBuf {
         Path::new(&self.cwd).join(self.tool_input["workdir"].as_str().unwrap_or_default())
     }
@@ -61,8 +66,9 @@ impl HookCall {
 }
 
 impl Setup<'_> {
-    pub(crate) fn server(&self) -> Value {
-        json!({ "command": self.program, "args": ["mcp", "--allow", self.terms.allow.as_str()] })
+    /// The entry names no level, so neither an edit nor a commit of it can carry one along.
+    pub(crate) fn server(&self, agent: &str) -> Value {
+        json!({ "command": self.program, "args": ["mcp", "--connection", agent] })
     }
 
     pub(crate) fn guard(&self, path: &str) -> Piece {

@@ -1,7 +1,7 @@
 //! The home repository: its checkout, its configuration and its store.
 
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -83,6 +83,15 @@ impl Data {
     }
 }
 
+/// An ordinary checkout of this user's in which git has been asked before, or there would be no store.
+fn known(folder: &Path) -> Option<Repo> {
+    let folder = folder.canonicalize().ok().filter(|folder| !folder.iter().any(|name| name == ".git"))?;
+    let (root, found) = folder.ancestors().find_map(|root| Some((root, root.join(".git").symlink_metadata().ok()?)))?;
+    let is_ordinary = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+    let is_home = root.join(config::FILE_NAME).exists() && Data::of(&root.join(".git")).join(STORE_FILE).exists();
+    (is_ordinary && is_home).then(|| Repo::at(root.to_owned(), root.join(".git")))
+}
+
 pub(crate) fn discover(folder: &Path) -> Result<Repo> {
     Repo::discover(folder).map_err(|error| match error {
         fleetlane_git::Error::NotRun(_) => Error::usage(error, "install git"),
@@ -135,7 +144,7 @@ pub(crate) fn is_open(node: &Node) -> bool {
 impl Home {
     /// Opens the home repository that `folder` is in.
     pub fn open(folder: &Path) -> Result<Self> {
-        let mut repo = discover(folder)?;
+        let mut repo = known(folder).map_or_else(|| discover(folder), Ok)?;
         let data = Data::of(repo.common_dir());
         if !data.join(STORE_FILE).exists() {
             if !repo.root().join(config::FILE_NAME).exists() {

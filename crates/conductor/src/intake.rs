@@ -101,11 +101,7 @@ pub(crate) fn admit(
     entries: Vec<Entry>,
     origins: &[(TaskId, String)],
 ) -> Result<Admission> {
-    for Entry { task, .. } in entries.iter().filter(|_| !mandate::has(Mandate::Decide)) {
-        if txn.fleet()?.lanes.get(&task.id).is_some() && text_of(txn, &task.id)? != *task {
-            mandate::require(Mandate::Decide, &format!("changing {}, which has a lane,", task.id))?;
-        }
-    }
+    entries.iter().try_for_each(|entry| mandate::require_for_a_change(txn, &entry.task))?;
     edit(txn, repo, |edit| edit.admit(entries, Intake::Operator))?.map_err(|failure| blame(failure, origins))
 }
 

@@ -2,8 +2,9 @@
 
 use std::sync::OnceLock;
 
-use fleetlane_core::graph::Node;
+use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::mandate::Mandate;
+use fleetlane_core::task::{Status, Task};
 use fleetlane_store::Txn;
 
 use crate::home::Data;
@@ -48,4 +49,19 @@ pub(crate) fn require_if_asked(txn: &mut Txn, data: &Data, nodes: &[Node]) -> Re
     let tasks = Viewer::new(txn.with_fleet()?, data)?.tasks(nodes.iter().map(|node| &node.id))?;
     let asked = tasks.iter().find(|task| task.standing.group == Group::NeedsYou);
     asked.map_or(Ok(()), |task| require(Mandate::Retry, &format!("settling what {} waits for", task.id)))
+}
+
+/// For a task's new text, if that would get round a gate or a question to the operator.
+pub(crate) fn require_for_a_change(txn: &mut Txn, new: &Task) -> Result<()> {
+    let Some(node) = (!has(Mandate::Decide)).then(|| txn.node(&new.id)).transpose()?.flatten() else { return Ok(()) };
+    let mut is_the_operators = txn.fleet()?.lanes.get(&new.id).is_some() || node.doubt().is_some();
+    is_the_operators |= node.status != Status::Draft && node.parent.is_some() && node.parent != new.parent;
+    for need in node.needs.iter().filter(|need| !new.needs.contains(need)) {
+        is_the_operators |=
+            txn.node(need)?.is_some_and(|need| need.status != Status::Done && !need.status.is_unclaimed());
+    }
+    if is_the_operators && txn.task(&new.id)?.as_ref() != Some(new) {
+        return require(Mandate::Decide, &format!("this change to {}", new.id));
+    }
+    Ok(())
 }

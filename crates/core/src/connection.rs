@@ -127,9 +127,10 @@ pub fn change(
     match (found, wanted) {
         _ if found == wanted => Change::None,
         (None, _) => Change::Add,
+        _ if wanted == installed => Change::Keep,
         (_, Some(_)) if is_ours => Change::Update,
         (_, None) if is_ours => Change::Remove,
-        _ if wanted.is_none() || wanted == installed || edits == Some(Edits::Keep) => Change::Keep,
+        _ if wanted.is_none() || edits == Some(Edits::Keep) => Change::Keep,
         _ => Change::Conflict,
     }
 }
@@ -147,7 +148,7 @@ mod tests {
             (old, new, new, Change::None, Change::None, Change::None),
             (old, old, new, Change::Update, Change::Update, Change::Update),
             (old, old, None, Change::Remove, Change::Remove, Change::Remove),
-            (old, edited, old, Change::Keep, Change::Keep, Change::Update),
+            (old, edited, old, Change::Keep, Change::Keep, Change::Keep),
             (old, edited, None, Change::Keep, Change::Keep, Change::Remove),
             (old, edited, new, Change::Conflict, Change::Keep, Change::Update),
             (None, edited, new, Change::Conflict, Change::Keep, Change::Update),

@@ -10,7 +10,7 @@ use fleetlane_core::id::{Sha, TaskId};
 use crate::Repo;
 use crate::command::{Error, Result, fields, path};
 use crate::remote::base_ref;
-use crate::worktree::read_link;
+use crate::worktree::git_dir_of;
 
 pub enum Started {
     At {
@@ -178,7 +178,6 @@ impl Repo {
 
     /// A copy of a repository still lists the original's worktrees.
     fn owns_checkout(&self, folder: &Path) -> bool {
-        let link = folder.join(".git");
-        read_link(&link).unwrap_or(link).canonicalize().is_ok_and(|git_dir| git_dir.starts_with(self.common_dir()))
+        git_dir_of(folder).is_ok_and(|git_dir| git_dir.starts_with(self.common_dir()))
     }
 }

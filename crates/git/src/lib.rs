@@ -11,6 +11,7 @@ mod index;
 mod locks;
 mod merge;
 mod reach;
+mod reader;
 mod remote;
 mod repo;
 mod seal;

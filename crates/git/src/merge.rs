@@ -16,7 +16,7 @@ impl Repo {
     /// The tree of `onto` with the change from `base` to `head`, and nothing else of `head`'s history.
     pub fn replay(&self, base: &Sha, head: &Sha, onto: &Sha) -> Result<Replay> {
         if base == onto {
-            return self.git.run(["rev-parse", &format!("{head}^{{tree}}")]).sha().map(Replay::Tree);
+            return self.tree_of(head).map(Replay::Tree);
         }
         // A stand-in whose only parent is `base` makes that the merge base, even if the branch was rewound since.
         let stand_in = self.commit_tree(&Sha::new(&format!("{onto}^{{tree}}")), &[base], "stand-in", false)?;

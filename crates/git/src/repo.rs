@@ -10,6 +10,7 @@ use fleetlane_core::id::Sha;
 use fleetlane_core::outcome::Commit;
 
 use crate::command::{Error, Git, Result, lossy, path};
+use crate::reader::Reader;
 
 #[derive(Clone, Debug)]
 pub struct Repo {
@@ -17,6 +18,8 @@ pub struct Repo {
     common_dir: PathBuf,
     /// Git cannot list worktrees while one is half registered.
     registry: Arc<Mutex<()>>,
+    names: Arc<Reader>,
+    files: Arc<Reader>,
     /// The last fetch that succeeded, and when it began.
     pub(crate) fetched: Arc<Mutex<Option<(Base, Instant)>>>,
 }
@@ -27,13 +30,20 @@ impl Repo {
         let git = Git { folder: folder.to_owned(), git_dir: None, tether: None };
         let output = git.run(["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"]).bytes()?;
         match output.split(|&byte| byte == b'\n').collect::<Vec<_>>()[..] {
-            [root, common_dir, b""] => Ok(Self {
-                git: git.elsewhere(&path(root), None),
-                common_dir: path(common_dir),
-                registry: Arc::default(),
-                fetched: Arc::default(),
-            }),
+            [root, common_dir, b""] => Ok(Self::at(path(root), path(common_dir))),
             _ => Err(Error::Unexpected(format!("git names no usable folders: {}", lossy(&output)))),
+        }
+    }
+
+    /// The checkout at `root`, without asking git. Both paths must be as `discover` would give them.
+    pub fn at(root: PathBuf, common_dir: PathBuf) -> Self {
+        Self {
+            git: Git { folder: root, git_dir: None, tether: None },
+            common_dir,
+            registry: Arc::default(),
+            names: Reader::new(&["--batch-check=%(objectname)"]).into(),
+            files: Reader::new(&["--batch=%(objecttype) %(objectsize)", "--follow-symlinks"]).into(),
+            fetched: Arc::default(),
         }
     }
 
@@ -103,15 +113,14 @@ impl Repo {
         Ok(target.and_then(|target| target.strip_prefix(prefix).map(str::to_owned)))
     }
 
-    /// The object that each name stands for, if any, in one process.
+    /// The object that each name stands for, if any.
     pub(crate) fn resolve<const N: usize>(&self, names: [&str; N]) -> Result<[Option<Sha>; N]> {
         let found = self.resolve_all(&names.map(str::to_owned))?;
         found.try_into().map_err(|_| Error::Unexpected(format!("git cannot look up {names:?}")))
     }
 
     pub(crate) fn resolve_all(&self, names: &[String]) -> Result<Vec<Option<Sha>>> {
-        let output = self.git.run(["cat-file", "--batch-check=%(objectname)"]).input(names.join("\n")).text()?;
-        Ok(output.lines().map(|line| (!line.contains(' ')).then(|| Sha::new(line))).collect())
+        names.iter().map(|name| Ok(self.names.ask(&self.git, name)?.map(|(object, _)| Sha::new(&object)))).collect()
     }
 
     /// The tip of each branch that exists.
@@ -120,7 +129,7 @@ impl Repo {
     }
 
     pub fn has_branch(&self, branch: &str) -> Result<bool> {
-        Ok(self.git.run(["show-ref", "--verify", "--quiet", &format!("refs/heads/{branch}")]).answer()?.0)
+        Ok(self.resolve([&format!("refs/heads/{branch}")])? != [None])
     }
 
     pub fn tip(&self, branch: &str) -> Result<Commit> {
@@ -133,12 +142,15 @@ impl Repo {
         Ok(self.commit("HEAD")?.map(|commit| commit.sha))
     }
 
-    /// One read gives both, so that a branch that moves cannot pair one commit with another's tree.
+    /// The tree is that of the commit, and not of the name, which may move meanwhile.
     pub(crate) fn commit(&self, name: &str) -> Result<Option<Commit>> {
-        let args =
-            ["rev-list", "--ignore-missing", "--max-count=1", "--no-commit-header", "--format=%H %T", name, "--"];
-        let line = self.git.run(args).text()?;
-        Ok(line.split_once(' ').map(|(sha, tree)| Commit { sha: Sha::new(sha), tree: Sha::new(tree) }))
+        let [Some(sha)] = self.resolve([&format!("{name}^{{commit}}")])? else { return Ok(None) };
+        Ok(Some(Commit { tree: self.tree_of(&sha)?, sha }))
+    }
+
+    pub(crate) fn tree_of(&self, commit: &Sha) -> Result<Sha> {
+        let [tree] = self.resolve([&format!("{commit}^{{tree}}")])?;
+        tree.ok_or_else(|| Error::Unexpected(format!("git cannot read the commit {commit}")))
     }
 
     pub fn contains(&self, tip: &Sha, commit: &Sha) -> Result<bool> {
@@ -147,27 +159,10 @@ impl Repo {
 
     /// The text of those of `paths` that are files in `commit`.
     pub fn read_files(&self, commit: &Sha, paths: &[String]) -> Result<Vec<(String, String)>> {
-        let paths: Vec<&String> = paths.iter().filter(|path| !path.contains('\n')).collect();
-        let request: String = paths.iter().map(|path| format!("{commit}:{path}\n")).collect();
-        let output = self
-            .git
-            .run(["cat-file", "--batch=%(objecttype) %(objectsize)", "--follow-symlinks"])
-            .input(request)
-            .bytes()?;
-        let (mut rest, mut files) = (output.as_slice(), Vec::new());
+        let mut files = Vec::new();
         for path in paths {
-            let Some(end) = rest.iter().position(|&byte| byte == b'\n') else { break };
-            let header = lossy(&rest[..end]);
-            rest = &rest[end + 1..];
-            let Some((kind, Ok(size))) = header.rsplit_once(' ').map(|(kind, size)| (kind, size.parse::<usize>()))
-            else {
-                continue;
-            };
-            let Some((content, after)) = rest.split_at_checked(size + 1) else { break };
-            if kind == "blob" {
-                files.push((path.clone(), lossy(&content[..size])));
-            }
-            rest = after;
+            let found = self.files.ask(&self.git, &format!("{commit}:{path}"))?.filter(|(kind, _)| kind == "blob");
+            files.extend(found.map(|(_, content)| (path.clone(), lossy(&content))));
         }
         Ok(files)
     }

@@ -88,6 +88,11 @@ impl Txn<'_> {
         Ok(())
     }
 
+    /// Those whose ids begin so, in any case.
+    pub fn beginning_with(&self, text: &str) -> Result<Vec<Node>> {
+        self.rows(nodes!("WHERE id >= ?1 AND id < ?1 || char(1114111) ORDER BY id"), [text], read_node)
+    }
+
     /// The newest of the unfinished tasks.
     pub fn newest_open(&self, limit: u32) -> Result<Vec<Node>> {
         self.rows(nodes!("WHERE status NOT IN ('done', 'cancelled') ORDER BY number DESC LIMIT ?"), [limit], read_node)

@@ -20,13 +20,15 @@ impl Txn<'_> {
         self.rows("SELECT cursor, json FROM events WHERE cursor > ? ORDER BY cursor", [cursor], read_event)
     }
 
-    /// At most `limit` of them.
-    pub fn some_events_after(&self, cursor: i64, limit: u32) -> Result<Vec<(i64, Event)>> {
-        self.rows(
-            "SELECT cursor, json FROM events WHERE cursor > ? ORDER BY cursor LIMIT ?",
-            (cursor, limit),
-            read_event,
-        )
+    /// At most `limit` of them: of these tasks, or of all.
+    pub fn some_events_after(&self, cursor: i64, tasks: Option<&[TaskId]>, limit: u32) -> Result<Vec<(i64, Event)>> {
+        let Some(tasks) = tasks else {
+            let sql = "SELECT cursor, json FROM events WHERE cursor > ? ORDER BY cursor LIMIT ?";
+            return self.rows(sql, (cursor, limit), read_event);
+        };
+        let sql = "SELECT cursor, json FROM events INDEXED BY events_of_task
+                   WHERE task IN (SELECT value FROM json_each(?)) AND cursor > ? ORDER BY cursor LIMIT ?";
+        self.rows(sql, (serde_json::to_string(tasks)?, cursor, limit), read_event)
     }
 
     /// The operator's answers between two cursors.

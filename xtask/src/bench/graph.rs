@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use fleetlane_testkit::write;
+use fleetlane_testkit::{World, write};
 use serde_json::json;
 
 use super::{Timer, world};
@@ -39,18 +39,61 @@ fn backlog(size: usize) -> String {
     lines
 }
 
+/// Gives closed tasks copies of the one real lane's record and events: running so many would take too long.
+fn copy_the_lane(world: &World, lanes: usize) -> Result<()> {
+    let chosen = format!("(SELECT id FROM tasks WHERE status = 'done' AND id != 'real' ORDER BY number LIMIT {lanes})");
+    let renamed = "replace(json, '\"real\"', '\"' || id || '\"')";
+    Ok(rusqlite::Connection::open(world.repo.join(".git/fleetlane/store.db"))?.execute_batch(&format!(
+        "INSERT INTO lanes (task, open, json) SELECT id, 0, {renamed} FROM {chosen}, lanes WHERE task = 'real';
+         INSERT INTO events (task, json) SELECT id, {renamed} FROM {chosen}, events WHERE task = 'real';
+         UPDATE tasks SET claimed = 1 WHERE id IN {chosen};"
+    ))?)
+}
+
 pub fn run(binary: &Path, size: usize) -> Result<()> {
     let world = world(binary, "");
+    world.task("real", "", "work");
+    world.run(0);
     write(world.root.join("backlog.jsonl"), backlog(size));
-    let timer = Timer::new(&world, &format!("{size} tasks"))?;
-    let (middle, last) = (format!("t-{}", size / 2 + 1), format!("t-{}", size - 1));
+    let timer = Timer::new(&world, &format!("{size} tasks, {} of them with a finished lane", size / 10))?;
+    let (middle, last, runs) =
+        (format!("t-{}", size / 2 + 1), format!("t-{}", size - 1), if size > 10_000 { 3 } else { 9 });
     timer.time(&["import", "beads", "../backlog.jsonl", "--queue"], 1)?;
+    copy_the_lane(&world, size / 10)?;
     timer.time(if size > 10_000 { &["ready", "--json", "--limit", "100"] } else { &["ready", "--json"] }, 15)?;
     timer.time(&["show", &middle, "--json"], 15)?;
-    timer.time(&["add", "New task @", "--needs", &last, "--json"], 15)?;
-    for arguments in [&["status"][..], &["decisions"], &["why", &last], &["run", "--dry-run"], &["graph"], &["export"]]
-    {
-        timer.time(arguments, 3)?;
+    timer.time(&["add", "New task @", "--id", "new-@", "--needs", &last, "--json"], 15)?;
+    for command in [
+        "status",
+        "status --json",
+        "status real",
+        "status --match real",
+        "decisions",
+        "decisions --all",
+        &format!("why {last}"),
+        "show real",
+        "diff real",
+        "logs real",
+        "events real",
+        "events",
+        "wait real",
+        "wait real --for turn-end",
+        "edit new-@ --priority 1",
+        "hold new-@ --why later",
+        "cancel new-@",
+        "pause",
+        "resume",
+        "campaign",
+        "run --dry-run",
+        "graph",
+        "export",
+        "report",
+        "report --html ../report.html",
+    ] {
+        timer.time(&command.split(' ').collect::<Vec<_>>(), runs)?;
     }
-    Ok(())
+    let task = json!({"id": "by-mcp-@", "markdown": "# By MCP @\n## Goal\nIt is done.\n## Acceptance\n- It works."});
+    timer.mcp(&[("status", json!({})), ("show", json!({"id": "real"})), ("add", json!({"tasks": [task]}))], runs)?;
+    timer.guard()?;
+    timer.board()
 }

@@ -1,7 +1,10 @@
 //! `cargo xtask bench`: the release binary on scratch repositories, each figure beside its baseline from the same run.
 
 mod control;
+mod footprint;
 mod graph;
+mod interfaces;
+mod lanes;
 
 use std::path::Path;
 use std::time::Instant;
@@ -14,19 +17,37 @@ use crate::run::binary;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Part {
-    /// Commands on graphs of 10,000 and 100,000 tasks
+    /// Backlogs of several shapes, each against its ideal time
+    Drain,
+    /// From `dispatch` to a worker, and from its end to `wait`
+    Latency,
+    /// A whole lane, and commands, on 20,000 files
+    Large,
+    /// Commands, MCP calls, the guard and the board, on stores of 100 to 100,000 tasks
     Graph,
+    /// Memory and CPU with 100 idle workers
+    Idle,
+    /// Time, memory and disk over 2,000 lanes
+    Endurance,
+    /// What a warm `keep` cache saves, on a clone of this project
+    Keep,
     /// Scheduling 1,000 tasks with write sets
     Schedule,
     /// The checks that one culprit among 32 ready lanes costs
     Train,
 }
 
-pub fn run(part: Option<Part>) -> Result<()> {
-    let binary = binary("release")?;
+pub fn run(part: Option<Part>, given: Option<&Path>) -> Result<()> {
+    let binary = given.map_or_else(|| binary("release"), |path| Ok(path.canonicalize()?))?;
     for part in if part.is_some() { part.as_slice() } else { Part::value_variants() } {
         match part {
-            Part::Graph => [10_000, 100_000].into_iter().try_for_each(|size| graph::run(&binary, size))?,
+            Part::Drain => lanes::drains(&binary)?,
+            Part::Latency => lanes::latency(&binary)?,
+            Part::Large => lanes::large(&binary)?,
+            Part::Idle => footprint::idle(&binary)?,
+            Part::Endurance => footprint::endurance(&binary)?,
+            Part::Keep => lanes::keep(&binary)?,
+            Part::Graph => [100, 10_000, 100_000].into_iter().try_for_each(|size| graph::run(&binary, size))?,
             Part::Schedule => control::schedule(&binary)?,
             Part::Train => control::train(&binary)?,
         }
@@ -40,19 +61,28 @@ fn world(binary: &Path, changes: &str) -> World {
     world
 }
 
-/// The median of whole processes, in milliseconds. In an argument, `@` is the number of the run.
-fn time(world: &World, program: &Path, arguments: &[&str], runs: usize) -> Result<f64> {
-    let mut times = Vec::new();
-    for run in 0..runs {
-        let mut command = world.command(program);
-        command.args(arguments.iter().map(|argument| argument.replace('@', &run.to_string())));
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+/// The median in milliseconds. `act` gets the number of the run.
+fn timed(runs: usize, mut act: impl FnMut(usize) -> Result<()>) -> Result<f64> {
+    let once = |run| {
         let began = Instant::now();
-        let output = command.output()?;
-        times.push(began.elapsed().as_secs_f64() * 1000.0);
+        act(run).map(|()| began.elapsed().as_secs_f64() * 1000.0)
+    };
+    (0..runs).map(once).collect::<Result<_>>().map(median)
+}
+
+/// Of whole processes. In an argument, `@` is the number of the run.
+fn time(world: &World, program: &Path, arguments: &[&str], runs: usize) -> Result<f64> {
+    timed(runs, |run| {
+        let arguments: Vec<_> = arguments.iter().map(|argument| argument.replace('@', &run.to_string())).collect();
+        let output = world.command(program).args(&arguments).output()?;
         ensure!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-    }
-    times.sort_by(f64::total_cmp);
-    Ok(times[runs / 2])
+        Ok(())
+    })
 }
 
 /// Prints the times of commands on one world, each against a trivial process.
@@ -68,9 +98,11 @@ impl<'a> Timer<'a> {
         Ok(Self { world, floor })
     }
 
+    fn print(&self, took: f64, what: &str) {
+        println!("  {took:8.1} ms {:7.1} floors  {what}", took / self.floor);
+    }
+
     fn time(&self, arguments: &[&str], runs: usize) -> Result<()> {
-        let took = time(self.world, &self.world.binary, arguments, runs)?;
-        println!("  {took:8.1} ms {:7.1} floors  {}", took / self.floor, arguments.join(" "));
-        Ok(())
+        time(self.world, &self.world.binary, arguments, runs).map(|took| self.print(took, &arguments.join(" ")))
     }
 }

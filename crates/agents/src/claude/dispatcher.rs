@@ -20,7 +20,7 @@ impl Dispatcher for Claude {
         let waits = [("asyncRewake", json!(true)), ("timeout", json!(WEEK_SECONDS))];
         let wakes = ["SessionStart", "Stop", "StopFailure"].map(|event| setup.wake(SETTINGS, "claude", event, &waits));
         let pieces = [
-            Piece::key(".mcp.json", "mcpServers.fleetlane", setup.server()),
+            Piece::key(".mcp.json", "mcpServers.fleetlane", setup.server("claude")),
             Piece::item(SETTINGS, "enabledMcpjsonServers", "\"fleetlane\"", json!("fleetlane")),
             Piece::key(SETTINGS, &format!("env.{}", Mandate::VARIABLE), json!(setup.terms.allow)),
             setup.guard(SETTINGS),

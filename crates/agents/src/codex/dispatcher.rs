@@ -18,7 +18,7 @@ impl Dispatcher for Codex {
     }
 
     fn pieces(&self, setup: &Setup) -> Vec<Piece> {
-        let mut server = setup.server();
+        let mut server = setup.server("codex");
         server["tool_timeout_sec"] = json!(TOOL_SECONDS);
         server["env_vars"] = json!(setup.variables);
         let wakes = ["SessionStart", "Stop", "SessionEnd"].map(|event| setup.wake(HOOKS, "codex", event, &[]));

@@ -29,7 +29,7 @@ export const FleetlaneDispatcher = async ({ client, directory }) => {
 
   return {
     config: async (config) => {
-      const server = { type: "local", command: [SETUP.program, "mcp", "--allow", SETUP.allow], timeout: TOOL_MS }
+      const server = { type: "local", command: [SETUP.program, "mcp", "--connection", "opencode"], timeout: TOOL_MS }
       config.mcp = { fleetlane: server, ...config.mcp }
     },
     event: async ({ event }) => {

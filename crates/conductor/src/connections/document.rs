@@ -1,5 +1,6 @@
 //! An agent's file, changed in place: the user's keys, order and comments stay as they are.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -16,6 +17,9 @@ pub(crate) struct Document {
     path: String,
     pub exists: bool,
     body: Body,
+    /// As it was saved.
+    has_a_mark: bool,
+    has_crlf: bool,
 }
 
 enum Body {
@@ -51,7 +55,8 @@ impl Document {
         } else {
             Body::Json(CstRootNode::parse(source, &ParseOptions::default()).map_err(|error| unreadable(path, error))?)
         };
-        Ok(Self { path: path.to_owned(), exists: text.is_some(), body })
+        let has_a_mark = text.as_ref().is_some_and(|text| text.starts_with('\u{feff}'));
+        Ok(Self { path: path.to_owned(), exists: text.is_some(), body, has_a_mark, has_crlf: source.contains("\r\n") })
     }
 
     pub fn value(&self) -> Value {
@@ -64,11 +69,21 @@ impl Document {
 
     /// Nothing, for a file of Fleetlane's that has been removed.
     pub fn text(&self) -> Option<String> {
-        match &self.body {
-            Body::Whole(text) => text.clone(),
-            Body::Json(root) => Some(root.to_string()),
-            Body::Toml(document) => Some(document.to_string()),
-        }
+        let text = match &self.body {
+            Body::Whole(text) => return text.clone(),
+            Body::Json(root) => root.to_string(),
+            Body::Toml(document) if self.has_crlf => document.to_string().replace("\r\n", "\n").replace('\n', "\r\n"),
+            Body::Toml(document) => document.to_string(),
+        };
+        Some(if self.has_a_mark { format!("\u{feff}{text}") } else { text })
+    }
+
+    /// The key of the empty table or list that this slot is in, if there is one.
+    pub fn empty_holder(&self, slot: &Slot) -> Option<Vec<String>> {
+        let (Slot::Key(key) | Slot::Item { key, .. }) = slot else { return None };
+        let is_empty =
+            |key: &Vec<String>| self.get(&Slot::Key(key.clone())).is_some_and(|it| it == json!({}) || it == json!([]));
+        (1..=key.len()).map(|length| key[..length].to_vec()).find(is_empty)
     }
 
     /// Whether it has neither a key nor a comment.
@@ -87,20 +102,24 @@ impl Document {
         .cloned()
     }
 
-    /// With nothing, it removes what is there, and the tables and lists that this leaves empty.
-    pub fn set(&mut self, slot: &Slot, value: Option<&Value>) -> Result<()> {
+    /// With nothing, it removes what is there, and the tables and lists that this leaves empty, but for `spared`.
+    pub fn set(&mut self, slot: &Slot, value: Option<&Value>, spared: &BTreeSet<Vec<String>>) -> Result<()> {
         let (key, mark) = match slot {
             Slot::File => (&[][..], None),
             Slot::Key(key) => (&key[..], None),
             Slot::Item { key, mark } => (&key[..], Some(mark.as_str())),
         };
+        // `below` is how many names of the key follow.
+        let may_go = &|below: usize| !spared.contains(&key[..key.len() - below]);
         let done = match &mut self.body {
             Body::Whole(text) => {
                 *text = value.and_then(Value::as_str).map(str::to_owned);
                 Some(())
             }
-            Body::Json(root) => root.object_value_or_create().and_then(|object| set_json(&object, key, mark, value)),
-            Body::Toml(document) => set_toml(document.as_table_mut(), key, value),
+            Body::Json(root) => {
+                root.object_value_or_create().and_then(|object| set_json(&object, key, mark, value, may_go))
+            }
+            Body::Toml(document) => set_toml(document.as_table_mut(), key, value, may_go),
         };
         done.ok_or_else(|| {
             unreadable(&self.path, format!("something of another kind stands where {} goes", key.join(".")))
@@ -121,7 +140,13 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-fn set_json(object: &CstObject, key: &[String], mark: Option<&str>, value: Option<&Value>) -> Option<()> {
+fn set_json(
+    object: &CstObject,
+    key: &[String],
+    mark: Option<&str>,
+    value: Option<&Value>,
+    may_go: &dyn Fn(usize) -> bool,
+) -> Option<()> {
     let (name, rest) = key.split_first()?;
     let is_empty = match (rest, mark, value) {
         ([], None, None) => true,
@@ -139,15 +164,20 @@ fn set_json(object: &CstObject, key: &[String], mark: Option<&str>, value: Optio
         }
         _ => {
             let inner = object.object_value_or_create(name)?;
-            set_json(&inner, rest, mark, value)?;
+            set_json(&inner, rest, mark, value, may_go)?;
             inner.properties().is_empty()
         }
     };
-    object.get(name).filter(|_| is_empty).into_iter().for_each(|old| old.remove());
+    object.get(name).filter(|_| is_empty && may_go(rest.len())).into_iter().for_each(|old| old.remove());
     Some(())
 }
 
-fn set_toml(table: &mut dyn TableLike, key: &[String], value: Option<&Value>) -> Option<()> {
+fn set_toml(
+    table: &mut dyn TableLike,
+    key: &[String],
+    value: Option<&Value>,
+    may_go: &dyn Fn(usize) -> bool,
+) -> Option<()> {
     let (name, rest) = key.split_first()?;
     let is_empty = match (rest, value) {
         ([], None) => true,
@@ -160,11 +190,11 @@ fn set_toml(table: &mut dyn TableLike, key: &[String], value: Option<&Value>) ->
             let mut new = toml_edit::Table::new();
             new.set_implicit(true);
             let inner = table.entry(name).or_insert(Item::Table(new)).as_table_like_mut()?;
-            set_toml(inner, rest, value)?;
+            set_toml(inner, rest, value, may_go)?;
             inner.is_empty()
         }
     };
-    if is_empty {
+    if is_empty && may_go(rest.len()) {
         table.remove(name);
     }
     Some(())

@@ -68,7 +68,8 @@ pub fn start_campaign(home: &mut Home, goal: &str, ids: &[String]) -> Result<Opt
         )?;
         let members: BTreeSet<&TaskId> = nodes.iter().map(|node| &node.id).collect();
         txn.unwant(txn.wanted()?.iter().filter(|task| !members.contains(task)))?;
-        decide(txn, vec![Observation::Control(Control::Renew(Decision { why: "a new campaign".into(), ..decision }))])
+        let renew = Observation::Control(Control::Renew(Decision { why: "a new campaign".into(), ..decision }));
+        decide(txn, Vec::from_iter(mandate::has(Mandate::Decide).then_some(renew)))
     })?;
     campaign(home)
 }

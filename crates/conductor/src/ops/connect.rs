@@ -1,7 +1,7 @@
 //! `connect`: installs, upgrades or removes what lets an agent dispatch.
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use serde::Serialize;
 
-use crate::connections::{self, Connection, Connections, Document};
+use crate::connections::{self, Connection, Connections, Document, real_path};
 use crate::home::{decide, replace};
 use crate::lock::binary;
 use crate::{Error, Home, Result, mandate};
@@ -97,6 +97,15 @@ pub(super) fn dispatcher(agent: &str) -> Result<&'static dyn Dispatcher> {
     })
 }
 
+pub(super) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// What `connect` has allowed this agent.
+pub fn mandate_of(home: &Home, agent: &str) -> Result<Mandate> {
+    Ok(home.data.read::<Connections>(connections::FILE)?.remove(agent).unwrap_or_default().terms.allow)
+}
+
 /// By its name if the `PATH` leads to it, which holds after an upgrade and on a colleague's machine.
 fn program() -> String {
     let found = which::which("fleetlane").ok().and_then(|path| path.canonicalize().ok());
@@ -115,11 +124,19 @@ pub fn connect(home: &mut Home, request: &Connect) -> Result<Connected> {
     mandate::require(Mandate::Decide, "changing an agent's connection")?;
     let (agent, dispatcher) = (&request.agent, dispatcher(&request.agent)?);
     let mut all: Connections = home.data.read(connections::FILE)?;
-    let Connection { terms, pieces: installed, mut created } = all.remove(agent).unwrap_or_default();
+    let Connection { terms, pieces: mut installed, mut created, mut empty } = all.remove(agent).unwrap_or_default();
     let terms = Terms { allow: request.allow.unwrap_or(terms.allow), wake: request.wake.unwrap_or(terms.wake) };
     let wanted = if request.undo { Vec::new() } else { pieces(home, dispatcher, terms)? };
+    if request.undo && installed.is_empty() {
+        // A clone has the files that were committed, and no record.
+        installed = pieces(home, dispatcher, terms)?;
+        created = installed.iter().map(|piece| piece.path.clone()).collect();
+    }
+    // Agents may share their skills through a link.
+    let others: Vec<_> = all.values().flat_map(|other| &other.pieces).map(|it| real_path(home.root(), it)).collect();
+    installed.retain(|piece| !(request.undo && others.contains(&real_path(home.root(), piece))));
 
-    let (changes, documents) = work_out(home.root(), &installed, &wanted, request.edits)?;
+    let (changes, documents) = work_out(home.root(), &installed, &wanted, request.edits, &mut empty)?;
     let next_step = dispatcher.next_step();
     let mut connected =
         Connected { agent: agent.clone(), terms, changes, applied: false, holds_briefs: false, next_step };
@@ -137,7 +154,7 @@ pub fn connect(home: &mut Home, request: &Connect) -> Result<Connected> {
                 None => remove(home.root(), path),
             }?;
         }
-        all.extend((!request.undo).then(|| (agent.clone(), Connection { terms, pieces: wanted, created })));
+        all.extend((!request.undo).then(|| (agent.clone(), Connection { terms, pieces: wanted, created, empty })));
         home.data.write(connections::FILE, &all)?;
     }
     let unsettled = if connected.holds_briefs { conflicts } else { Vec::new() };
@@ -151,6 +168,7 @@ fn work_out(
     installed: &[Piece],
     wanted: &[Piece],
     edits: Option<Edits>,
+    empty: &mut BTreeMap<String, BTreeSet<Vec<String>>>,
 ) -> Result<(Vec<Touched>, BTreeMap<String, Document>)> {
     let (mut changes, mut documents) = (Vec::new(), BTreeMap::new());
     let dropped = installed.iter().filter(|old| !wanted.iter().any(|new| new.has_the_place_of(old)));
@@ -162,7 +180,9 @@ fn work_out(
         let [old, new] = [installed, wanted].map(|all| Some(&all.iter().find(|it| it.has_the_place_of(piece))?.value));
         let change = change(old, document.get(&piece.slot).as_ref(), new, edits);
         if change.writes() {
-            document.set(&piece.slot, new)?;
+            let empty = empty.entry(piece.path.clone()).or_default();
+            empty.extend(document.empty_holder(&piece.slot));
+            document.set(&piece.slot, new, empty)?;
         }
         changes.extend((change != Change::None).then(|| Touched { change, piece: piece.clone() }));
     }

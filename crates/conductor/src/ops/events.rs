@@ -31,13 +31,10 @@ pub fn events(
     let tasks = find_ids(&home.store.read()?, ids)?;
     let bell = follow.then(|| Bell::hang(&home.data)).transpose()?;
     loop {
-        let page = home.store.read()?.some_events_after(since, PAGE)?;
+        let page = home.store.read()?.some_events_after(since, (!tasks.is_empty()).then_some(&tasks), PAGE)?;
         let is_last = page.len() < PAGE as usize;
         since = page.last().map_or(since, |(cursor, _)| *cursor);
-        let is_wanted =
-            |event: &Event| tasks.is_empty() || event.task.as_ref().is_some_and(|task| tasks.contains(task));
-        let page = page.into_iter().filter(|(_, event)| is_wanted(event));
-        if !take(&page.map(|(cursor, event)| Logged { cursor, event }).collect::<Vec<_>>()) {
+        if !take(&page.into_iter().map(|(cursor, event)| Logged { cursor, event }).collect::<Vec<_>>()) {
             return Ok(());
         }
         match &bell {

@@ -10,6 +10,7 @@ use fleetlane_core::mandate::Mandate;
 use fleetlane_core::pool::WorktreeState;
 use fleetlane_jobs::{Pane, multiplexer};
 
+use super::connect::variable;
 use crate::home::Data;
 use crate::place::Place;
 use crate::{Error, Home, Kind, Result, mandate};
@@ -24,13 +25,17 @@ pub fn guard(payload: &str) -> Result<()> {
     if threats.is_empty() {
         return Ok(());
     }
-    let Some(Home { mut store, data, .. }) = Home::around(Path::new(&call.cwd))? else { return Ok(()) };
+    let Some(Home { mut store, data, repo }) = Home::around(&call.project(&variable))? else { return Ok(()) };
     let mut txn = store.read()?;
     let (txn, fleet) = txn.with_fleet()?;
     let place = Place::stored(txn)?;
     threats.into_iter().try_for_each(|threat| match threat {
         Threat::RemovesSomeWorktree => Err(not_literal()),
-        Threat::Removes(target) => place.iter().try_for_each(|place| spare_worktrees(fleet, place, resolved(&target))),
+        Threat::Removes(target) => {
+            let target = resolved(&target);
+            place.iter().try_for_each(|place| spare_worktrees(fleet, place, &target))?;
+            spare_records(repo.common_dir(), fleet, &target)
+        }
         Threat::Closes(command) => spare_panes(fleet, &data, &command),
     })
 }
@@ -50,7 +55,7 @@ fn resolved(target: &Target) -> Target {
     }
 }
 
-fn spare_worktrees(fleet: &Fleet, place: &Place, target: Target) -> Result<()> {
+fn spare_worktrees(fleet: &Fleet, place: &Place, target: &Target) -> Result<()> {
     let mut worktrees = fleet
         .worktrees
         .iter()
@@ -67,6 +72,16 @@ fn spare_worktrees(fleet: &Fleet, place: &Place, target: Target) -> Result<()> {
         }
     };
     Err(Error::new(Kind::Refused, format!("this would remove {}, {whose}", place.worktree(*id).display()), hint))
+}
+
+/// A worktree is also lost with its part of git's folder, and every lane with the store.
+fn spare_records(common_dir: &Path, fleet: &Fleet, target: &Target) -> Result<()> {
+    let of_worktrees = fleet.worktrees.iter().map(|(id, _)| common_dir.join(format!("worktrees/fleetlane-{id}")));
+    let mut folders = of_worktrees.chain([common_dir.join("fleetlane")]);
+    folders.find(|folder| matches!(target, Target::Path(_)) && target.reaches(folder)).map_or(Ok(()), |folder| {
+        let message = format!("this would remove {}, which Fleetlane's lanes depend on", folder.display());
+        Err(Error::new(Kind::Refused, message, "`fleetlane clean` removes what holds no work"))
+    })
 }
 
 fn spare_panes(fleet: &Fleet, data: &Data, command: &[Word]) -> Result<()> {

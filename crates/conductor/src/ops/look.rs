@@ -77,8 +77,7 @@ pub fn ready(home: &mut Home, limit: Option<u32>) -> Result<Vec<TaskView>> {
 
 /// The tasks whose ids begin so, with their titles.
 pub fn titles(home: &mut Home, beginning: &str) -> Result<Vec<(TaskId, String)>> {
-    let nodes = home.store.read()?.nodes()?.into_iter();
-    Ok(nodes.filter(|node| node.id.as_str().starts_with(beginning)).map(|node| (node.id, node.title)).collect())
+    Ok(home.store.read()?.beginning_with(beginning)?.into_iter().map(|node| (node.id, node.title)).collect())
 }
 
 pub fn show(home: &mut Home, id: &str) -> Result<Shown> {

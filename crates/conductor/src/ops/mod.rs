@@ -33,7 +33,7 @@ mod worker;
 pub use add::{Add, Added, add, add_texts};
 pub use campaign::{CampaignView, campaign, end_campaign, start_campaign, widen_campaign};
 pub use clean::{Cleaned, Erased, clean, clean_all};
-pub use connect::{Connect, Connected, Touched, connect};
+pub use connect::{Connect, Connected, Touched, connect, mandate_of};
 pub use control::{HoldUntil, collide, hold, pause, resume};
 pub use decisions::{Asked, Inbox, decisions};
 pub use dispatch::{Dispatched, dispatch};

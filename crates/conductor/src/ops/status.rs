@@ -42,7 +42,11 @@ pub fn status(home: &mut Home, filter: &Filter) -> Result<Overview> {
     let mut txn = home.store.read()?;
     let (txn, fleet) = txn.with_fleet()?;
     let mut viewer = Viewer::new((txn, fleet), &home.data)?;
-    let mut nodes = if filter.ids.is_empty() { viewer.load_all()? } else { find_families(txn, &filter.ids)? };
+    let mut nodes = match (filter.ids.is_empty(), &filter.text) {
+        (true, None) => viewer.load_all()?,
+        (true, Some(_)) => txn.nodes()?,
+        (false, _) => find_families(txn, &filter.ids)?,
+    };
     let text = filter.text.as_ref().map(|text| text.to_lowercase());
     let mentions = |node: &Node, text| format!("{} {}", node.id, node.title).to_lowercase().contains(text);
     nodes.retain(|node| {

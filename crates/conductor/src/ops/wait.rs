@@ -98,11 +98,8 @@ fn under_way(txn: &mut Txn) -> Result<Vec<TaskId>> {
 
 /// Of these tasks, or of all.
 fn turns(txn: &Txn, tasks: Option<&[TaskId]>, since: Option<i64>) -> Result<Vec<Event>> {
-    let events = since.map(|since| txn.events_after(since)).transpose()?.unwrap_or_default();
-    let is_turn = |event: &Event| {
-        event.kind == EventKind::TurnEnd
-            && event.task.as_ref().is_some_and(|task| tasks.is_none_or(|it| it.contains(task)))
-    };
+    let events = since.map(|since| txn.some_events_after(since, tasks, u32::MAX)).transpose()?.unwrap_or_default();
+    let is_turn = |event: &Event| event.kind == EventKind::TurnEnd && event.task.is_some();
     Ok(events.into_iter().map(|(_, event)| event).filter(is_turn).collect())
 }
 

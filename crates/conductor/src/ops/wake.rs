@@ -3,7 +3,6 @@
 use std::fs;
 use std::ops::ControlFlow;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fleetlane_agents::HookCall;
@@ -12,7 +11,7 @@ use fleetlane_core::event::gist;
 use fleetlane_jobs::{Identity, output_within};
 use serde::{Deserialize, Serialize};
 
-use super::connect::dispatcher;
+use super::connect::{dispatcher, variable};
 use super::events::follow;
 use crate::conduct::SLOW_TIMER;
 use crate::home::Data;
@@ -40,10 +39,10 @@ struct Sleeper {
 pub fn wake(agent: &str, on: Wake, payload: &str) -> Result<Option<String>> {
     let call: HookCall = serde_json::from_str(payload).map_err(Error::fault)?;
     let dispatcher = dispatcher(agent)?;
-    if !dispatcher.can_be_woken(&|name| std::env::var(name).ok()) {
+    if !dispatcher.can_be_woken(&variable) {
         return Ok(None);
     }
-    let Some(mut home) = Home::around(Path::new(&call.cwd))? else { return Ok(None) };
+    let Some(mut home) = Home::around(&call.project(&variable))? else { return Ok(None) };
     let left_behind = std::env::var(AGENT_VARIABLE).ok().and_then(|pid| pid.parse().ok());
     let pid = left_behind.unwrap_or_else(std::os::unix::process::parent_id);
     let name = format!("{FOLDER}/{pid}");

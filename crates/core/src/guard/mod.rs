@@ -2,12 +2,14 @@
 
 mod shell;
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use shell::Reader;
+use globset::GlobBuilder;
 pub use shell::Word;
+use shell::{ANY, HERE, Reader};
 
-const PROGRAMS: [&str; 11] = ["cd", "find", "git", "herdr", "killall", "mv", "pkill", "pushd", "rm", "tmux", "trash"];
+const PROGRAMS: [&str; 12] =
+    ["cd", "find", "git", "herdr", "kill", "killall", "mv", "pkill", "pushd", "rm", "tmux", "trash"];
 const FOLDERS_FOLLOWED: usize = 32;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub enum Threat {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     Path(PathBuf),
-    /// Anything in this folder whose name begins so.
+    /// Whatever this glob matches below this folder.
     Within(PathBuf, String),
     /// A path that ends so.
     Ending(PathBuf),
@@ -38,9 +40,11 @@ impl Target {
     pub fn reaches(&self, worktree: &Path) -> bool {
         match self {
             Self::Path(path) => worktree.join(".git").starts_with(path),
-            Self::Within(folder, beginning) => worktree.strip_prefix(folder).is_ok_and(|rest| {
-                let name = rest.iter().next().map_or(".git".into(), |name| name.to_string_lossy());
-                name.starts_with(beginning)
+            Self::Within(folder, glob) => worktree.join(".git").strip_prefix(folder).is_ok_and(|below| {
+                let glob = GlobBuilder::new(glob).literal_separator(true).build().map(|glob| glob.compile_matcher());
+                glob.map_or(true, |glob| {
+                    below.ancestors().any(|path| !path.as_os_str().is_empty() && glob.is_match(path))
+                })
             }),
             Self::Ending(ending) => worktree.ancestors().any(|folder| folder.ends_with(ending)),
             Self::Unknown => true,
@@ -49,21 +53,23 @@ impl Target {
 
     /// `folder` is the working directory, if that is known.
     fn of(word: &Word, folder: Option<&Path>) -> Self {
-        let varies = word.text.find(['$', '`', '*', '?', '[', '{']).filter(|_| !word.is_literal);
-        let known = &word.text[..varies.unwrap_or(word.text.len())];
-        let folder = if known.starts_with('/') { Some(Path::new("/")) } else { folder };
-        let is_a_name = |part: Component| matches!(part, Component::Normal(_));
+        let shape =
+            word.shape.replace(HERE, &folder.map_or(ANY.into(), |folder| folder.to_string_lossy().into_owned()));
+        let varies = shape.find([ANY, '*', '?', '[', '{']).filter(|_| !word.is_literal);
+        let folder =
+            if shape.starts_with('/') { Some(Path::new("/")) } else { folder.filter(|_| !shape.starts_with(ANY)) };
+        let known = folder.and(varies).and_then(|at| shape[..at].rfind('/')).map_or(0, |slash| slash + 1);
+        let (known, rest) = (&shape[..known], shape[known..].trim_start_matches("./").trim_end_matches('/'));
+        let is_names = !rest.is_empty() && rest.split('/').all(|name| !["", ".", ".."].contains(&name));
+        // A variable may stand for several folders.
+        let part = |name: &str| if name == ANY.to_string() { "**/*".to_owned() } else { name.replace(ANY, "*") };
+        let glob = rest.split('/').map(part).collect::<Vec<_>>().join("/");
         match (folder, varies) {
-            (_, Some(0)) if !word.text.starts_with(['*', '?', '[']) => Self::Unknown,
-            (Some(folder), None) => Self::Path(folder.join(known)),
-            (Some(folder), Some(_)) => {
-                let (parents, name) = known.split_at(known.rfind('/').map_or(0, |slash| slash + 1));
-                Self::Within(folder.join(parents), name.to_owned())
-            }
-            (None, None) if Path::new(known.trim_start_matches("./")).components().all(is_a_name) => {
-                Self::Ending(known.trim_start_matches("./").into())
-            }
-            (None, _) => Self::Unknown,
+            (Some(folder), None) => Self::Path(folder.join(shape)),
+            _ if !is_names || rest == "{}" => Self::Unknown,
+            (Some(folder), Some(_)) => Self::Within(folder.join(known), glob),
+            (None, None) => Self::Ending(rest.into()),
+            (None, Some(_)) => Self::Within("/".into(), format!("**/{glob}")),
         }
     }
 }
@@ -73,7 +79,8 @@ pub fn threats(script: &str, folder: &Path, home: &str) -> Vec<Threat> {
     // A `cd` may fail or be in a subshell, so every folder so far stays possible.
     let (mut folders, mut found) = (vec![Some(folder.to_owned())], Vec::new());
     for command in (Reader { home, sought: &PROGRAMS }).commands(script) {
-        look_at(&command, &mut folders, &mut found);
+        let goes_home = matches!(command.as_slice(), [only] if only.text == "cd");
+        look_at(&[command, Vec::from_iter(goes_home.then(|| Word::plain(home)))].concat(), &mut folders, &mut found);
     }
     found
 }
@@ -108,29 +115,39 @@ fn look_at(command: &[Word], folders: &mut Vec<Option<PathBuf>>, found: &mut Vec
         "trash" => found.extend(operands(arguments).flat_map(|word| removals(word, folders))),
         // These are seldom used on a worktree, and lose none of its files.
         name @ ("rm" | "mv") => {
-            let sources = operands(arguments).rev().skip(usize::from(name == "mv")).filter(|word| word.is_literal);
+            let has_a_target = name == "mv" && !has(|word| word.starts_with("--t"));
+            let flagged = arguments.iter().position(|word| word.text == "-t").and_then(|flag| arguments.get(flag + 1));
+            let target = flagged.or(operands(arguments).next_back()).filter(|_| has_a_target);
+            let is_known = |word: &&Word| if name == "mv" { !word.shape.contains(ANY) } else { word.is_literal };
+            let sources = operands(arguments).filter(|word| Some(*word) != target).filter(is_known);
             found.extend(sources.flat_map(|word| removals(word, folders)));
         }
-        "find" if has(|word| ["-delete", "rm"].contains(&word)) => {
-            let here = [Word { text: ".".to_owned(), is_literal: true }];
-            let is_start = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
-            let starts: Vec<_> = arguments.iter().take_while(is_start).cloned().collect();
-            found.extend(
-                if starts.is_empty() { &here } else { &starts[..] }.iter().flat_map(|it| removals(it, folders)),
-            );
-        }
-        "find" => {
-            if let Some(flag) = arguments.iter().position(|word| word.text.starts_with("-exec")) {
-                let inner = &arguments[flag + 1..];
-                if inner.first().is_some_and(|program| program.name() != "find") {
-                    look_at(inner, folders, found);
-                }
-            }
-        }
+        "find" => look_at_find(arguments, folders, found),
         "git" => look_at_git(arguments, folders.clone(), found),
-        "tmux" | "herdr" | "pkill" | "killall" => found.push(Threat::Closes(command.to_vec())),
+        "tmux" | "herdr" | "kill" | "pkill" | "killall" => found.push(Threat::Closes(command.to_vec())),
         _ => {}
     }
+}
+
+fn look_at_find(arguments: &[Word], folders: &mut Vec<Option<PathBuf>>, found: &mut Vec<Threat>) {
+    let after =
+        |flag: &str| arguments.iter().position(|word| word.text.starts_with(flag)).map(|at| &arguments[at + 1..]);
+    let removes = |word: &Word| word.text == "-delete" || word.text.split([' ', '/', ';']).any(|part| part == "rm");
+    if !arguments.iter().any(removes) {
+        let inner = after("-exec").filter(|inner| inner.first().is_some_and(|program| program.name() != "find"));
+        return look_at(inner.unwrap_or_default(), folders, found);
+    }
+    let starts = arguments.iter().skip_while(|word| ["-H", "-L", "-P"].contains(&word.text.as_str()));
+    let mut starts: Vec<_> = starts.take_while(|word| !word.text.starts_with(['-', '(', '!'])).cloned().collect();
+    starts.extend(starts.is_empty().then(|| Word::plain(".")));
+    let is_narrowed = !arguments.iter().any(|word| ["-o", "-or", "-not", "!"].contains(&word.text.as_str()));
+    let name = after("-name").and_then(<[Word]>::first).and_then(Word::literal).filter(|_| is_narrowed);
+    found.extend(starts.iter().flat_map(|start| removals(start, folders)).map(|threat| match (threat, name) {
+        (Threat::Removes(Target::Path(start)), Some(name)) => {
+            Threat::Removes(Target::Within(start, format!("**/{name}")))
+        }
+        (threat, _) => threat,
+    }));
 }
 
 fn look_at_git(mut arguments: &[Word], mut folders: Vec<Option<PathBuf>>, found: &mut Vec<Threat>) {
@@ -201,6 +218,16 @@ mod tests {
             "git --no-pager -c a=b -C ~/state worktree move pool/fleetlane-3 /tmp/x",
             "git worktree remove \"$other\"",
             "git worktree remove ../w-*",
+            "mv -t /tmp ~/state/pool/fleet*",
+            "find -L ~/state -delete",
+            "find ~/state -exec sh -c 'rm -rf \"$1\"' _ {} \\;",
+            "cd && rm -rf state",
+            "trap 'rm -rf ~/state' EXIT",
+            "rm -rf \"$POOL/fleetlane-$n\"",
+            "rm -rf ~/{state,other} ",
+            "rm -rf \"$WT/\"",
+            "rm -rf \"$WT/..\"",
+            "rm -rf ~/$anything",
             "if true; then tmux kill-server; fi",
         ] {
             assert!(is_refused(script), "{script}");
@@ -222,6 +249,9 @@ mod tests {
             "cat <<'END'\nrm -rf ~/state\nEND\n",
             "git worktree remove ../mine; git worktree list",
             "find . -name '*.o' -delete; find ~ -name x",
+            "rm -rf {dist,build} \"$PWD/build\" \"$TMPDIR/foo\" ~/*.bak \"$(git rev-parse --show-toplevel)/target\"",
+            "cd \"$root\" && rm -rf target/* *.egg-info",
+            "find ~/state/pool/fleetlane-3 -name '*.pyc' -delete; mv -t ~/state notes",
             "echo 'unclosed",
         ] {
             assert!(!is_refused(script), "{script}");

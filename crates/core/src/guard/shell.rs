@@ -10,14 +10,29 @@ const WRAPPERS: [&str; 15] = [
 ];
 const DEEPEST_SHELL: usize = 8;
 
+/// In a word's shape, these stand for an expansion: any, and those of the home and the working folder.
+pub(super) const ANY: char = '\u{fdd0}';
+const HOME: char = '\u{fdd1}';
+pub(super) const HERE: char = '\u{fdd2}';
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Word {
     /// Without its quotes. Expansions stand as they were written.
     pub text: String,
     pub is_literal: bool,
+    pub(super) shape: String,
 }
 
 impl Word {
+    pub(super) fn plain(text: &str) -> Self {
+        Self { text: text.to_owned(), is_literal: true, shape: text.to_owned() }
+    }
+
+    /// A part of it.
+    pub fn cut_to(&self, text: &str) -> Self {
+        Self { text: text.to_owned(), ..self.clone() }
+    }
+
     pub fn literal(&self) -> Option<&str> {
         self.is_literal.then_some(&self.text)
     }
@@ -28,20 +43,30 @@ impl Word {
     }
 
     fn read(node: Node, script: &str, home: &str) -> Self {
-        let source = &script[node.byte_range()];
-        let text = shlex::split(source).map_or(source.to_owned(), |words| words.join(" "));
-        let mut varying = descendants(node).filter(|part| match part.kind() {
-            "word" => script[part.byte_range()].contains(['*', '?', '[', '{']),
-            "ansi_c_string" | "brace_expression" => true,
-            kind => kind.ends_with("expansion") || kind.ends_with("substitution"),
-        });
-        let after = |start| text.strip_prefix(start).filter(|rest| rest.is_empty() || rest.starts_with('/'));
-        let below_home = match after("$HOME").or(after("${HOME}")) {
-            Some(rest) => varying.next().map(|_| rest),
-            None => after("~").filter(|_| source.starts_with('~')),
-        };
-        let is_literal = varying.next().is_none();
-        Self { text: below_home.map_or(text.clone(), |rest| format!("{home}{rest}")), is_literal }
+        let unquoted = |text: &str| shlex::split(text).map_or(text.to_owned(), |words| words.join(" "));
+        let (source, mut shape, mut read, mut is_a_glob) =
+            (&script[node.byte_range()], String::new(), node.start_byte(), false);
+        if source == "~" || source.starts_with("~/") {
+            (shape, read) = (HOME.into(), read + 1);
+        }
+        for part in descendants(node) {
+            let (kind, text) = (part.kind(), &script[part.byte_range()]);
+            let varies =
+                ["expansion", "substitution", "ansi_c_string", "brace_expression"].iter().any(|it| kind.ends_with(it));
+            is_a_glob |= kind == "word" && text.contains(['*', '?', '[', '{']);
+            if varies && part.start_byte() >= read {
+                shape += &script[read..part.start_byte()];
+                shape.push(match text {
+                    "$HOME" | "${HOME}" => HOME,
+                    "$PWD" | "${PWD}" | "$(pwd)" => HERE,
+                    _ => ANY,
+                });
+                read = part.end_byte();
+            }
+        }
+        let shape = unquoted(&(shape + &script[read..node.end_byte()])).replace(HOME, home);
+        let is_literal = !is_a_glob && !shape.contains([ANY, HERE]);
+        Self { text: if is_literal { shape.clone() } else { unquoted(source) }, is_literal, shape }
     }
 }
 
@@ -83,7 +108,7 @@ impl Reader<'_> {
                 let Some((program, arguments)) = words.split_first() else { continue };
                 let texts = || arguments.iter().map(|word| word.text.as_str());
                 shell_reads = SHELLS.contains(&program.name());
-                if shell_reads {
+                if shell_reads || program.name() == "trap" {
                     commands.extend(texts().flat_map(|text| self.within(text, depth + 1)));
                 } else if program.name() == "eval" {
                     commands.extend(self.within(&texts().collect::<Vec<_>>().join(" "), depth + 1));
@@ -102,7 +127,11 @@ impl Reader<'_> {
         let is_program = |word: &Word| self.sought.contains(&word.name()) || SHELLS.contains(&word.name());
         let (wrappers, command) = words.split_at(words.iter().position(is_program).unwrap_or(words.len()));
         let has_more = wrappers.iter().any(|word| word.name() == "xargs");
-        command.iter().cloned().chain(has_more.then(|| Word { text: "$@".to_owned(), is_literal: false })).collect()
+        command
+            .iter()
+            .cloned()
+            .chain(has_more.then(|| Word { is_literal: false, ..Word::plain(&ANY.to_string()) }))
+            .collect()
     }
 }
 

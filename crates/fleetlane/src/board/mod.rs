@@ -113,7 +113,7 @@ fn follow_the_fleet(root: &Path, tell: &Sender<News>) -> Result<()> {
             return Ok(ControlFlow::Break(()));
         }
         // However large and busy the fleet, the board takes a small share of one core.
-        thread::sleep((took * 8).max(Duration::from_millis(50)));
+        thread::sleep((took * 3).max(Duration::from_millis(50)));
         // What a job is doing rings no bell.
         Ok(ControlFlow::Continue(is_busy.then(|| (took * 16).max(Duration::from_secs(1)))))
     })

@@ -32,8 +32,8 @@ pub struct Pager {
     /// With the width that they were wrapped to.
     lines: (u16, Vec<Line<'static>>),
     top: usize,
-    /// The last that `top` can be.
-    bottom: usize,
+    /// A log that is read at its end goes on showing its end.
+    follows: bool,
 }
 
 /// Styled text as lines that fit.
@@ -47,22 +47,19 @@ pub fn wrapped(text: &str, width: u16) -> Vec<Line<'static>> {
 
 impl Pager {
     pub fn new(subject: Subject) -> Self {
-        let top = if matches!(subject, Subject::Task(_, Look::Log)) { usize::MAX } else { 0 };
-        Self { text: subject.text(), subject, lines: Default::default(), top, bottom: 0 }
+        Self { text: subject.text(), lines: Default::default(), top: 0, follows: subject.is_a_log(), subject }
     }
 
-    /// A log that is read at its end goes on showing its end.
     pub fn refresh(&mut self) {
-        let Subject::Task(_, look @ (Look::Evidence | Look::Log | Look::Why)) = self.subject else { return };
+        let Subject::Task(_, Look::Evidence | Look::Log | Look::Why) = self.subject else { return };
         let text = self.subject.text();
         if text != self.text {
-            self.top = if look == Look::Log && self.top >= self.bottom { usize::MAX } else { self.top };
             (self.text, self.lines) = (text, Default::default());
         }
     }
 
     pub fn step(&mut self, by: isize) {
-        self.top = self.top.saturating_add_signed(by);
+        (self.top, self.follows) = (self.top.saturating_add_signed(by), self.follows && by > 0);
     }
 
     /// Those that fit, and where they are.
@@ -71,15 +68,20 @@ impl Pager {
             self.lines = (width, wrapped(&self.text, width));
         }
         let lines = &self.lines.1;
-        self.bottom = lines.len().saturating_sub(height);
-        self.top = self.top.min(self.bottom);
+        let bottom = lines.len().saturating_sub(height);
+        self.follows |= self.subject.is_a_log() && self.top > bottom;
+        self.top = if self.follows { bottom } else { self.top.min(bottom) };
         let shown: Vec<_> = lines.iter().skip(self.top).take(height).cloned().collect();
         let place = format!("lines {}-{} of {}", self.top + 1, self.top + shown.len(), lines.len());
-        (shown, if self.bottom > 0 { place } else { String::new() })
+        (shown, if bottom > 0 { place } else { String::new() })
     }
 }
 
 impl Subject {
+    fn is_a_log(&self) -> bool {
+        matches!(self, Self::Task(_, Look::Log))
+    }
+
     pub fn title(&self) -> String {
         match self {
             Self::Task(id, Look::Evidence) => format!("Evidence of {id}"),

@@ -90,7 +90,10 @@ fn perform(command: Command, out: Output) -> Result<Exit> {
         Command::Man { folder } => reference::man(out, &folder),
         Command::Schema => reference::schema(out),
         Command::Agent(AgentCommand::Connect(arguments)) => agents::connect(out, &mut home()?, arguments),
-        Command::Agent(AgentCommand::Mcp { allow }) => crate::mcp::serve(allow),
+        Command::Agent(AgentCommand::Mcp { allow, connection: None }) => crate::mcp::serve(allow),
+        Command::Agent(AgentCommand::Mcp { connection: Some(agent), .. }) => {
+            crate::mcp::serve(Some(ops::mandate_of(&home()?, &agent)?))
+        }
         Command::Agent(AgentCommand::Protect { off, clear }) => agents::protect(out, &mut home()?, off, clear),
         Command::Doctor => doctor::doctor(out, &here()?),
         Command::Task(command) => tasks::perform(command, out, &mut home()?),

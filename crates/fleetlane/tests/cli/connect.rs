@@ -19,7 +19,7 @@ const SETTINGS: &str = r#"{
 const CODEX: &str = "# Mine.\nmodel = 'o'\n\n[mcp_servers.zeta]\ncommand = 'z' # too\n";
 
 fn parsed(w: &World, path: &str) -> Value {
-    serde_json::from_str(&w.read(&format!("repo/{path}"))).unwrap()
+    serde_json::from_str(w.read(&format!("repo/{path}")).trim_start_matches('\u{feff}')).unwrap()
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn the_users_settings_stay_no_lane_is_held_and_undo_leaves_no_trace() {
         (&servers["mcpServers"]["zeta"]["command"], &settings["permissions"]["allow"][0]),
         (&json!("z"), &json!("Bash(ls)"))
     );
-    assert_eq!(servers["mcpServers"]["fleetlane"]["args"], json!(["mcp", "--allow", "steer"]));
+    assert_eq!(servers["mcpServers"]["fleetlane"]["args"], json!(["mcp", "--connection", "claude"]));
     assert_eq!(settings["hooks"]["PreToolUse"].as_array().unwrap().len(), 2);
     has(&w.read("repo/.codex/config.toml"), &[CODEX, "[mcp_servers.fleetlane]"]);
     w.task("a", "", "work");
@@ -118,4 +118,31 @@ fn files_as_people_save_them_are_read_and_broken_ones_change_nothing() {
     assert!(parsed(&w, ".mcp.json")["mcpServers"]["zeta"].is_object());
     write(w.repo.join(SKILL), w.read(&format!("repo/{SKILL}")).replace('\n', "\r\n"));
     assert_eq!(w.json(&["connect", "claude"])["changes"], json!([]));
+}
+
+#[test]
+fn undo_gives_back_empty_tables_and_line_endings_and_works_in_a_clone() {
+    let w = world("");
+    w.commit(".mcp.json", "\u{feff}{\r\n  \"mcpServers\": {}\r\n}\r\n");
+    w.commit(".codex/config.toml", "model = 'o'\r\n\r\n# Later.\r\n[shell_environment_policy]\r\n");
+    w.say("connect claude", 0);
+    w.say("connect codex", 0);
+    w.say("connect claude --undo", 0);
+    w.say("connect codex --undo", 0);
+    assert_eq!(w.git("status --porcelain; git diff"), "");
+
+    w.say("connect claude", 0);
+    w.sh("rm .git/fleetlane/connections.json");
+    has(&w.say("connect claude --undo", 0), &["remove", SKILL]);
+}
+
+#[test]
+fn skills_that_agents_share_through_a_link_hold_no_lane_and_stay_for_the_other() {
+    let w = world(NO_GATES);
+    w.commit(".agents/skills/mine/SKILL.md", "Mine");
+    w.sh("mkdir .claude; ln -s ../.agents/skills .claude/skills; git add -A; git commit -qm link");
+    ["connect claude", "connect codex", "connect codex --undo"].iter().for_each(|command| drop(w.say(command, 0)));
+    assert!(w.repo.join(SKILL).exists());
+    w.task("a", "", "work");
+    w.run(0);
 }

@@ -24,6 +24,9 @@ fn a_lanes_worktree_is_not_removed_by_hand() {
         has(&w.objection(&command).unwrap_or_default(), &["the worktree of a", "fleetlane stop a"]);
     }
     has(&w.objection("rm -rf \"$tmp\"").unwrap(), &["not literal"]);
+    has(&w.objection("rm -rf .git/worktrees").unwrap(), &["depend on"]);
+    let from_elsewhere = format!(r#"{{"cwd": "/", "tool_input": {{"command": "rm -r {worktree}"}}}}"#);
+    w.sh(&format!("! echo '{from_elsewhere}' | CLAUDE_PROJECT_DIR=$PWD '{}' hook guard", w.binary.display()));
     for command in ["rm -rf target build/$name link".to_owned(), format!("ls {worktree}; rm -r {worktree}/target")] {
         assert_eq!(w.objection(&command), None);
     }

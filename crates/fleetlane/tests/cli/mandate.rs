@@ -8,6 +8,7 @@ fn each_level_lends_only_what_it_names() {
     w.task("held", "writes: held.txt", "work");
     w.reviewer("first", "block wrong");
     w.run(3);
+    w.task("after", "needs: [gone]", "work");
     ["ordered", "gone", "free"].iter().for_each(|id| w.task(id, "", "work"));
     w.add();
     ["hold ordered --why legal", "cancel gone", "pause", "campaign start 'Ship it' held"]
@@ -28,6 +29,7 @@ fn each_level_lends_only_what_it_names() {
         "decide held overrule --why fine",
         "decide held done --why fine",
         "edit held --writes **",
+        "edit after --needs free",
         "hold ordered --for 1s --why soon",
         "queue free --distinct",
         "resume --new-budget",
@@ -56,4 +58,14 @@ fn each_level_lends_only_what_it_names() {
     w.say("decide held overrule --why fine", 0);
     w.say("wait held", 0);
     assert_eq!(w.lane("held")["decisions"][0]["by"], "an agent of Test");
+}
+
+#[test]
+fn an_agents_campaign_does_not_renew_the_budget() {
+    let mut w = world("limits.budget = '$1'");
+    w.task("a", "", "work");
+    w.add();
+    w.env.insert("FLEETLANE_ALLOW".to_owned(), "retry".to_owned());
+    w.say("campaign start 'Ship it'", 0);
+    lacks(&w.say("events", 0), &["renewed the budget"]);
 }

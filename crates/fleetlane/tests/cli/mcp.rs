@@ -111,7 +111,9 @@ fn decisions_stay_the_operators_unless_they_are_allowed() {
     assert_eq!(w.lane("a")["state"], "held");
 
     w.env.remove("FLEETLANE_ALLOW");
-    Client::start(&w, &["--allow", "decide"]).call("decide", overrule, false);
+    Client::start(&w, &["--connection", "codex"]).call("decide", overrule.clone(), true);
+    w.say("connect codex --allow decide", 0);
+    Client::start(&w, &["--connection", "codex"]).call("decide", overrule, false);
     w.say("wait a", 0);
     has(&w.say("decisions --all", 0), &["an agent of Test", "It is right"]);
 }

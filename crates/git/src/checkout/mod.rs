@@ -17,6 +17,7 @@ use crate::Repo;
 use crate::command::{At, Call, Error, Git, Result, path};
 use crate::files::{entries, remove_if_there};
 use crate::status::Kind;
+use crate::worktree::git_dir_of;
 
 /// Files in a git directory that mean an unfinished operation, and its name.
 const OPERATIONS: &[(&str, &str)] = &[
@@ -48,7 +49,7 @@ impl Repo {
         let mut checkouts = Vec::new();
         for folder in self.checkouts_of(branch)? {
             let git = self.git.elsewhere(&folder, None);
-            let git_dir = path(git.run(["rev-parse", "--absolute-git-dir"]).bytes()?.trim_ascii_end());
+            let git_dir = git_dir_of(&folder).at(&folder)?;
             checkouts.push(Checkout { repo: self, git, git_dir });
         }
         // During a rebase HEAD is detached, so git does not list the checkout under its branch.

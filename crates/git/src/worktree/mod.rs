@@ -16,7 +16,7 @@ pub use fence::Fence;
 use fleetlane_core::id::Sha;
 pub use lane::Staging;
 pub use parcel::{Content, Enclosure, Order, Parcel, Received};
-pub(crate) use registry::read_link;
+pub(crate) use registry::git_dir_of;
 pub use secure::Secured;
 use walkdir::WalkDir;
 

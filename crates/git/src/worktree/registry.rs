@@ -11,8 +11,13 @@ use crate::command::{At, Error, Result, path};
 use crate::files::{entries, remove_if_there};
 
 /// The folder that a `.git` file names.
-pub(crate) fn read_link(link: &Path) -> Option<PathBuf> {
+pub(super) fn read_link(link: &Path) -> Option<PathBuf> {
     Some(link.parent()?.join(path(fs::read(link).ok()?.strip_prefix(b"gitdir: ")?.trim_ascii_end())))
+}
+
+pub(crate) fn git_dir_of(checkout: &Path) -> std::io::Result<PathBuf> {
+    let link = checkout.join(".git");
+    read_link(&link).unwrap_or(link).canonicalize()
 }
 
 /// The `.git` file that a worktree's git directory names.

@@ -52,11 +52,12 @@ impl Pane {
     }
 }
 
-/// Whether this is `pkill` or `killall` with a pattern that names `program`.
+/// Whether this kills `program` or Fleetlane's own processes by name.
 fn kills_by_name(command: &[Word], program: &str) -> bool {
-    command.split_first().is_some_and(|(first, patterns)| {
-        ["pkill", "killall"].contains(&first.name()) && patterns.iter().any(|word| word.text.contains(program))
-    })
+    let names_one = |word: &Word| word.text.contains(program) || word.text.contains("fleetlane");
+    command
+        .split_first()
+        .is_some_and(|(first, patterns)| first.name().contains("kill") && patterns.iter().any(names_one))
 }
 
 pub struct Opening<'a> {

@@ -18,6 +18,9 @@ pub enum AgentCommand {
         /// What the agent may do: `retry` adds moving held lanes, and `decide` all that you may [default: steer]
         #[arg(long, value_name = "LEVEL", value_parser = mandate())]
         allow: Option<Mandate>,
+        /// Allow what `connect` has allowed this agent
+        #[arg(long, value_name = "AGENT", conflicts_with = "allow")]
+        connection: Option<String>,
     },
     /// Have the guard keep agents from closing the pane that this runs in
     #[command(after_help = "Examples:\n  fleetlane protect\n  fleetlane protect --off")]
@@ -49,7 +52,7 @@ pub struct ConnectArgs {
     /// Leave what you have edited as it is
     #[arg(long)]
     pub keep: bool,
-    /// Replace what you have edited
+    /// Replace what you have edited, where it has to change
     #[arg(long, conflicts_with = "keep")]
     pub overwrite: bool,
     /// Only show what it would change

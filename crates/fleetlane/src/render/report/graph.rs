@@ -65,8 +65,16 @@ pub(super) fn draw(record: &Record) -> Option<String> {
         let ((x1, y1), (x2, y2)) = (corners[from], corners[to]);
         let (x1, y1, y2) = (x1 + NODE.0, y1 + NODE.1 / 2, y2 + NODE.1 / 2);
         let class = [(is_parent, "parent "), (steps.contains(&(&tasks[from].id, &tasks[to].id)), "critical")];
-        let (class, bend): (String, _) = (class.iter().filter(|it| it.0).map(|it| it.1).collect(), (x1 + x2) / 2);
-        let _ = writeln!(svg, r#"<path class="{class}" d="M{x1} {y1}C{bend} {y1} {bend} {y2} {x2} {y2}"/>"#);
+        let class: String = class.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let curve = |(x1, y1): (usize, usize), (x2, y2)| format!("C{0} {y1} {0} {y2} {x2} {y2}", (x1 + x2) / 2);
+        let way = match (x1 + CELL.0 - NODE.0, x2 - (CELL.0 - NODE.0), y1 + CELL.1 / 2) {
+            // Between the rows, where it cannot seem to touch the tasks that it passes.
+            (left, right, gap) if left < x2 => {
+                format!("{}H{right}{}", curve((x1, y1), (left, gap)), curve((right, gap), (x2, y2)))
+            }
+            _ => curve((x1, y1), (x2, y2)),
+        };
+        let _ = writeln!(svg, r#"<path class="{class}" d="M{x1} {y1}{way}"/>"#);
     }
     for (task, (x, y)) in tasks.iter().zip(corners) {
         let class = format!("node {} {}", fill(task).0, if critical.contains(&task.id) { "critical" } else { "" });

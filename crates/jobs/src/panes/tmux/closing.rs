@@ -40,7 +40,7 @@ fn options<'w>(mut words: &'w [Word], valued: &str) -> (Vec<(char, Option<Word>)
             }
             let value = match &word.text[at + 1..] {
                 "" => words.split_off_first().cloned(),
-                text => Some(Word { text: text.to_owned(), ..*word }),
+                text => Some(word.cut_to(text)),
             };
             found.push((letter, value));
             break;
@@ -51,7 +51,7 @@ fn options<'w>(mut words: &'w [Word], valued: &str) -> (Vec<(char, Option<Word>)
 
 /// A semicolon ends a command, alone or at a word's end.
 fn commands(words: &[Word]) -> impl Iterator<Item = Vec<Word>> {
-    let bare = |word: &Word| Word { text: word.text.trim_end_matches(';').to_owned(), ..*word };
+    let bare = |word: &Word| word.cut_to(word.text.trim_end_matches(';'));
     words.split_inclusive(|word| word.text.ends_with(';')).map(move |command| command.iter().map(bare).collect())
 }
 
