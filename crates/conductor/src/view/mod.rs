@@ -47,7 +47,7 @@ pub struct TaskView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub premise: Option<Premise>,
     pub standing: Standing,
-    pub lane: Option<LaneView>,
+    pub lane: Option<Box<LaneView>>,
 }
 
 impl TaskView {
@@ -112,7 +112,7 @@ impl<'a> Viewer<'a> {
             Some(lane) => self.standing_of_lane(lane),
             None => self.standing_of_task(&node)?,
         };
-        let lane = lane.map(|lane| LaneView::new(lane, self.place.as_ref(), with_evidence));
+        let lane = lane.map(|lane| LaneView::new(lane, self.place.as_ref(), with_evidence).into());
         let Node { id, title, status, priority, needs, parent, marks, .. } = node;
         Ok(TaskView { id, title, status, priority, needs, parent, premise: marks.premise, standing, lane })
     }

@@ -5,7 +5,7 @@ use crate::event::{EventKind, some_of};
 use crate::gate::evidence::Receipt;
 use crate::gate::trial::{Answer, Subject, Test, Trial};
 use crate::id::{TaskId, TrialId};
-use crate::lane::{Lane, Setback};
+use crate::lane::{Lane, Setback, Stage};
 
 /// One train, and the next on top of it.
 const TRAINS_AT_ONCE: usize = 2;
@@ -41,7 +41,11 @@ impl Line<'_, '_> {
                 self.train().cars[car].signal = Signal::Unknown;
             }
         }
-        (running < TRAINS_AT_ONCE).then_some(last)
+        // Waiting gathers more riders, so it gains nothing once no other lane is on its way.
+        let is_to_come = |lane: &Lane| {
+            *lane.repo() == self.seen().repo && lane.is_moving() && lane.stage != Stage::Ready && !lane.is_finished()
+        };
+        (running < TRAINS_AT_ONCE || !self.fleet.lanes.values().any(is_to_come)).then_some(last)
     }
 
     pub(super) fn check_car(&mut self, index: usize) {

@@ -97,7 +97,7 @@ impl Page {
 
     fn facts(&mut self, shown: &Shown) {
         let task = &shown.task;
-        let lane = |fact: fn(&LaneView) -> Option<String>| task.lane.as_ref().and_then(fact).unwrap_or_default();
+        let lane = |fact: fn(&LaneView) -> Option<String>| task.lane.as_deref().and_then(fact).unwrap_or_default();
         let facts = [
             ("status", format!("{}, priority {}", task.status, task.priority)),
             ("needs", list(&task.needs)),

@@ -211,7 +211,7 @@ impl Page {
 pub fn totals(tasks: &[TaskView], usage: Usage, more: Option<String>) -> String {
     let members = |group| tasks.iter().filter(move |task| task.standing.group == group);
     let is_unreviewed = |lane: &&LaneView| lane.merge.is_some() && lane.reviewers.is_empty();
-    let merged = match members(Group::Merged).filter_map(|task| task.lane.as_ref()).filter(is_unreviewed).count() {
+    let merged = match members(Group::Merged).filter_map(|task| task.lane.as_deref()).filter(is_unreviewed).count() {
         0 => format!("{} merged", members(Group::Merged).count()),
         unreviewed => format!("{} merged ({unreviewed} unreviewed)", members(Group::Merged).count()),
     };

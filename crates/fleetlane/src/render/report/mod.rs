@@ -79,7 +79,7 @@ fn overview(record: &Record) -> Vec<Block> {
         Some(vec![id.to_string(), time(span.0), length(span)])
     });
     let tasks = record.tasks.iter().map(|task| {
-        let lane = |fact: fn(&LaneView) -> String| task.lane.as_ref().map(fact).unwrap_or_default();
+        let lane = |fact: fn(&LaneView) -> String| task.lane.as_deref().map(fact).unwrap_or_default();
         let (took, stage) =
             (spans.get(&task.id).copied().map(length).unwrap_or_default(), task.standing.stage.to_owned());
         let (attempts, cost) = (lane(|lane| lane.attempts.to_string()), lane(|lane| lane.usage.to_string()));
