@@ -16,11 +16,11 @@ use jiff::Timestamp;
 use crate::bells::{self, Bell};
 use crate::claim::{Claimer, settings};
 use crate::execute::{Executor, Executors, Known};
-use crate::home::{decide, read_config};
+use crate::home::{Data, decide, read_config};
 use crate::lock::{Lock, await_orphaned_gits};
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
-use crate::{Home, Result, pulses, scope};
+use crate::{Home, Result, ops, pulses, scope};
 
 /// The first argument that makes the binary a conductor in the background.
 pub const CONDUCT: &str = "__conduct";
@@ -40,6 +40,8 @@ pub(crate) struct Conductor {
     reports: mpsc::Receiver<(IntentId, Outcome)>,
     last_recheck: Instant,
     last_beat: Option<Instant>,
+    /// When it last looked for the graph's questions, and how far the log went then.
+    last_survey: Option<(Instant, i64)>,
     /// When time alone next calls for a step.
     wakes_at: Option<Timestamp>,
     /// It stays for tasks that are yet to be queued.
@@ -76,6 +78,7 @@ impl Conductor {
             reports,
             last_recheck: Instant::now(),
             last_beat: None,
+            last_survey: None,
             duty,
         })
     }
@@ -108,6 +111,7 @@ impl Conductor {
         }
         self.is_watching = self.duty == Duty::Everything && scope::take_in_newcomers(&txn)?;
         let claimed = self.duty == Duty::Everything && self.claim_due(&mut txn)?;
+        self.survey(&mut txn, &home.data)?;
         let orders = self.new_orders(&mut txn)?;
         let fleet = txn.fleet()?;
         self.wakes_at =
@@ -132,6 +136,21 @@ impl Conductor {
     pub fn nap(&self) -> Duration {
         let left = self.wakes_at.map(|at| Duration::try_from(at.duration_since(Timestamp::now())).unwrap_or_default());
         left.unwrap_or(SLOW_TIMER).min(SLOW_TIMER)
+    }
+
+    /// It reads the whole graph, so it is done seldom while lanes move.
+    fn survey(&mut self, txn: &mut Txn, data: &Data) -> Result<()> {
+        let fleet = txn.fleet()?;
+        let is_time = fleet.is_idle() || self.last_survey.is_none_or(|(at, _)| at.elapsed() >= SLOW_TIMER);
+        if !(is_time && fleet.notifies() && self.duty == Duty::Everything) {
+            return Ok(());
+        }
+        let cursor = txn.last_cursor()?;
+        if self.last_survey.replace((Instant::now(), cursor)).is_some_and(|(_, seen)| seen == cursor) {
+            return Ok(());
+        }
+        let questions = ops::unraised(txn, data)?;
+        decide(txn, vec![Observation::Control(Control::Asks(questions))])
     }
 
     fn claim_due(&mut self, txn: &mut Txn) -> Result<bool> {

@@ -120,3 +120,15 @@ pub(crate) fn kill_all(family: &Family) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_process_with_the_same_id_is_another() {
+        let own = Identity::of(std::process::id()).unwrap();
+        assert!(own.is_alive());
+        assert!(!Identity { started: own.started - 1, ..own }.is_alive());
+    }
+}

@@ -35,6 +35,7 @@ pub use campaign::{CampaignView, campaign, end_campaign, start_campaign, widen_c
 pub use clean::{Cleaned, Erased, clean, clean_all};
 pub use connect::{Connect, Connected, Touched, connect, mandate_of};
 pub use control::{HoldUntil, collide, hold, pause, resume};
+pub(crate) use decisions::unraised;
 pub use decisions::{Asked, Inbox, decisions};
 pub use dispatch::{Dispatched, dispatch};
 pub use doctor::{Diagnosis, Placed, doctor};

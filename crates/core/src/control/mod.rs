@@ -83,6 +83,8 @@ pub enum Control {
     Excuse(TaskId, String),
     /// An upgrade for this agent has stopped on these files. With none, it is settled.
     Upgrade(String, Vec<String>),
+    /// All that the graph now asks of the operator, by subject.
+    Asks(BTreeMap<String, String>),
     /// These tasks have ended without a lane.
     Withdraw(Vec<TaskId>),
     /// A task that is due gets no lane, for this reason.
@@ -133,6 +135,7 @@ impl Step<'_> {
             }),
             Control::Upgrade(agent, paths) if paths.is_empty() => drop(self.controls().unsettled.remove(&agent)),
             Control::Upgrade(agent, paths) => drop(self.controls().unsettled.insert(agent, paths)),
+            Control::Asks(questions) => self.graph_asks(&questions),
             Control::Unclaimable(task, why) => self.raise(task.as_str(), &why),
             Control::Withdraw(tasks) => tasks.iter().for_each(|task| self.task_ended(task, None)),
         }

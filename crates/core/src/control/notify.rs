@@ -1,6 +1,6 @@
 //! Telling the operator that a decision has come up, no more often than the cool-down allows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -10,6 +10,7 @@ use super::reading::failure;
 use crate::config::Notify;
 use crate::effect::{Effect, Errand, Owner};
 use crate::event::{EventKind, count};
+use crate::fleet::Fleet;
 use crate::id::TaskId;
 use crate::outcome::Outcome;
 use crate::step::Step;
@@ -24,6 +25,9 @@ pub(super) struct Notices {
     /// By what the decision is about.
     unsent: BTreeMap<String, String>,
     last_sent: Option<Timestamp>,
+    /// The questions that follow from the graph, as they last stood.
+    #[serde(default)]
+    asked: BTreeSet<String>,
 }
 
 impl Notices {
@@ -38,7 +42,23 @@ impl Notices {
     }
 }
 
+impl Fleet {
+    pub fn notifies(&self) -> bool {
+        self.common.controls.notices.notify.is_some()
+    }
+}
+
 impl Step<'_> {
+    /// No step brings these about, so each is raised when it is first seen.
+    pub(super) fn graph_asks(&mut self, questions: &BTreeMap<String, String>) {
+        let before = std::mem::replace(&mut self.controls().notices.asked, questions.keys().cloned().collect());
+        before.iter().filter(|subject| !questions.contains_key(*subject)).for_each(|subject| self.take_back(subject));
+        questions
+            .iter()
+            .filter(|(subject, _)| !before.contains(*subject))
+            .for_each(|(subject, text)| self.raise(subject, text));
+    }
+
     pub(crate) fn raise(&mut self, subject: &str, text: &str) {
         let notices = &mut self.controls().notices;
         if notices.notify.is_some() && notices.unsent.len() < MOST_KEPT {

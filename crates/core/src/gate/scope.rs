@@ -73,6 +73,13 @@ pub enum Breach {
 }
 
 impl Scope {
+    /// In words.
+    pub(crate) fn bounds(&self) -> String {
+        let list = |patterns: &[Pattern]| patterns.iter().map(Pattern::as_str).collect::<Vec<_>>().join(", ");
+        let writes = if self.writes.is_empty() { "any path".to_owned() } else { list(&self.writes) };
+        if self.must_not_touch.is_empty() { writes } else { format!("{writes} except {}", list(&self.must_not_touch)) }
+    }
+
     pub fn breaches(&self, change: &Change) -> Vec<Breach> {
         let mut breaches =
             self.stray_paths(&change.paths).unwrap_or_else(|why| vec![Breach::Unreadable(why.to_string())]);

@@ -34,7 +34,11 @@ impl Step<'_> {
                 lane.reviews.iter_mut().for_each(|review| review.overruled |= !review.void && !review.passes());
                 lane.regate();
             } else {
-                step.withdraw_pull(lane, &format!("For the task {task}, {}", decision.describe(what)));
+                let notice = format!("For the task {task}, {}", decision.describe(what));
+                step.withdraw_pull(lane, &notice);
+                if decision.choice == Choice::Done {
+                    step.comment_on_ticket(lane, &notice);
+                }
                 lane.stage = Stage::Skipped;
                 lane.ended_by_decision = true;
                 step.task_ended(task, None);

@@ -175,6 +175,11 @@ impl Step<'_> {
         }
         self.with_lane(task, |step, lane| {
             step.end_hold(lane, HoldState::Released, &decision.describe("retried it"));
+            let (old, new) = (&lane.gates.scope, &gates.scope);
+            if (&old.writes, &old.must_not_touch) != (&new.writes, &new.must_not_touch) {
+                let what = format!("changed its scope from {} to {}", old.bounds(), new.bounds());
+                step.log(Some(task), EventKind::Decided, decision.describe(&what));
+            }
             lane.adopt(gates);
             lane.counts.rebuilds = 0;
             lane.hosted().into_iter().for_each(|hosted| step.doubt_policies(&hosted.address));

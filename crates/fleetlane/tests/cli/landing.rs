@@ -178,3 +178,19 @@ fn a_lane_lands_on_the_configured_base() {
     assert_eq!(w.git("diff --name-only main release/next"), "a.txt");
     assert!(w.landed().is_empty());
 }
+
+#[test]
+fn the_last_lane_does_not_wait_for_the_trains_ahead_of_it() {
+    let w = world("reviewers = []\nlimits.checks = 4");
+    ["a", "b", "c"].iter().for_each(|id| w.task(id, "", "await $T; work"));
+    w.check(r#"[ -n "$T" ] || await go"#);
+    w.start();
+    until("every worker", || w.started().len() == 3);
+    w.commit("later.txt", "later");
+    for (id, trains) in [("a", 1), ("b", 2), ("c", 3)] {
+        w.signal(id);
+        until("its train", || w.checked("train").len() == trains);
+    }
+    w.signal("go");
+    w.settle(0);
+}

@@ -137,3 +137,14 @@ fn a_submodule_commit_that_its_remote_lacks_does_not_land_and_is_kept() {
     has(&w.fleetlane(&["clean"], 3).stdout, &[&worktree, "library"]);
     assert_eq!(w.git(&format!("-C '{worktree}/library' log -1 --format=%s")), "Private");
 }
+
+#[test]
+fn a_wider_scope_is_on_record() {
+    let w = world(NO_GATES);
+    w.task("a", "writes: other.txt\nmust_not_touch: lib", "work");
+    w.run(3);
+    w.say("edit a --writes other.txt --writes a.txt", 0);
+    w.say("retry a --gates-only --why 'It belongs there'", 0);
+    w.say("wait a", 0);
+    has(&w.say("decisions --all", 0), &["from other.txt except lib to other.txt, a.txt except lib: It belongs there"]);
+}

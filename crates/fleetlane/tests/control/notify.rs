@@ -61,3 +61,20 @@ fn a_task_that_can_get_no_lane_is_told_of() {
     w.run(3);
     has(&w.read("told"), &["b: the repository api is missing"]);
 }
+
+#[test]
+fn what_the_graph_asks_is_told_once() {
+    let w = notifying("cooldown = '1ms'");
+    [("gone", ""), ("left", "needs: gone"), ("one", ""), ("other", "")]
+        .iter()
+        .for_each(|(id, front)| w.task(id, front, "work"));
+    w.add();
+    let twin = "add 'Do left' --id twin";
+    for command in ["cancel gone", twin, "hold one --until-merged other --why later", "edit other --needs one"] {
+        w.say(command, 0);
+    }
+    w.say("run", 3);
+    w.say("run", 3);
+    has(&w.read("told"), &["3 new decisions", "left: needs gone", "twin: it seems to repeat", "one: held"]);
+    assert_eq!(w.read("told").matches("==").count(), 1);
+}

@@ -120,3 +120,29 @@ fn no_fallback_ever_reviews() {
     assert!(w.log("second").is_empty());
     assert_eq!(w.started(), ["a"]);
 }
+
+#[test]
+fn a_second_refusal_brings_a_longer_pause() {
+    let w = claude_world(&format!("{NO_GATES}{CLAUDE_WORKS}"));
+    provider(&w, "refuse 429");
+    w.task("a", "", "");
+    w.start();
+    let length = |line: &str| {
+        let event: serde_json::Value = serde_json::from_str(line).unwrap();
+        let end = text(&event["text"]).split_once("pause until ")?.1.split_once(": ")?.0;
+        let [end, at] = [end, text(&event["at"])].map(|time| time.parse::<jiff::Timestamp>().unwrap());
+        Some(end.as_second() - at.as_second())
+    };
+    let pauses = || w.say("events --json", 0).lines().filter_map(length).collect::<Vec<_>>();
+    until("a second pause", || pauses().len() >= 2);
+    assert_eq!(pauses()[..2], [5, 10]);
+}
+
+#[test]
+fn no_fallback_stands_in_for_a_reviewer_that_is_not_installed() {
+    let mut w = world("reviewers = ['first']\nroles.first = { agent = 'claude', fallback = 'second' }");
+    w.without_agents();
+    w.task("a", "", "work");
+    has(&w.run(2).stderr, &["the role first needs claude"]);
+    assert!(w.lane("a").is_null());
+}

@@ -192,3 +192,26 @@ fn cleaning_the_other_repository_leaves_homes_lanes_their_branches() {
     w.settle(0);
     assert_eq!(landed_in_api(&w), "s");
 }
+
+#[test]
+fn a_lanes_record_names_its_repository_and_its_ticket() {
+    let w = two_repositories("");
+    w.task("a", "repo: api\nticket: T-1", "work");
+    w.run(0);
+    let lane = w.lane("a");
+    assert_eq!([&lane["repo"], &lane["ticket"]], ["api", "T-1"]);
+}
+
+#[test]
+fn another_repository_is_new_scope_for_a_campaign() {
+    let w = two_repositories("");
+    w.task("a", "", "work");
+    w.add();
+    w.say("campaign start 'Ship it' a", 0);
+    w.task("a", "repo: api", "work");
+    w.add();
+    has(&w.say("dispatch a", 3), &["a is for api, which is not part of the campaign"]);
+    w.say("campaign add a --why 'It has moved'", 0);
+    w.say("run", 0);
+    assert_eq!(landed_in_api(&w), "a");
+}

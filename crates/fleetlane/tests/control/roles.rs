@@ -22,3 +22,14 @@ fn what_a_role_lacks_is_named_and_nothing_is_claimed() {
         assert!(w.lane("a").is_null());
     }
 }
+
+#[test]
+fn a_persona_that_only_the_checkout_has_is_missing() {
+    let w = crate::provider::claude_world("roles.builder = { agent = 'claude', persona = 'smith' }");
+    w.git("switch -qc mine");
+    w.commit(".claude/agents/smith.md", "Be a smith.");
+    w.task("a", "", "");
+    w.add();
+    has(&w.say("dispatch a", 2), &["the base has no .claude/agents/smith.md"]);
+    assert!(w.lane("a").is_null());
+}

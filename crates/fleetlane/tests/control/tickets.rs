@@ -155,3 +155,12 @@ fn a_skip_is_posted_on_the_ticket_with_its_reason_and_closes_nothing() {
     has(&comment, &["a was skipped by Test", "No longer wanted T-1"]);
     assert_eq!(w.read("tickets/T-1"), "in-progress us\n");
 }
+
+#[test]
+fn a_lane_that_is_marked_done_says_so_on_its_ticket() {
+    let w = tracked(&format!("{ALL_COMMANDS}comment = ['../tracker.sh', 'comment']"), &[("T-1", "open -")]);
+    w.task("a", "ticket: T-1", "exit 1");
+    w.run(3);
+    w.say("decide a done --why 'It was there already'", 0);
+    until("the comment", || w.read("log").contains("It was there already"));
+}

@@ -113,3 +113,12 @@ fn running_out_of_memory_is_named_and_spends_no_attempt() {
     w.assert_held("a", "ran out of memory at 64.0 MiB", 0);
     assert_eq!([w.show("fleetlane/a", "tries.txt"), containers(&w)], ["1\n2\n3", ""]);
 }
+
+#[test]
+fn a_job_that_runs_out_of_time_is_ended_and_removed() {
+    let w = world("limits = { attempts = 1, timeout = '1s' }");
+    w.task("a", "pause");
+    w.run(3);
+    w.assert_held("a", "time", 1);
+    assert_eq!(containers(&w), "");
+}

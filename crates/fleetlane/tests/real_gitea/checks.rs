@@ -24,6 +24,8 @@ fn a_draft_waits_for_every_required_check_and_its_body_tells_the_evidence() {
     assert_eq!((&lane["merge"]["commit"], &lane["merge"]["url"]), (&pull["merge_commit_sha"], &pull["html_url"]));
     assert_eq!(landed(&world), ["a"]);
     let optional = &lane["pull"]["optional_checks"][0];
+    text(&optional["since"]).parse::<jiff::Timestamp>().unwrap();
+    has(text(&optional["why"]), &["neither the forge nor `required_checks`"]);
     assert_eq!(
         [&optional["name"], &optional["state"], &optional["url"]],
         ["coverage", "pending", "http://ci.invalid/1"]

@@ -143,3 +143,15 @@ fn an_older_servers_classic_queue_is_used_and_stop_leaves_it() {
     world.settle(3);
     assert_eq!((pull_of(&github, "a").is_enqueued, github.count(Call::Dequeue)), (false, 1));
 }
+
+#[test]
+fn a_queue_takes_the_place_of_the_train() {
+    let (world, github) = protected(MERGES);
+    github.state().rule("main", Rule::Queue);
+    world.start();
+    waits_for(&world, "a", &["build (not reported)"]);
+    github.state().commit("main", "other.txt", "so that a train would have something to check");
+    github.state().report(1, passed("build"));
+    await_the_queue(&world, &github);
+    assert!(world.checked("train").is_empty());
+}

@@ -160,3 +160,15 @@ fn a_spent_allowance_pauses_every_lane_until_its_reset() {
 fn a_secondary_limit_pauses_every_lane_for_as_long_as_it_says() {
     pauses_every_lane(Fault::SecondaryLimit(Some(4)), SignedDuration::from_secs(4));
 }
+
+#[test]
+fn a_persona_that_the_forges_base_lacks_launches_nothing() {
+    let (mut world, _github) = green("roles.builder = { agent = 'claude', persona = 'smith' }");
+    write_script(world.root.join("clis/claude"), r#"[ "$1" != --version ] || exec echo 99.0.0; : >"$W/launched""#);
+    let path = format!("{}/clis:{}", world.root.display(), world.env["PATH"]);
+    world.env.insert("PATH".into(), path);
+    world.commit(".claude/agents/smith.md", "Not pushed.");
+    world.run(3);
+    has(&world.held("a"), &["the base has no .claude/agents/smith.md"]);
+    assert!(!world.root.join("launched").exists());
+}

@@ -47,6 +47,11 @@ fn a_lane_passes_its_gates_in_pods_across_a_conductors_death() {
     conductor.kill().and_then(|()| conductor.wait()).unwrap();
 
     let [pod] = names(&w, "pods").try_into().unwrap();
+    let [job] = names(&w, "jobs").try_into().unwrap();
+    let job: serde_json::Value = serde_json::from_str(&kubectl(&w, &format!("get job {job} --output=json"))).unwrap();
+    let (spec, labels) = (&job["spec"], &job["metadata"]["labels"]);
+    assert!(spec["backoffLimit"] == 0 && spec["activeDeadlineSeconds"].is_u64(), "{spec}");
+    assert_eq!([&labels["fleetlane/task"], &labels["fleetlane/attempt"]], ["a", "1"]);
     let manifest = kubectl(&w, &format!("get pod {pod} --output=json"));
     assert!(["passed-0123", "GOAL-a", "hostPath"].iter().all(|it| !manifest.contains(it)), "{manifest}");
     kubectl(&w, &format!("exec {pod} --container=job -- touch /tmp/go"));

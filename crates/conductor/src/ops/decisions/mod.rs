@@ -4,7 +4,7 @@ mod orders;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fleetlane_core::control::Dispute;
+use fleetlane_core::control::{Dispute, Trigger};
 use fleetlane_core::event::{Event, count, gist, some_of};
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::graph::{Node, waits};
@@ -69,23 +69,48 @@ pub fn decisions(home: &mut Home, with_record: bool) -> Result<Inbox> {
     let (txn, fleet) = txn.with_fleet()?;
     let mut viewer = Viewer::new((txn, fleet), &home.data)?;
     let all = viewer.load_all()?;
-    let nodes: Vec<_> = all.iter().filter(|node| node.status.is_unclaimed()).cloned().collect();
     let mut decisions = of_controls(txn, fleet)?;
     decisions.extend(of_lanes(fleet));
     decisions.extend(of_open_pulls(fleet));
     decisions.extend(fleet.lanes.values().filter_map(|lane| of_pulse(lane, &home.data)));
-    decisions.extend(of_campaign(txn, &nodes)?);
-    let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
-    explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;
-    tasks.retain(|task| fleet.orders_of(&task.id).next().is_none());
-    decisions.extend(of_tasks(tasks));
-    decisions.extend(of_worktrees(viewer.kept_worktrees()));
     let waiters = Waiters::among(&all, fleet);
+    let explain = |tasks: &mut [TaskView]| explain_refusals(txn, &mut Claimer::new(&home.repo), tasks);
+    decisions.extend(of_graph((txn, fleet), &viewer, &all, explain)?);
+    decisions.extend(of_worktrees(viewer.kept_worktrees()));
     decisions.extend(of_orders(fleet, &waiters, is_conducted(&home.data)?));
     decisions.extend(of_followers(fleet, &waiters));
     decisions.iter_mut().for_each(|asked| asked.waiting = waiters.behind(&asked.tasks));
     decisions.sort_by_key(|asked| std::cmp::Reverse(asked.tasks.len().max(1) + asked.waiting));
     Ok(Inbox { decisions, record: with_record.then(|| txn.decisions(0, None)).transpose()? })
+}
+
+/// Of the tasks that have no lane. `explain` may say more of those that seem ready.
+fn of_graph(
+    (txn, fleet): (&Txn, &Fleet),
+    viewer: &Viewer,
+    all: &[Node],
+    explain: impl FnOnce(&mut [TaskView]) -> Result<()>,
+) -> Result<Vec<Asked>> {
+    let unclaimed = || all.iter().filter(|node| node.status.is_unclaimed());
+    let mut tasks: Vec<_> = unclaimed().map(|node| viewer.task(node.clone(), false)).collect::<Result<_>>()?;
+    explain(&mut tasks)?;
+    tasks.retain(|task| fleet.orders_of(&task.id).next().is_none());
+    Ok(of_campaign(txn, unclaimed())?.into_iter().chain(of_tasks(tasks)).collect())
+}
+
+/// The questions that no step raises, for `[notify]`.
+pub(crate) fn unraised(txn: &mut Txn, data: &Data) -> Result<BTreeMap<String, String>> {
+    let (txn, fleet) = txn.with_fleet()?;
+    let mut viewer = Viewer::new((txn, fleet), data)?;
+    let all = viewer.load_all()?;
+    let waiters = Waiters::among(&all, fleet);
+    let is_a_circle = |asked: &Asked| {
+        let mut orders = asked.tasks.iter().flat_map(|task| fleet.orders_of(task));
+        orders.any(|(on, order)| on.as_str() == asked.subject && matches!(order.trigger, Trigger::Merged(_)))
+    };
+    let circles = of_orders(fleet, &waiters, true).into_iter().filter(is_a_circle).chain(of_followers(fleet, &waiters));
+    let asked = of_graph((txn, fleet), &viewer, &all, |_| Ok(()))?.into_iter().chain(circles);
+    Ok(asked.map(|asked| (asked.subject, asked.question)).collect())
 }
 
 fn held_by(fleet: &Fleet, cause: &Cause) -> Vec<TaskId> {
@@ -234,11 +259,11 @@ fn of_tasks(tasks: Vec<TaskView>) -> Vec<Asked> {
 }
 
 /// Queued tasks outside the campaign that are new, or that it waits for.
-fn of_campaign(txn: &Txn, unclaimed: &[Node]) -> Result<Option<Asked>> {
+fn of_campaign<'n>(txn: &Txn, unclaimed: impl Iterator<Item = &'n Node>) -> Result<Option<Asked>> {
     let Some((number, campaign)) = txn.campaign()? else { return Ok(None) };
     let members: BTreeSet<TaskId> = txn.members(number)?.into_iter().collect();
     let mut outside: BTreeMap<TaskId, String> = BTreeMap::new();
-    for node in unclaimed.iter().filter(|node| node.status == Status::Queued) {
+    for node in unclaimed.filter(|node| node.status == Status::Queued) {
         if members.contains(&node.id) {
             let awaited = waits(txn, node, false)?.into_iter().map(|(_, other)| other);
             let awaited = awaited.filter(|other| other.status == Status::Queued && !members.contains(&other.id));
