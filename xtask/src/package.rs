@@ -53,7 +53,7 @@ fn runs_the_demo(binary: &Path) -> Result<()> {
 /// `cargo install` takes what is committed.
 pub fn try_installs() -> Result<()> {
     archive("dev")?;
-    let (root, target) = (tempfile::tempdir()?, target_of(&binary("dev")?)?.join("installs"));
+    let (root, target) = (tempfile::tempdir()?, target_of(&binary("dev")?)?.to_owned());
     let url = format!("file://{}", fs::canonicalize(".")?.display());
     let mut install = cargo();
     install.args(["install", "--quiet", "--debug", "--locked", "--git", &url, "fleetlane", "--root"]).arg(root.path());
