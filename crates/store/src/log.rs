@@ -1,6 +1,6 @@
 //! The append-only log. An entry's cursor is its place in it.
 
-use fleetlane_core::event::Event;
+use fleetlane_core::event::{Event, EventKind};
 use fleetlane_core::id::TaskId;
 use rusqlite::Row;
 
@@ -33,9 +33,14 @@ impl Txn<'_> {
 
     /// The operator's answers between two cursors.
     pub fn decisions(&self, after: i64, until: Option<i64>) -> Result<Vec<Event>> {
+        use EventKind::{Cancelled, Decided, Retried, Skipped};
+        self.events_of_kinds(&[Decided, Retried, Skipped, Cancelled], after, until)
+    }
+
+    pub fn events_of_kinds(&self, kinds: &[EventKind], after: i64, until: Option<i64>) -> Result<Vec<Event>> {
         let sql = "SELECT json FROM events WHERE cursor > ? AND cursor <= ?
-                   AND json ->> 'kind' IN ('decided', 'retried', 'skipped', 'cancelled') ORDER BY cursor";
-        self.rows(sql, [after, until.unwrap_or(i64::MAX)], |row| json(row, 0))
+                   AND json ->> 'kind' IN (SELECT value FROM json_each(?)) ORDER BY cursor";
+        self.rows(sql, (after, until.unwrap_or(i64::MAX), serde_json::to_string(kinds)?), |row| json(row, 0))
     }
 
     pub fn events_of(&self, task: &TaskId) -> Result<Vec<(i64, Event)>> {

@@ -2,6 +2,7 @@
 
 use fleetlane_core::control::Campaign;
 use fleetlane_core::event::Event;
+use fleetlane_core::event::EventKind::{Alert, Fallback, Fault, Paused, SentBack};
 use fleetlane_core::graph::{Source, Worked, critical_path};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::usage::Usage;
@@ -21,6 +22,8 @@ pub struct Record {
     /// Of these tasks' lanes, and without a campaign, of planning too.
     pub usage: Usage,
     pub decisions: Vec<Event>,
+    /// What sent lanes back, or held the fleet up.
+    pub incidents: Vec<Event>,
 }
 
 /// Of the campaign that is under way, or else the last. Without one, or with `all`, of every task.
@@ -48,6 +51,7 @@ pub fn report(home: &mut Home, all: bool) -> Result<Record> {
         critical_path: critical_path(&worked.collect::<Vec<_>>()),
         usage: lanes.map(|lane| lane.usage).chain(campaign.is_none().then_some(fleet.common.planning)).sum(),
         decisions: txn.decisions(after, until)?,
+        incidents: txn.events_of_kinds(&[SentBack, Paused, Fallback, Alert, Fault], after, until)?,
         campaign,
         made_at,
         tasks,

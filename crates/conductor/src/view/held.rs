@@ -56,5 +56,11 @@ fn excerpt(Hold { cause, reason, evidence, .. }: &Hold) -> Option<String> {
     }
     let speaks_of_failure =
         |line: &&str| ["FAIL", "error:", "Error", "panicked"].iter().any(|word| line.contains(word));
-    lines().find(speaks_of_failure).or(lines().next_back()).map(gist).filter(|line| !reason.contains(line))
+    let is_a_banner = |line: &&str| line.starts_with(['=', '_']);
+    let named = lines().find(|line| line.starts_with("FAILED "));
+    named
+        .or(lines().filter(|line| !is_a_banner(line)).find(speaks_of_failure))
+        .or(lines().next_back())
+        .map(gist)
+        .filter(|line| !reason.contains(line))
 }

@@ -173,7 +173,7 @@ impl Viewer<'_> {
         match may_clash.then(|| clash(&lane.gates.scope, holders.iter().copied())).flatten() {
             Some((other, path)) => format!("waits for {other}: both may write {path}"),
             None if !lane.is_under_way() && *self.is_at_lane_limit.get_or_init(|| is_at_lane_limit(self.fleet)) => {
-                "waits for a lane to end: limits.lanes is reached".to_owned()
+                format!("waits for a lane to end: limits.lanes is reached, at {}", self.fleet.common.limits.lanes())
             }
             None => "waits for a free worker".to_owned(),
         }

@@ -2,7 +2,7 @@
 
 use super::{Assignment, Cause, Counts, Gates, Hold, HoldState, Interrupt, Lane, Resume, Setback, Stage, Way};
 use crate::decision::{Choice, Decision};
-use crate::event::EventKind;
+use crate::event::{EventKind, gist};
 use crate::faults::Faults;
 use crate::graph::Node;
 use crate::id::TaskId;
@@ -277,10 +277,11 @@ impl Lane {
         self.assignment.spends_attempt = true;
         self.assignment.merge_only = false;
         self.assignment.gates_only = false;
+        let told = note.as_ref().map(|note| format!(", with the note \"{}\"", gist(note))).unwrap_or_default();
         self.assignment.note = note.or(self.assignment.note.take());
         self.stage = Stage::Queued;
         let fresh = if self.assignment.restart { ", from a new base" } else { "" };
-        format!("attempt {} of {}{fresh}", self.counts.attempts + 1, self.attempts_allowed())
+        format!("attempt {} of {}{fresh}{told}", self.counts.attempts + 1, self.attempts_allowed())
     }
 
     pub(super) fn begin_again(&mut self) {

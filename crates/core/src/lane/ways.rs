@@ -203,7 +203,8 @@ impl Hold {
         let (task, mut ways) = (&lane.task, Vec::new());
         if self.cause == Cause::AttemptsSpent {
             ways.extend(widening(lane));
-            if matches!(lane.assignment.setback, Some(Setback::Required { .. })) {
+            if matches!(lane.assignment.setback, Some(Setback::Required { .. } | Setback::Check(_) | Setback::Train(_)))
+            {
                 let regate = Way::new(format!("retry {task} --gates-only"), "judges the same head again");
                 ways.push(regate.after("if it passes on a rerun"));
             }

@@ -36,11 +36,32 @@ impl Line<'_, '_> {
                 Some(lane) if lane.is_being_merged() && !(lane.stage == Stage::Merging && lane.is_stuck()) => {
                     return true;
                 }
-                _ if self.rides(&car) => self.with_lane(&car.task, |_, lane| start_merging(lane)),
+                _ if self.rides(&car) && !self.seen().is_overtaken => {
+                    self.with_lane(&car.task, |_, lane| start_merging(lane));
+                }
+                Some(lane) if lane.stage == Stage::Merging => {
+                    // It goes on trying, and the train's checks hold for it only until another lane has merged.
+                    self.with_lane(&car.task, |_, lane| lane.publication.route = Route::Alone);
+                    self.uncouple_from(0);
+                }
                 _ => self.uncouple_from(0),
             }
         }
         false
+    }
+
+    /// For a merge that we have asked for.
+    pub(crate) fn note_merge(&mut self, task: &TaskId) {
+        let train = self.train();
+        train.is_overtaken |= train.cleared == 0 || train.cars.first().is_none_or(|car| car.task != *task);
+    }
+
+    /// Whether the train waits for a lane that goes alone: one that is being merged, or that has lost a race already.
+    pub(super) fn gives_way(&self) -> bool {
+        self.fleet.lanes.values().any(|lane| {
+            let has_turn = *lane.repo() == self.seen().repo && lane.publication.has_turn && lane.is_moving();
+            has_turn && !lane.is_stuck() && (lane.is_being_merged() || lane.counts.rebuilds > 1)
+        })
     }
 
     /// The base could not be fetched, so these lanes wait for the forge again.
@@ -66,6 +87,8 @@ impl Line<'_, '_> {
             let lanes = || self.fleet.lanes.values();
             let first = lanes().find(|lane| *lane.repo() == repo && lane.publication.has_turn && lane.is_moving());
             let first = first.or_else(|| lanes().filter(|lane| goes(lane, Route::Alone)).min_by_key(|lane| lane.rank));
+            // Cars that are being merged would put it behind at once.
+            let first = first.filter(|_| self.seen().cleared == 0);
             let Some(task) = first.filter(|lane| goes(lane, Route::Alone)).map(|lane| lane.task.clone()) else {
                 return;
             };

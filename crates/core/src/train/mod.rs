@@ -39,6 +39,9 @@ pub struct Train {
     /// Some have merged, so the forge's base is no longer the commit that it stands on. Nobody else boards.
     #[serde(default)]
     is_stale: bool,
+    /// We have merged a lane that was not on it, so its cars were not checked with that one.
+    #[serde(default)]
+    is_overtaken: bool,
     pending: Option<Pending>,
     faults: Faults,
 }
@@ -162,6 +165,13 @@ impl Line<'_, '_> {
     fn advance(&mut self) {
         self.bypass_train();
         while self.train().pending.is_none() && !self.merge_cars() {
+            if std::mem::take(&mut self.train().is_overtaken) {
+                self.uncouple_from(0);
+            }
+            self.bypass_train();
+            if self.gives_way() {
+                return;
+            }
             if let Some(gone) = self.seen().cars.iter().position(|car| !self.rides(car)) {
                 self.uncouple_from(gone);
             }

@@ -26,7 +26,10 @@ fn it_holds_the_evidence_and_users_text_stays_text() {
     assert_eq!(w.json(&["report"])["critical_path"], serde_json::json!(["first", "second"]));
 
     let markdown = w.say("report", 0);
-    has(&markdown, &["2 merged · 1 for you", "## Needs you", "## Critical path", "### Receipts", "### Holds"]);
+    has(
+        &markdown,
+        &["2 merged · 1 for you", "## Needs you", "## Critical path", "## Incidents", "### Receipts", "### Holds"],
+    );
     let events: Vec<_> = Parser::new_ext(&markdown, Options::all() - Options::ENABLE_SMART_PUNCTUATION).collect();
     let is_markup = |event: &Event| {
         matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Code(_) | Event::Start(Tag::Link { .. }))

@@ -155,3 +155,29 @@ fn a_queue_takes_the_place_of_the_train() {
     await_the_queue(&world, &github);
     assert!(world.checked("train").is_empty());
 }
+
+#[test]
+fn a_train_is_checked_again_with_a_lane_that_has_merged_alone() {
+    let (world, github) = protected(MERGES);
+    world.task("b", "", "[ $N = 1 ] || exec fleetlane release failed; await alone; work");
+    world.check(r#"if [ -z "$T" ] && [ -e b.txt ]; then signal train; await merged; fi; ! ls a.txt b.txt"#);
+    github.state().transient_refusals = 4;
+    world.start();
+    waits_for(&world, "a", &["build (not reported)"]);
+    let first_head = world.lane("a")["head_sha"].take();
+    github.state().commit("main", "other.txt", "so that both are behind");
+    github.state().report(1, passed("build"));
+    until("its update", || world.lane("a")["head_sha"] != first_head);
+    waits_for(&world, "a", &["build (not reported)"]);
+    has(&world.say("events a", 0), &["refuses to merge", "goes alone"]);
+
+    world.signal("alone");
+    waits_for(&world, "b", &["build (not reported)"]);
+    github.state().report(2, passed("build"));
+    world.await_signal("train");
+    github.state().report(1, passed("build"));
+    until("its merge", || world.status("a") == "done");
+    world.signal("merged");
+    world.settle(3);
+    assert_eq!(landed(&github), ["a"]);
+}

@@ -19,7 +19,9 @@ const REFUSALS_BEFORE_AN_UPDATE: u32 = 4;
 impl Step<'_> {
     pub(crate) fn merge(&mut self, lane: &mut Lane) {
         let Some((gate, number)) = self.gate(lane).zip(lane.publication.number) else { return self.await_forge(lane) };
-        let must_be_current = gate.policy.up_to_date && !gate.policy.has_queue;
+        // No train checks a lane that goes alone with a newer base.
+        let must_be_current =
+            (gate.policy.up_to_date || lane.publication.route == Route::Alone) && !gate.policy.has_queue;
         match (gate.rule(), gate.hosted.method(gate.policy), lane.base_sha.clone()) {
             _ if gate.pull.is_enqueued => self.enqueued(lane),
             (Ruling::Green, ..) if must_be_current && lane.is_behind() => lane.go_alone(),
@@ -71,7 +73,10 @@ impl Step<'_> {
         match lane.publication.refusals {
             MAX_REFUSALS.. => self.hold_pull(lane, Snag::Unmerged, why),
             // That finds a conflict, and meets a demand to be up to date that the token cannot read.
-            REFUSALS_BEFORE_AN_UPDATE if lane.is_behind() => lane.go_alone(),
+            REFUSALS_BEFORE_AN_UPDATE if lane.is_behind() => {
+                self.log(Some(&lane.task), EventKind::Pull, format!("{why}; it leaves the train, and goes alone"));
+                lane.go_alone();
+            }
             refusals => lane.put_off(why, self.now, SignedDuration::from_millis(250 << refusals)),
         }
     }
@@ -137,7 +142,9 @@ impl Step<'_> {
             }
             Some(merge) => {
                 let is_whole = Some(&pull.head) == lane.head_sha.as_ref();
-                if !lane.publication.asked_to_merge {
+                if lane.publication.asked_to_merge {
+                    self.line(lane.repo()).note_merge(&lane.task);
+                } else {
                     let early =
                         if is_whole && lane.is_proven() { "" } else { ", though that head had not passed the gates" };
                     let kept = if is_whole { String::new() } else { format!("; {} stays", lane.task.branch()) };

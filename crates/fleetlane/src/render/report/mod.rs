@@ -87,9 +87,12 @@ fn overview(record: &Record) -> Vec<Block> {
     });
     let decisions =
         record.decisions.iter().map(|event| vec![time(event.at), list(event.task.as_slice()), event.text.clone()]);
+    let incidents =
+        record.incidents.iter().map(|it| vec![time(it.at), list(it.task.as_slice()), word(&it.kind), it.text.clone()]);
     [
         section("Critical path", &["Task", "Began", "Took"], path),
         section("Decisions", &["When", "Task", "What"], decisions),
+        section("Incidents", &["When", "Task", "Kind", "What"], incidents),
         section("Tasks", &["Task", "Title", "State", "Attempts", "Took", "Cost"], tasks),
     ]
     .into_iter()
@@ -133,8 +136,12 @@ fn lane_blocks(task: &TaskView, lane: &LaneView, evidence: &Evidence) -> Vec<Blo
         vec![receipt.sha.short().to_owned(), receipt.summary(), took]
     });
     blocks.extend(section("Receipts", &["Commit", "Result", "Took"], receipts));
-    let failures = evidence.receipts.iter().filter(|receipt| !receipt.passed() && !receipt.output.is_empty());
-    blocks.extend(failures.map(|receipt| Block::Output(receipt.output.clone())));
+    if let Some(last) = evidence.receipts.iter().rfind(|receipt| !receipt.passed() && !receipt.output.is_empty()) {
+        blocks.extend([
+            Block::Text(format!("The last failure, on {}:", last.sha.short())),
+            Block::Output(last.output.clone()),
+        ]);
+    }
 
     let reviews = evidence.reviews.iter().map(|review| {
         let verdict = [
