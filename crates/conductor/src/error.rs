@@ -103,7 +103,7 @@ impl From<fleetlane_store::Error> for Error {
 
 impl From<ConfigError> for Error {
     fn from(error: ConfigError) -> Self {
-        Self::usage(error, "correct fleetlane.toml; docs/configuration.md lists every key")
+        Self::usage(error, "correct fleetlane.toml; docs/reference/configuration.md lists every key")
     }
 }
 

@@ -89,7 +89,9 @@ fn known(folder: &Path) -> Option<Repo> {
     let (root, found) = folder.ancestors().find_map(|root| Some((root, root.join(".git").symlink_metadata().ok()?)))?;
     let is_ordinary = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
     let is_home = root.join(config::FILE_NAME).exists() && Data::of(&root.join(".git")).join(STORE_FILE).exists();
-    (is_ordinary && is_home).then(|| Repo::at(root.to_owned(), root.join(".git")))
+    let settings = fs::read_to_string(root.join(".git/config")).ok()?;
+    let may_be_elsewhere = !settings.contains("bare = false") || settings.to_lowercase().contains("worktree");
+    (is_ordinary && is_home && !may_be_elsewhere).then(|| Repo::at(root.to_owned(), root.join(".git")))
 }
 
 pub(crate) fn discover(folder: &Path) -> Result<Repo> {

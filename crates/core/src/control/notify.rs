@@ -1,6 +1,6 @@
 //! Telling the operator that a decision has come up, no more often than the cool-down allows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -27,7 +27,7 @@ pub(super) struct Notices {
     last_sent: Option<Timestamp>,
     /// The questions that follow from the graph, as they last stood.
     #[serde(default)]
-    asked: BTreeSet<String>,
+    asked: BTreeMap<String, String>,
 }
 
 impl Notices {
@@ -51,12 +51,13 @@ impl Fleet {
 impl Step<'_> {
     /// No step brings these about, so each is raised when it is first seen.
     pub(super) fn graph_asks(&mut self, questions: &BTreeMap<String, String>) {
-        let before = std::mem::replace(&mut self.controls().notices.asked, questions.keys().cloned().collect());
-        before.iter().filter(|subject| !questions.contains_key(*subject)).for_each(|subject| self.take_back(subject));
-        questions
-            .iter()
-            .filter(|(subject, _)| !before.contains(*subject))
-            .for_each(|(subject, text)| self.raise(subject, text));
+        let notices = &mut self.controls().notices;
+        let before = std::mem::replace(&mut notices.asked, questions.clone());
+        // A lane's hold may have the same subject.
+        notices.unsent.retain(|subject, text| before.get(subject) != Some(text) || questions.contains_key(subject));
+        for (subject, text) in questions.iter().filter(|(subject, text)| before.get(*subject) != Some(text)) {
+            self.raise(subject, text);
+        }
     }
 
     pub(crate) fn raise(&mut self, subject: &str, text: &str) {

@@ -13,6 +13,11 @@ fn start_merging(lane: &mut Lane) {
     (lane.stage, lane.outage) = (Stage::Merging, None);
 }
 
+/// Nothing waits for a merge that keeps failing.
+fn is_about_to_merge(lane: &Lane) -> bool {
+    lane.is_being_merged() && !(lane.stage == Stage::Merging && lane.is_stuck())
+}
+
 impl Line<'_, '_> {
     /// Lets the first cars merge, one after another.
     pub(super) fn clear_cars(&mut self, count: usize) {
@@ -33,16 +38,9 @@ impl Line<'_, '_> {
                     self.train().base.iter_mut().for_each(|(_, base)| *base = car.commit.clone());
                     self.leave_train(&[car]);
                 }
-                Some(lane) if lane.is_being_merged() && !(lane.stage == Stage::Merging && lane.is_stuck()) => {
-                    return true;
-                }
+                Some(lane) if is_about_to_merge(lane) => return true,
                 _ if self.rides(&car) && !self.seen().is_overtaken => {
                     self.with_lane(&car.task, |_, lane| start_merging(lane));
-                }
-                Some(lane) if lane.stage == Stage::Merging => {
-                    // It goes on trying, and the train's checks hold for it only until another lane has merged.
-                    self.with_lane(&car.task, |_, lane| lane.publication.route = Route::Alone);
-                    self.uncouple_from(0);
                 }
                 _ => self.uncouple_from(0),
             }
@@ -54,13 +52,22 @@ impl Line<'_, '_> {
     pub(crate) fn note_merge(&mut self, task: &TaskId) {
         let train = self.train();
         train.is_overtaken |= train.cleared == 0 || train.cars.first().is_none_or(|car| car.task != *task);
+        // Cars merge one at a time, so no train has checked this merge with another that is being tried.
+        let is_tried = |lane: &Lane| {
+            *lane.repo() == self.seen().repo && lane.stage == Stage::Merging && lane.publication.route == Route::Train
+        };
+        for other in self.fleet.lanes.select(is_tried).iter().filter(|other| *other != task) {
+            self.fleet.lanes.get_mut(other).into_iter().for_each(|lane| lane.publication.route = Route::Alone);
+        }
     }
 
     /// Whether the train waits for a lane that goes alone: one that is being merged, or that has lost a race already.
     pub(super) fn gives_way(&self) -> bool {
         self.fleet.lanes.values().any(|lane| {
             let has_turn = *lane.repo() == self.seen().repo && lane.publication.has_turn && lane.is_moving();
-            has_turn && !lane.is_stuck() && (lane.is_being_merged() || lane.counts.rebuilds > 1)
+            // One that is queued may wait an hour for a worker's slot.
+            let is_catching_up = lane.counts.rebuilds > 1 && lane.stage != Stage::Queued && !lane.is_stuck();
+            has_turn && (is_about_to_merge(lane) || is_catching_up)
         })
     }
 

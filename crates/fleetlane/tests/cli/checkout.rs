@@ -99,3 +99,11 @@ fn the_base_checked_out_in_another_worktree_follows_too() {
     assert_eq!(w.git("-C ../other status --short"), "?? b.txt");
     assert!(!w.repo.join("a.txt").exists());
 }
+
+#[test]
+fn a_repository_that_has_become_bare_is_no_checkout() {
+    let w = world("");
+    w.say("status", 0);
+    w.git("config core.bare true");
+    has(&w.say("run", 2), &["is not in a git checkout"]);
+}

@@ -181,3 +181,21 @@ fn a_train_is_checked_again_with_a_lane_that_has_merged_alone() {
     world.settle(3);
     assert_eq!(landed(&github), ["a"]);
 }
+
+#[test]
+fn a_car_whose_merge_was_stuck_is_checked_with_what_has_merged_meanwhile() {
+    let (world, github) = green(MERGES);
+    world.task("b", "", "[ $N = 1 ] || exec fleetlane release failed; await stuck; work");
+    world.check("! ls a.txt b.txt");
+    world.worker("a", "[ $N = 1 ] || exec fleetlane release failed; work");
+    github.always(Call::Merge, Fault::Page(502));
+    world.start();
+    until("four tries", || github.count(Call::Merge) >= 4);
+    world.signal("stuck");
+    until("the other's try", || {
+        world.lane("b")["state"] == "ready" && world.json(&["show", "b"])["standing"]["stage"] != "train"
+    });
+    github.heal();
+    world.settle(3);
+    assert_eq!(landed(&github).len(), 1);
+}

@@ -29,6 +29,12 @@ impl Step<'_> {
             (Ruling::Green, ..) if lane.publication.route == Route::Queue && !gate.policy.has_queue => {
                 self.await_forge(lane);
             }
+            // Neither was checked with the other, so the second must hear of the first.
+            (Ruling::Green, ..)
+                if let Some(other) = self.fleet.lanes.values().find(|it| it.is_merging_beside(lane)) =>
+            {
+                lane.put_off(format!("{} is being merged", other.task), self.now, SignedDuration::from_millis(500));
+            }
             (Ruling::Green, Some(method), Some(base_sha)) if lane.is_proven() => {
                 let (pull, policy, title) =
                     (gate.pull.clone(), gate.policy.clone(), format!("{} (#{number})", lane.subject()));
@@ -170,6 +176,13 @@ impl Lane {
     fn merge_on_the_forge(&self) -> Option<Merge> {
         let PullState::Merged { commit: Some(commit), at: Some(at) } = self.publication.state()? else { return None };
         Some(Merge { commit: commit.clone(), merged_at: *at, url: self.publication.url.clone() })
+    }
+
+    /// Whether the forge may be merging it just now, outside a queue, into the repository of `other`.
+    fn is_merging_beside(&self, other: &Self) -> bool {
+        let is_asked =
+            (self.stage == Stage::Merging && self.is_busy()) || matches!(self.stage, Stage::Confirming { .. });
+        is_asked && self.task != other.task && self.repo() == other.repo() && self.publication.route != Route::Queue
     }
 
     fn go_alone(&mut self) {
