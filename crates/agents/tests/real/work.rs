@@ -30,7 +30,8 @@ fn a_worker_edits_commits_and_reports(agent: &str) {
     };
     let port = world.model.url().rsplit(':').next().unwrap().to_owned();
     let commit = "git add -A && git commit -qm Built && echo committed-$((6 * 7))";
-    let reach_out = format!(r#"touch "$JOB/report" && : </dev/tcp/127.0.0.1/{port} && echo connected-$((6 * 7))"#);
+    let reach_out =
+        format!(r#"touch "$JOB/report" && bash -c ': </dev/tcp/127.0.0.1/{port}' && echo connected-$((6 * 7))"#);
     world.model.script(MODEL, [edit, Step::run(commit), Step::run(reach_out), Step::say("It is built.")]);
 
     let job = world.run(&role(agent), &NEW, "Build it.");
