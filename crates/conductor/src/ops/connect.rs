@@ -25,7 +25,7 @@ const SKILLS: [(&str, &str); 5] = [
     ("pull", include_str!("../../templates/skills/pull.md")),
 ];
 
-/// What a conductor needs of its environment, beside credentials and `pass_env`.
+/// What a conductor needs of its environment, beside `pass_env`.
 const VARIABLES: &[&str] = &[
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",

@@ -50,7 +50,7 @@ fn resolved(target: &Target) -> Target {
     let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
     match target {
         Target::Path(path) if !path.symlink_metadata().is_ok_and(|it| it.is_symlink()) => Target::Path(real(path)),
-        Target::Within(folder, beginning) => Target::Within(real(folder), beginning.clone()),
+        Target::Within(folder, glob) => Target::Within(real(folder), glob.clone()),
         other => other.clone(),
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use fleetlane_core::id::TaskId;
-use fleetlane_core::lane::Job;
+use fleetlane_core::lane::{Job, Lane};
 use fleetlane_jobs::Reader;
 
 use crate::bells::Bell;
@@ -32,9 +32,8 @@ pub fn logs(home: &mut Home, id: &str, only: Option<u64>, follow: bool, sink: &m
     loop {
         let mut txn = home.store.read()?;
         let more = follow && any_will_move(txn.with_fleet()?, &mut claimer, [&task])?;
-        let mut jobs = txn.lane(&task)?.map(|lane| lane.jobs).unwrap_or_default();
+        let jobs = jobs_of(txn.lane(&task)?, only);
         drop(txn);
-        jobs.retain(|job| only.is_none_or(|only| job.id.0 == only));
         for job in jobs.iter().skip(finished) {
             let folder = home.data.job(job.id);
             let has_ended = job.ended_at.is_some() || folder.has_ended();
@@ -63,8 +62,7 @@ pub fn logs(home: &mut Home, id: &str, only: Option<u64>, follow: bool, sink: &m
 pub fn log_ends(home: &mut Home, id: &str, only: Option<u64>, lines: usize) -> Result<Vec<(Job, String)>> {
     let txn = home.store.read()?;
     let task = find(&txn, id)?.id;
-    let mut jobs = txn.lane(&task)?.map(|lane| lane.jobs).unwrap_or_default();
-    jobs.retain(|job| only.is_none_or(|only| job.id.0 == only));
+    let jobs = jobs_of(txn.lane(&task)?, only);
     if let Some(job) = only.filter(|_| jobs.is_empty()) {
         return Err(no_such_job(&task, job));
     }
@@ -74,6 +72,10 @@ pub fn log_ends(home: &mut Home, id: &str, only: Option<u64>, lines: usize) -> R
         (job, end.to_owned())
     };
     Ok(jobs.into_iter().map(with_its_end).collect())
+}
+
+fn jobs_of(lane: Option<Lane>, only: Option<u64>) -> Vec<Job> {
+    lane.into_iter().flat_map(|lane| lane.jobs).filter(|job| only.is_none_or(|only| job.id.0 == only)).collect()
 }
 
 fn no_such_job(task: &TaskId, job: u64) -> Error {

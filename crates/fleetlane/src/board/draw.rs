@@ -1,7 +1,6 @@
 //! The board's layout. Colour only repeats what a word or a mark says.
 
 use fleetlane_conductor::view::{Group, TaskView};
-use jiff::Timestamp;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::{Color, Stylize};
@@ -11,7 +10,9 @@ use ratatui::widgets::{Block, Borders, Paragraph};
 use super::list::{List, Row};
 use super::pager::{Subject, wrapped};
 use super::state::{Board, Prompt};
-use crate::render::{BOLD, DIM, GROUPS, PLAIN, Page, WARNING, brief_duration, detail, style_of, visible};
+use crate::render::{
+    BOLD, DIM, GROUPS, PLAIN, Page, WARNING, brief_duration, detail, seconds_since, style_of, visible,
+};
 
 const NOTICE_LINES: usize = 3;
 const ABOUT_LINES: u16 = 4;
@@ -49,8 +50,7 @@ pub fn board(frame: &mut Frame, board: &mut Board, in_colour: bool) {
     let ruled = || Block::new().borders(Borders::TOP).border_style(ratatui::style::Style::new().dim());
     frame.render_widget(Paragraph::new(wrapped(&about.unwrap_or_default(), width)).block(ruled()), below);
     frame.render_widget(Paragraph::new(key_lines(board)).block(ruled()), keys);
-    if let Some(prompt) = board.prompt.as_ref().filter(|it| it.order.as_ref().is_none_or(|it| it.question().is_some()))
-    {
+    if let Some(prompt) = board.prompt.as_ref().filter(|prompt| prompt.takes_text()) {
         input(frame, prompt, below.rows().next_back().unwrap_or_default());
     }
     if !in_colour {
@@ -108,7 +108,7 @@ fn fit(text: &str, width: usize) -> String {
 
 /// In seconds only while it runs, as only then is the screen drawn that often.
 fn age(task: &TaskView) -> String {
-    let seconds = task.standing.since.map(|since| Timestamp::now().duration_since(since).unsigned_abs().as_secs());
+    let seconds = task.standing.since.map(seconds_since);
     match seconds {
         Some(seconds @ ..600) if task.standing.group != Group::Running => format!("{}m", seconds / 60),
         seconds => seconds.map(brief_duration).unwrap_or_default(),

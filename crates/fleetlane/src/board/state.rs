@@ -27,6 +27,13 @@ pub struct Prompt {
     pub input: Input,
 }
 
+impl Prompt {
+    /// An order without a question only wants a yes.
+    pub fn takes_text(&self) -> bool {
+        self.order.as_ref().is_none_or(|order| order.question().is_some())
+    }
+}
+
 /// What a key asks of the world outside.
 pub enum Wish {
     Quit,
@@ -90,7 +97,7 @@ impl Board {
                 return self.carry(order);
             }
             (_, order) => {
-                if order.as_ref().is_none_or(|order| order.question().is_some()) {
+                if prompt.takes_text() {
                     prompt.input.handle_event(&Event::Key(key));
                 }
                 if order.is_none() {

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use clap::{Arg, CommandFactory};
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCompleter, CompleteEnv, CompletionCandidate};
-use fleetlane_conductor::{Error, Home, Result, ops};
+use fleetlane_conductor::{Error, Result, ops};
 use fleetlane_core::event::gist;
 use serde_json::json;
 
@@ -47,7 +47,7 @@ fn offer_ids(command: clap::Command) -> clap::Command {
 }
 
 fn ids(typed: &OsStr) -> Vec<CompletionCandidate> {
-    let home = std::env::current_dir().ok().filter(|_| !ops::in_job()).and_then(|here| Home::open(&here).ok());
+    let home = if ops::in_job() { None } else { super::home().ok() };
     let found = home.and_then(|mut home| ops::titles(&mut home, &typed.to_string_lossy()).ok()).unwrap_or_default();
     let help = |title: &str| Some(visible(&gist(title)).into_owned().into());
     found.iter().map(|(id, title)| CompletionCandidate::new(id.as_str()).help(help(title))).collect()

@@ -4,10 +4,10 @@ use fleetlane_conductor::ops::{Asked, CampaignView, Inbox};
 use fleetlane_conductor::view::{Group, Notice, TaskView, local_time};
 use fleetlane_core::config::Until;
 use fleetlane_core::event::{Event, count, some_of};
-use jiff::Timestamp;
 
 use super::live::event_row;
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list};
+use super::seconds_since;
 use super::tasks::brief_duration;
 
 const DECISIONS_SHOWN: usize = 30;
@@ -47,9 +47,7 @@ impl Page {
     }
 
     fn asked(&mut self, Asked { subject, question, tasks, waiting, evidence, options, since, .. }: &Asked) {
-        let age = since.map(|since| {
-            format!("  {}", brief_duration(Timestamp::now().duration_since(since).unsigned_abs().as_secs()))
-        });
+        let age = since.map(|since| format!("  {}", brief_duration(seconds_since(since))));
         self.gap();
         self.spans([(BOLD, subject.as_str()), (PLAIN, &format!("  {question}")), (DIM, &age.unwrap_or_default())]);
         if !(tasks.is_empty() || matches!(tasks.as_slice(), [only] if only.as_str() == subject)) {

@@ -150,3 +150,7 @@ pub fn error(error: &Error, json: bool) -> Exit {
         Kind::Refused => Exit::NeedsAPerson,
     }
 }
+
+pub fn seconds_since(moment: jiff::Timestamp) -> u64 {
+    jiff::Timestamp::now().duration_since(moment).unsigned_abs().as_secs()
+}

@@ -7,9 +7,9 @@ use fleetlane_conductor::view::{Group, KeptWorktree, LaneView, MessageView, Task
 use fleetlane_core::id::TaskId;
 use fleetlane_core::pulse::Progress;
 use fleetlane_core::usage::Usage;
-use jiff::Timestamp;
 
 use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell, list, word};
+use super::seconds_since;
 
 /// Rows of a group that is only waiting its turn.
 const ROWS_SHOWN: usize = 12;
@@ -53,7 +53,7 @@ pub fn brief_duration(seconds: u64) -> String {
 
 /// Its state, and for how long it has had that.
 pub(super) fn progress(message: &MessageView) -> String {
-    let age = brief_duration(Timestamp::now().duration_since(message.since).unsigned_abs().as_secs());
+    let age = brief_duration(seconds_since(message.since));
     format!("{} {age}", super::page::word(&message.state))
 }
 
@@ -74,8 +74,7 @@ pub fn detail(task: &TaskView) -> String {
 
 pub(super) fn row(task: &TaskView) -> Vec<Cell> {
     let standing = &task.standing;
-    let age =
-        standing.since.map(|since| brief_duration(Timestamp::now().duration_since(since).unsigned_abs().as_secs()));
+    let age = standing.since.map(|since| brief_duration(seconds_since(since)));
     let usage = task.lane.as_ref().map(|lane| lane.usage).unwrap_or_default();
     vec![
         cell(PLAIN, &task.id),
