@@ -16,8 +16,8 @@ impl Agent for Command {
         None
     }
 
-    fn owns_variable(&self, _name: &str) -> bool {
-        false
+    fn credentials(&self) -> &'static [&'static str] {
+        &[]
     }
 
     fn billing(&self) -> Option<Billing> {

@@ -69,8 +69,13 @@ pub trait Agent: Sync {
     /// The command that installs it.
     fn install(&self) -> Option<&'static str>;
 
-    /// Whether this variable is one of the agent's own credentials, which its jobs may keep.
-    fn owns_variable(&self, name: &str) -> bool;
+    /// The variables with its own credentials, which its jobs may keep.
+    fn credentials(&self) -> &'static [&'static str];
+
+    /// Whether this variable is one of its credentials, of which some are known only by how their names begin.
+    fn owns_variable(&self, name: &str) -> bool {
+        self.credentials().contains(&name)
+    }
 
     /// Nothing, if its use is not billed.
     fn billing(&self) -> Option<Billing>;

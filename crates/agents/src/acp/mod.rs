@@ -20,8 +20,8 @@ impl Agent for Acp {
         None
     }
 
-    fn owns_variable(&self, _name: &str) -> bool {
-        false
+    fn credentials(&self) -> &'static [&'static str] {
+        &[]
     }
 
     fn billing(&self) -> Option<Billing> {

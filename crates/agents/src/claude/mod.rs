@@ -51,8 +51,8 @@ impl Agent for Claude {
     }
 
     /// General cloud credentials open far more than a model, so they need `pass_env`.
-    fn owns_variable(&self, name: &str) -> bool {
-        const NAMES: &[&str] = &[
+    fn credentials(&self) -> &'static [&'static str] {
+        &[
             "ANTHROPIC_API_KEY",
             "ANTHROPIC_AUTH_TOKEN",
             // The key may be good only there.
@@ -62,9 +62,12 @@ impl Agent for Claude {
             "CLAUDE_CODE_CLIENT_KEY",
             "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
             "CLAUDE_CODE_OAUTH_TOKEN",
-        ];
+        ]
+    }
+
+    fn owns_variable(&self, name: &str) -> bool {
         const PREFIXES: &[&str] = &["ANTHROPIC_AWS_", "ANTHROPIC_BEDROCK_", "ANTHROPIC_FOUNDRY_", "ANTHROPIC_VERTEX_"];
-        NAMES.contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        self.credentials().contains(&name) || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     }
 
     fn billing(&self) -> Option<Billing> {

@@ -30,11 +30,8 @@ impl Agent for Codex {
         Some("npm install --global @openai/codex")
     }
 
-    fn owns_variable(&self, name: &str) -> bool {
-        matches!(
-            name,
-            "AZURE_OPENAI_API_KEY" | "CODEX_ACCESS_TOKEN" | "CODEX_API_KEY" | "OPENAI_API_KEY" | "OPENAI_BASE_URL"
-        )
+    fn credentials(&self) -> &'static [&'static str] {
+        &["AZURE_OPENAI_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"]
     }
 
     fn billing(&self) -> Option<Billing> {

@@ -47,8 +47,8 @@ impl Agent for OpenCode {
         Some("npm install --global opencode-ai")
     }
 
-    fn owns_variable(&self, name: &str) -> bool {
-        CREDENTIALS.contains(&name)
+    fn credentials(&self) -> &'static [&'static str] {
+        CREDENTIALS
     }
 
     fn billing(&self) -> Option<Billing> {
