@@ -8,6 +8,7 @@ use globset::GlobBuilder;
 pub use shell::Word;
 use shell::{ANY, HERE, Reader};
 
+/// Those that are looked for behind a wrapper such as `sudo`.
 const PROGRAMS: [&str; 12] =
     ["cd", "find", "git", "herdr", "kill", "killall", "mv", "pkill", "pushd", "rm", "tmux", "trash"];
 const FOLDERS_FOLLOWED: usize = 32;
@@ -78,7 +79,7 @@ impl Target {
 pub fn threats(script: &str, folder: &Path, home: &str) -> Vec<Threat> {
     // A `cd` may fail or be in a subshell, so every folder so far stays possible.
     let (mut folders, mut found) = (vec![Some(folder.to_owned())], Vec::new());
-    for command in (Reader { home, sought: &PROGRAMS }).commands(script) {
+    for command in (Reader { home }).commands(script) {
         let goes_home = matches!(command.as_slice(), [only] if only.text == "cd");
         look_at(&[command, Vec::from_iter(goes_home.then(|| Word::plain(home)))].concat(), &mut folders, &mut found);
     }

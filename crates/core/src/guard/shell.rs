@@ -2,6 +2,8 @@
 
 use tree_sitter::{Node, Parser};
 
+use super::PROGRAMS;
+
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "ksh", "zsh"];
 /// Programs that run their arguments, after options of their own.
 const WRAPPERS: [&str; 15] = [
@@ -85,8 +87,6 @@ fn descendants(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 pub(super) struct Reader<'a> {
     pub home: &'a str,
-    /// The programs to look for behind a wrapper.
-    pub sought: &'a [&'a str],
 }
 
 impl Reader<'_> {
@@ -103,8 +103,7 @@ impl Reader<'_> {
             if node.kind() == "heredoc_body" && shell_reads {
                 commands.extend(self.within(&script[node.byte_range()], depth + 1));
             } else if node.kind() == "command" {
-                let words =
-                    self.unwrapped(&words_of(node).map(|it| Word::read(it, script, self.home)).collect::<Vec<_>>());
+                let words = unwrapped(&words_of(node).map(|it| Word::read(it, script, self.home)).collect::<Vec<_>>());
                 let Some((program, arguments)) = words.split_first() else { continue };
                 let texts = || arguments.iter().map(|word| word.text.as_str());
                 shell_reads = SHELLS.contains(&program.name());
@@ -119,20 +118,20 @@ impl Reader<'_> {
         }
         commands
     }
+}
 
-    fn unwrapped(&self, words: &[Word]) -> Vec<Word> {
-        if !words.first().is_some_and(|first| WRAPPERS.contains(&first.name())) {
-            return words.to_vec();
-        }
-        let is_program = |word: &Word| self.sought.contains(&word.name()) || SHELLS.contains(&word.name());
-        let (wrappers, command) = words.split_at(words.iter().position(is_program).unwrap_or(words.len()));
-        let has_more = wrappers.iter().any(|word| word.name() == "xargs");
-        command
-            .iter()
-            .cloned()
-            .chain(has_more.then(|| Word { is_literal: false, ..Word::plain(&ANY.to_string()) }))
-            .collect()
+fn unwrapped(words: &[Word]) -> Vec<Word> {
+    if !words.first().is_some_and(|first| WRAPPERS.contains(&first.name())) {
+        return words.to_vec();
     }
+    let is_program = |word: &Word| PROGRAMS.contains(&word.name()) || SHELLS.contains(&word.name());
+    let (wrappers, command) = words.split_at(words.iter().position(is_program).unwrap_or(words.len()));
+    let has_more = wrappers.iter().any(|word| word.name() == "xargs");
+    command
+        .iter()
+        .cloned()
+        .chain(has_more.then(|| Word { is_literal: false, ..Word::plain(&ANY.to_string()) }))
+        .collect()
 }
 
 /// The grammar gives the words that follow a redirection to that redirection.
