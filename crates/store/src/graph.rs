@@ -67,8 +67,7 @@ impl Source for Txn<'_> {
     }
 
     fn last_number(&self) -> Result<u64> {
-        let last = self.rows("SELECT max(number) FROM tasks", [], |row| Ok(row.get::<_, Option<i64>>(0)?))?;
-        Ok(last.into_iter().flatten().sum::<i64>().cast_unsigned())
+        self.number("SELECT coalesce(max(number), 0) FROM tasks").map(i64::cast_unsigned)
     }
 }
 

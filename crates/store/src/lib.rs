@@ -129,6 +129,10 @@ impl Txn<'_> {
         self.sql.prepare_cached(sql)?.query_and_then(params, read)?.collect()
     }
 
+    fn number(&self, sql: &str) -> Result<i64> {
+        Ok(self.sql.prepare_cached(sql)?.query_row([], |row| row.get(0))?)
+    }
+
     fn record<T: DeserializeOwned>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
         let text: Option<String> = self.sql.prepare_cached(sql)?.query_row(params, |row| row.get(0)).optional()?;
         Ok(text.map(|text| serde_json::from_str(&text)).transpose()?)

@@ -12,8 +12,7 @@ fn read_event(row: &Row) -> Result<(i64, Event)> {
 
 impl Txn<'_> {
     pub fn last_cursor(&self) -> Result<i64> {
-        let last = self.rows("SELECT max(cursor) FROM events", [], |row| Ok(row.get::<_, Option<i64>>(0)?))?;
-        Ok(last.into_iter().flatten().sum())
+        self.number("SELECT coalesce(max(cursor), 0) FROM events")
     }
 
     pub fn events_after(&self, cursor: i64) -> Result<Vec<(i64, Event)>> {

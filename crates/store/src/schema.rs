@@ -1,8 +1,10 @@
 //! The store's format, and the way up from every older one.
 
+use std::time::{Duration, Instant};
+
 use rusqlite::{Connection, TransactionBehavior};
 
-use crate::{Error, Result};
+use crate::{BUSY_TIMEOUT, Error, Result};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
@@ -21,11 +23,12 @@ pub(crate) fn migrate(connection: &mut Connection) -> Result<()> {
         return Ok(());
     }
     // SQLite does not wait for the lock that this takes. Whoever holds it is making the same change.
+    let began = Instant::now();
     while let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") {
-        if error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) {
+        if error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) || began.elapsed() > BUSY_TIMEOUT {
             return Err(error.into());
         }
-        std::thread::yield_now();
+        std::thread::sleep(Duration::from_millis(1));
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Exclusive)?;
     // Another process may have got here first.
