@@ -26,7 +26,7 @@ enum Task {
     },
     /// Install the pinned programs that `real` needs, as it would itself
     Install,
-    /// Check formatting, Clippy's lints and the shell scripts
+    /// Check formatting, Clippy's lints, the shell scripts and the agents' plugins
     Lint,
     /// Write target/dist/fleetlane-VERSION-TARGET.tar.gz, and run the demo from it
     Package,

@@ -152,6 +152,13 @@ impl World {
         write(self.root.join("check"), script);
     }
 
+    /// Puts a script first on the `PATH`, under a program's name.
+    pub fn stand_in(&mut self, program: &str, script: &str) {
+        let folder = self.root.join("stand-ins");
+        write_script(folder.join(program), script);
+        self.env.insert("PATH".to_owned(), format!("{}:{}", folder.display(), self.env["PATH"]));
+    }
+
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
         command.current_dir(&self.repo).env_clear().envs(&self.env).stdin(Stdio::null());

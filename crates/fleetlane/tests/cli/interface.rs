@@ -8,10 +8,13 @@ use serde_json::Value;
 use crate::support::*;
 
 pub fn commands(w: &World) -> BTreeSet<String> {
-    let help = w.fleetlane(&["--help"], 0).stdout;
+    listed_commands(&w.fleetlane(&["--help"], 0).stdout).map(str::to_owned).collect()
+}
+
+pub fn listed_commands(help: &str) -> impl Iterator<Item = &str> {
     let list = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     let names = list.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    names.filter(|name| !["", "help"].contains(name)).map(str::to_owned).collect()
+    names.filter(|name| !["", "help"].contains(name))
 }
 
 #[test]
@@ -166,6 +169,20 @@ fn a_closed_pipe_ends_a_command_quietly_and_no_color_is_obeyed() {
     has(&w.say("show a", 0), &["\x1b["]);
     w.env.insert("NO_COLOR".to_owned(), "1".to_owned());
     lacks(&w.say("show a", 0), &["\x1b"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn output_that_cannot_be_written_is_an_error() {
+    let w = world(NO_GATES);
+    w.task("short", "", "work");
+    w.task("long", "", "seq 100000 >long.txt");
+    w.run(0);
+    for command in ["status", "diff short", "diff long", "logs short", "events", "export"] {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        let ended = w.command(&w.binary).args(command.split(' ')).stdout(full).output().unwrap();
+        assert_eq!(ended.status.code(), Some(1), "{command}");
+    }
 }
 
 #[test]

@@ -149,7 +149,8 @@ fn a_commit_taken_off_the_base_does_not_come_back_with_a_lane() {
         w.await_signal("began");
         w.git("reset -q --hard main~");
         w.signal("go");
-        w.try_fleetlane(&["wait"]);
+        w.settle(0);
+        assert_eq!(w.landed(), ["a"], "{method}");
         assert!(!w.files("main").contains(&"regretted.txt".to_owned()), "{method}");
         lacks(&w.git("rev-list main"), &[&regretted]);
     }

@@ -20,9 +20,7 @@ fn is_current(name: &str, text: &str) {
 
 fn help(w: &World, command: &str) -> String {
     let text = w.say(format!("{command} --help").trim(), 0);
-    let list = text.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let names = list.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let below = names.filter(|name| !["", "help"].contains(name)).map(|name| help(w, &format!("{command} {name}")));
+    let below = crate::interface::listed_commands(&text).map(|name| help(w, &format!("{command} {name}")));
     let is_everywhere = |line: &&str| ["Print one JSON document", "Print help"].iter().any(|it| line.contains(it));
     let text = w.say(format!("{command} -h").trim(), 0);
     let own: Vec<_> =

@@ -1,5 +1,6 @@
 //! What many tests ask of a world.
 
+use std::borrow::BorrowMut;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Child;
@@ -73,7 +74,8 @@ pub fn is_alive(pid: &str) -> bool {
 }
 
 #[track_caller]
-pub fn exit_code(mut child: Child) -> Option<i32> {
+pub fn exit_code(mut child: impl BorrowMut<Child>) -> Option<i32> {
+    let child = child.borrow_mut();
     until("the command to end", || child.try_wait().unwrap().is_some());
     child.wait().unwrap().code()
 }

@@ -90,11 +90,7 @@ fn a_lane_that_has_begun_is_not_held() {
 fn if_git_cannot_answer_the_brief_goes_and_the_record_says_so() {
     let mut w = world(NO_GATES);
     let git = w.sh("command -v git");
-    write_script(
-        w.root.join("broken/git"),
-        &format!("case \"$*\" in *status*AGENTS.md*) exit 128 ;; esac\nexec {git} \"$@\""),
-    );
-    w.env.insert("PATH".to_owned(), format!("{}/broken:{}", w.root.display(), w.env["PATH"]));
+    w.stand_in("git", &format!("case \"$*\" in *status*AGENTS.md*) exit 128 ;; esac\nexec {git} \"$@\""));
     write(w.repo.join("AGENTS.md"), "Use tabs.\n");
     w.task("a", "", "work");
     w.run(0);

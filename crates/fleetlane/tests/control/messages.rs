@@ -84,13 +84,13 @@ fn a_conductor_that_has_stopped_shows_in_status() {
     let w = world("");
     w.task("a", "", "signal running; await go; work");
     w.add();
-    let mut conductor = w.spawn(&["run"]);
+    let conductor = w.spawn(&["run"]);
     w.await_signal("running");
     w.sh(&format!("kill -STOP {}", conductor.id()));
     until("the notice", || w.fleetlane(&["status"], 0).stdout.contains("has stopped or hangs"));
     w.sh(&format!("kill -CONT {}", conductor.id()));
     w.signal("go");
-    assert!(conductor.wait().unwrap().success());
+    assert_eq!(exit_code(conductor), Some(0));
 }
 
 #[test]

@@ -27,9 +27,7 @@ echo '{"type":"result","subtype":"success","is_error":false,"total_cost_usd":1,'
 
 pub fn claude_world(changes: &str) -> World {
     let mut w = world(changes);
-    write_script(w.root.join("agents/claude"), CLAUDE);
-    let path = format!("{}/agents:{}", w.root.display(), w.env["PATH"]);
-    w.env.insert("PATH".to_owned(), path);
+    w.stand_in("claude", CLAUDE);
     provider(&w, "");
     w
 }

@@ -13,9 +13,7 @@ fn what_a_role_lacks_is_named_and_nothing_is_claimed() {
         let mut w = world("");
         w.task("a", "", "");
         w.add();
-        write_script(w.root.join("clis/claude"), &format!("echo '{version} (Claude Code)'"));
-        let path = format!("{}:{}", w.root.join("clis").display(), w.env["PATH"]);
-        w.env.insert("PATH".into(), path);
+        w.stand_in("claude", &format!("echo '{version} (Claude Code)'"));
         w.configure(&format!("roles.builder = {{ agent = 'claude'{keys} }}"));
         let ran = w.try_fleetlane(&["dispatch", "a"]);
         has(&(ran.stdout + &ran.stderr), &[complaint]);

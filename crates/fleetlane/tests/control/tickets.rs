@@ -100,25 +100,27 @@ fn a_ticket_that_will_not_close_holds_every_brief_until_that_is_waived() {
 
 #[test]
 fn a_tracker_that_fails_hangs_or_talks_nonsense_holds_nothing_and_is_asked_again() {
-    let w = tracked(&format!("{ALL_COMMANDS}timeout = '1s'"), &[]);
-    let faults = "case $2 in fails) exit 7 ;; hangs) sleep 600 ;; babbles) echo '<h1>Bad Gateway</h1>'; exit ;; esac";
-    write(w.root.join("fault"), faults);
-    let ids = ["fails", "hangs", "babbles"];
-    for id in ids {
-        w.task(id, &format!("ticket: {id}"), "work");
-        set(&w, id, "in-progress us");
-    }
-    w.run(0);
-    has(&w.say("status", 0), &["fails is unverified", "hangs is unverified", "timed out", "Bad Gateway"]);
-    assert!(w.subjects().is_empty());
+    // Only the one that hangs has a short time, which a busy machine could use up before the others have answered.
+    for (fault, timeout, cause) in [
+        ("exit 7", "", "status 7"),
+        ("echo '<h1>Bad Gateway</h1>'; exit", "", "Bad Gateway"),
+        ("exec sleep 600", "timeout = '1s'", "timed out"),
+    ] {
+        let w = tracked(&format!("{ALL_COMMANDS}{timeout}"), &[("T-1", "in-progress us")]);
+        write(w.root.join("fault"), fault);
+        w.task("a", "ticket: T-1", "work");
+        w.run(0);
+        has(&w.say("status", 0), &["T-1 is unverified", cause]);
+        assert!(w.subjects().is_empty());
 
-    w.configure(&format!("{NO_GATES}[tracker]\nstate = ['../tracker.sh', 'state']\n{ALL_COMMANDS}"));
-    write(w.root.join("fault"), "");
-    until("every ticket to be closed", || {
-        w.say("run", 0);
-        !w.say("status", 0).contains("unverified")
-    });
-    assert_eq!(ids.map(|id| w.read(&format!("tickets/{id}"))), ["closed -\n"; 3]);
+        w.configure(&format!("{NO_GATES}[tracker]\nstate = ['../tracker.sh', 'state']\n{ALL_COMMANDS}"));
+        write(w.root.join("fault"), "");
+        until("the ticket to be closed", || {
+            w.say("run", 0);
+            !w.say("status", 0).contains("unverified")
+        });
+        assert_eq!(w.read("tickets/T-1"), "closed -\n");
+    }
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! With ordinary git commands, a job moves no ref but its own lane's, and cannot push.
 
-use fleetlane_testkit::World;
-use fleetlane_testkit::write_script;
+use fleetlane_testkit::{World, write_script};
 
 use crate::support::*;
 

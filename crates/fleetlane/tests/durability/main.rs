@@ -4,6 +4,9 @@
 #![cfg(target_os = "linux")]
 #![allow(clippy::unwrap_used)]
 
+#[allow(dead_code, unused_imports)]
+#[path = "../cli/support.rs"]
+mod common;
 mod fence;
 mod output;
 mod placed_kills;

@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::process::Child;
 
-use fleetlane_testkit::World;
-use fleetlane_testkit::write_script;
+use fleetlane_testkit::{World, write_script};
 use rustix::process::Signal;
 
 use crate::processes::{self, Process, kill_everything};
@@ -172,8 +171,7 @@ case "$*" in *"worktree add"*) if [ ! -d "$W/sprung" ]; then
 fi ;; esac"#;
     let git = world.sh("command -v git");
     let script = format!("{half}\n{}\nexec '{git}' \"$@\"", trap(r#"[ -d "$half" ]"#));
-    write_script(world.root.join("bin/git"), &script);
-    world.env.insert("PATH".into(), format!("{}/bin:{}", world.root.display(), world.env["PATH"]));
+    world.stand_in("git", &script);
     cut_power(&world);
     world.fleetlane(&["stop", "--all"], 0);
     world.fleetlane(&["retry", "a"], 0);

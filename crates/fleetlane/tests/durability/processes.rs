@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use fleetlane_conductor::SUPERVISE;
-use fleetlane_testkit::World;
-use fleetlane_testkit::until;
+use fleetlane_testkit::{World, until};
 use rustix::process::{Pid, Signal};
 
 use crate::support::children;

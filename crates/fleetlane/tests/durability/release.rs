@@ -1,7 +1,6 @@
 //! The order of a release: save, end the processes, tear down, and only then reuse or remove.
 
-use fleetlane_testkit::World;
-use fleetlane_testkit::write;
+use fleetlane_testkit::{World, write};
 
 use crate::support::*;
 

@@ -3,8 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use fleetlane_testkit::World;
-use fleetlane_testkit::write_script;
+use fleetlane_testkit::{World, write_script};
 
 use crate::support::*;
 

@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use fleetlane_testkit::World;
-use fleetlane_testkit::{write, write_script};
+use fleetlane_testkit::{World, write, write_script};
 
 use crate::processes;
 use crate::support::*;

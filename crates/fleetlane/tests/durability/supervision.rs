@@ -2,8 +2,7 @@
 
 use std::process::Child;
 
-use fleetlane_testkit::World;
-use fleetlane_testkit::until;
+use fleetlane_testkit::{World, until};
 use rustix::process::Signal;
 
 use crate::processes::{self, Process};

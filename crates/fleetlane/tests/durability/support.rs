@@ -2,23 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Child;
 
 use fleetlane_testkit::World;
-use fleetlane_testkit::until;
 use serde_json::Value;
 
-/// A repository without a configuration.
-pub fn bare_world() -> World {
-    World::bare(env!("CARGO_BIN_EXE_fleetlane"))
-}
-
-/// A configured repository. Keys in `changes` replace those of the scripted configuration.
-pub fn gated_world(changes: &str) -> World {
-    let world = bare_world();
-    world.configure(changes);
-    world
-}
+pub use crate::common::{bare_world, exit_code, world as gated_world};
 
 /// No gates, and one worktree that every lane reuses.
 pub const SOLO: &str = "checks = []\nreviewers = []\nlimits.workers = 1\nlimits.lanes = 1\n";
@@ -29,12 +17,6 @@ pub fn solo_world(changes: &str) -> World {
 
 /// Ends a worker's script so that its lane is held.
 pub const GIVE_UP: &str = "fleetlane release blocked --note help";
-
-#[track_caller]
-pub fn exit_code(child: &mut Child) -> Option<i32> {
-    until("fleetlane to exit", || child.try_wait().unwrap().is_some());
-    child.wait().unwrap().code()
-}
 
 /// Fleetlane's folder in the repository.
 pub fn data(world: &World) -> PathBuf {

@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use crate::planners::{OBJECTIVE, Planning, plain, planners, shaped, snapshot};
-use crate::support::{Steps, World, has, sorted, write};
-
-const SIGN_OFF: &str = "fleetlane tick 1 --evidence seen; fleetlane release done";
+use crate::support::{REPORT, Steps, World, has, sorted, write};
 
 /// Reworks a task, and runs the command that the plan names and then the tasks.
 #[track_caller]
@@ -63,7 +61,7 @@ fn a_partial_or_failed_task_gets_children_and_is_then_signed_off() {
         w.run(3);
         assert_eq!(w.status("big"), status);
         let head = w.git("rev-parse fleetlane/big");
-        w.worker("big", SIGN_OFF);
+        w.worker("big", REPORT);
         w.shape(&[plain("rest")]);
         rework_and_run(&w, "big");
         has(&w.prompt("big", "shaper"), &["GOAL-big", "THE-LOG", "THE-CAUSE", &head]);
@@ -78,7 +76,7 @@ fn a_failed_qa_task_is_repaired_from_its_note_and_tried_again() {
     let w = planners();
     w.task("a", "qa: true", "work");
     let fail = "echo THE-LOG; fleetlane release failed --note 'IT CRASHES'";
-    w.worker("a-qa", &format!("if [ -f repair.txt ]; then {SIGN_OFF}; else {fail}; fi"));
+    w.worker("a-qa", &format!("if [ -f repair.txt ]; then {REPORT}; else {fail}; fi"));
     has(&w.run(3).stdout, &["plan --rework a-qa"]);
     w.shape(&[plain("repair")]);
     rework_and_run(&w, "a-qa");
