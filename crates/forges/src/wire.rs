@@ -1,5 +1,6 @@
 //! What GitHub's and Gitea's replies have in common.
 
+use fleetlane_core::config::MergeMethod;
 use fleetlane_core::forge::{Address, Trouble};
 use fleetlane_core::id::Sha;
 use serde::{Deserialize, Deserializer};
@@ -75,6 +76,15 @@ pub(crate) fn remarks(text: &str, comments: impl Iterator<Item = (String, Option
 
 pub(crate) fn unknown_name(home: &Address, kind: &str, name: &str) -> Trouble {
     Trouble::Denied(format!("{} has no {kind} {name:?}: check its spelling", home.repo))
+}
+
+pub(crate) fn no_ticket(number: u64) -> Trouble {
+    Trouble::Denied(format!("#{number} is a pull request: name an issue as the ticket"))
+}
+
+/// Each with whether the repository allows it.
+pub(crate) fn allowed(methods: [(MergeMethod, bool); 3]) -> Vec<MergeMethod> {
+    methods.into_iter().filter_map(|(method, is_allowed)| is_allowed.then_some(method)).collect()
 }
 
 /// At most `most` bytes.

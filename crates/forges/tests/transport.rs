@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{self, Receiver};
 
-use fleetlane_core::forge::{Address, Kind, Trouble};
+use fleetlane_core::forge::{Address, CheckState, Kind, Trouble};
 use fleetlane_forges::{Host, connect_in};
 
 /// Its root, and the requests that it has had. `{root}` in a reply stands for that root.
@@ -91,19 +91,35 @@ fn a_policy_that_has_not_changed_costs_only_its_query() {
     assert!(requests.try_iter().last().unwrap().contains(r#"if-none-match: "b""#));
 }
 
-#[test]
-fn statuses_that_shift_between_giteas_pages_are_no_answer() {
+fn gitea_pull() -> String {
     let side = format!(r#"{{"label": "main", "sha": "{}", "repo_id": 1}}"#, "1".repeat(40));
-    let pull = format!(
+    format!(
         r#"{{"number": 1, "html_url": "", "title": "", "state": "open", "draft": false, "mergeable": true,
         "merged": false, "head": {side}, "base": {side}}}"#
-    );
+    )
+}
+
+#[test]
+fn two_of_giteas_statuses_with_one_name_both_count() {
+    let status = |id, state| {
+        format!(r#"{{"id": {id}, "context": "a", "status": "{state}", "created_at": "2027-01-02T00:00:00Z"}}"#)
+    };
+    let page = format!(r#"{{"statuses": [{}, {}]}}"#, status(2, "success"), status(1, "failure"));
+    let replies = vec![reply(200, "", &gitea_pull()), reply(200, "x-total-count: 2", &page), reply(200, "", "[]")];
+    let pull = host(Kind::Gitea, replies).0.pulls(&[1]).unwrap().remove(&1).unwrap().unwrap();
+    let states: Vec<_> = pull.checks.into_iter().map(|check| check.state).collect();
+    assert_eq!(states, [CheckState::Failed, CheckState::Passed]);
+}
+
+#[test]
+fn statuses_that_shift_between_giteas_pages_are_no_answer() {
     let green =
         r#"{"statuses": [{"id": 1, "context": "a", "status": "success", "created_at": "2027-01-02T00:00:00Z"}]}"#;
     let repository = r#"{"full_name": "o/app", "default_branch": "main", "archived": false, "has_issues": true,
         "open_issues_count": 0, "allow_squash_merge": true, "allow_merge_commits": true, "allow_rebase": true}"#;
     let page = reply(200, "x-total-count: 2", green);
-    let (host, _) = host(Kind::Gitea, vec![reply(200, "", &pull), page.clone(), page, reply(200, "", repository)]);
+    let (host, _) =
+        host(Kind::Gitea, vec![reply(200, "", &gitea_pull()), page.clone(), page, reply(200, "", repository)]);
     let pulls = host.pulls(&[1]).unwrap();
     assert!(pulls[&1].as_ref().is_err_and(|why| why.contains("changed while")), "{pulls:?}");
 }

@@ -10,7 +10,7 @@ use ureq::http::Method;
 use super::Gitea;
 use super::proposals::State;
 use crate::http::escape;
-use crate::wire::{Named, Text, User, login, or_default, reference, unknown_name};
+use crate::wire::{Named, Text, User, login, no_ticket, or_default, reference, unknown_name};
 use crate::{Answer, Host};
 
 #[derive(Deserialize)]
@@ -51,7 +51,7 @@ impl Gitea {
     /// Gitea numbers pull requests among the issues, and would assign or close one just as well.
     fn ticket_entry(&self, number: u64) -> Answer<Entry> {
         let entry = Some(self.entry(number)?).filter(|entry| entry.pull_request.is_none());
-        entry.ok_or_else(|| Trouble::Denied(format!("#{number} is a pull request: name an issue as the ticket")))
+        entry.ok_or_else(|| no_ticket(number))
     }
 
     fn edit_issue(&self, number: u64, change: &Value) -> Answer<()> {

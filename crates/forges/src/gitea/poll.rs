@@ -106,13 +106,14 @@ impl Gitea {
     fn checks(&self, head: &Sha) -> Answer<Vec<Check>> {
         let path = format!("{}/commits/{head}/status", self.repo);
         let (mut statuses, total) = self.polling.numbered_in(&path, |page: Combined| page.statuses)?;
-        statuses.sort_by_key(|status| status.id);
-        let newest: BTreeMap<_, _> = statuses.into_iter().map(|status| (status.context.clone(), status)).collect();
+        // Gitea lists only the newest of each, so two of one name are from two workflows.
+        statuses.sort_by(|one, other| (&one.context, one.id).cmp(&(&other.context, other.id)));
+        statuses.dedup_by_key(|status| status.id);
         // A new status moves its context to the first page, which may have been read already.
-        if total.is_some_and(|total| newest.len() < total) {
+        if total.is_some_and(|total| statuses.len() < total) {
             return Err(Trouble::Unknown(format!("the statuses of {} changed while they were read", head.short())));
         }
-        Ok(newest.into_values().map(|status| self.check(status)).collect())
+        Ok(statuses.into_iter().map(|status| self.check(status)).collect())
     }
 
     fn check(&self, status: Status) -> Check {

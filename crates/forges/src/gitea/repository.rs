@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Gitea;
 use crate::Answer;
 use crate::http::{Client, escape};
-use crate::wire::{Named, Permissions, User, or_default};
+use crate::wire::{Named, Permissions, User, allowed, or_default};
 
 #[derive(Deserialize)]
 pub(super) struct Repository {
@@ -96,7 +96,7 @@ impl Gitea {
             approvals: 0,
             up_to_date: false,
             has_queue: false,
-            methods: methods.into_iter().filter_map(|(method, is_allowed)| is_allowed.then_some(method)).collect(),
+            methods: allowed(methods),
             default_branch: repository.default_branch,
         };
         let reply = http.get(&format!("{repo}/branches/{}", escape(base)))?;

@@ -1,6 +1,7 @@
-//! Check runs and commit statuses, and their logs.
+//! Check runs and commit statuses.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use fleetlane_core::forge::{Check, CheckState};
 use jiff::Timestamp;
@@ -9,9 +10,7 @@ use serde::Deserialize;
 use super::GitHub;
 use super::graph::{PAGE_INFO, Page};
 use crate::Answer;
-use crate::wire::{Oid, brief, end_of};
-
-const LONGEST_LOG: usize = 16 * 1024;
+use crate::wire::{Oid, brief};
 
 /// `isRequired` is why each pull request needs a selection of its own.
 pub(super) fn contexts(number: u64, after: &str) -> String {
@@ -19,7 +18,7 @@ pub(super) fn contexts(number: u64, after: &str) -> String {
     format!(
         "contexts(first: 100 {after}) {{ {PAGE_INFO} nodes {{ __typename \
          ... on CheckRun {{ databaseId name status conclusion title detailsUrl {required} \
-           checkSuite {{ createdAt app {{ databaseId }} workflowRun {{ event workflow {{ id }} }} }} }} \
+           checkSuite {{ createdAt app {{ databaseId }} workflowRun {{ databaseId event workflow {{ id }} }} }} }} \
          ... on StatusContext {{ id context state description targetUrl createdAt {required} }} }} }}"
     )
 }
@@ -58,13 +57,15 @@ struct App {
     database_id: Option<u64>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct WorkflowRun {
+    database_id: Option<u64>,
     event: String,
     workflow: Workflow,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Deserialize)]
 struct Workflow {
     id: String,
 }
@@ -81,12 +82,40 @@ pub(super) struct Status {
     is_required: bool,
 }
 
-/// What makes two reports runs of one check.
+/// A workflow run's jobs, of all its attempts.
+#[derive(Deserialize)]
+struct Jobs {
+    jobs: Vec<Job>,
+}
+
+#[derive(Deserialize)]
+struct Job {
+    /// Its check run's too.
+    id: u64,
+    run_attempt: Option<u32>,
+}
+
+/// What reports must share for one to replace another.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Identity {
-    name: String,
-    /// A run's app and workflow. A status has neither.
-    source: Option<(Option<u64>, Option<WorkflowRun>)>,
+pub(super) enum Identity {
+    /// `workflow` has its id and the event that started it.
+    Run {
+        name: String,
+        app: Option<u64>,
+        workflow: Option<(String, String)>,
+    },
+    Status(String),
+}
+
+/// The attempt of each job of a workflow run, by its id.
+type Attempts = BTreeMap<u64, u32>;
+
+pub(super) type Checks = BTreeMap<Identity, Vec<Check>>;
+
+impl Suite {
+    fn app(&self) -> Option<u64> {
+        self.app.as_ref()?.database_id
+    }
 }
 
 impl Context {
@@ -98,46 +127,56 @@ impl Context {
         }
     }
 
-    fn check(self) -> (Identity, Check) {
+    fn identity(&self) -> Identity {
         match self {
-            Self::CheckRun(run) => {
-                let suite = run.check_suite;
-                let check = Check {
-                    id: format!("run:{}", run.database_id),
-                    name: run.name.clone(),
-                    state: match (run.status.as_str(), run.conclusion.as_deref()) {
-                        ("COMPLETED", Some("SUCCESS" | "NEUTRAL")) => CheckState::Passed,
-                        ("COMPLETED", Some("SKIPPED")) => CheckState::Skipped,
-                        ("COMPLETED", Some("FAILURE" | "TIMED_OUT")) => CheckState::Failed,
-                        ("COMPLETED", end) => other(end.unwrap_or("no conclusion")),
-                        _ => CheckState::Pending,
-                    },
-                    app: suite.app.and_then(|app| app.database_id),
-                    url: run.details_url,
-                    summary: brief(&run.title.unwrap_or_default()),
-                    asked_at: Some(suite.created_at),
-                    is_required: run.is_required,
-                };
-                (Identity { name: run.name, source: Some((check.app, suite.workflow_run)) }, check)
-            }
-            Self::StatusContext(status) => {
-                let check = Check {
-                    id: format!("status:{}:{}", status.id, status.created_at.as_second()),
-                    name: status.context.clone(),
-                    state: match status.state.as_str() {
-                        "SUCCESS" => CheckState::Passed,
-                        "FAILURE" | "ERROR" => CheckState::Failed,
-                        "PENDING" | "EXPECTED" => CheckState::Pending,
-                        end => other(end),
-                    },
-                    app: None,
-                    url: status.target_url,
-                    summary: brief(&status.description.unwrap_or_default()),
-                    asked_at: Some(status.created_at),
-                    is_required: status.is_required,
-                };
-                (Identity { name: status.context, source: None }, check)
-            }
+            Self::CheckRun(Run { name, check_suite: suite, .. }) => Identity::Run {
+                name: name.clone(),
+                app: suite.app(),
+                workflow: suite.workflow_run.as_ref().map(|run| (run.workflow.id.clone(), run.event.clone())),
+            },
+            Self::StatusContext(status) => Identity::Status(status.context.clone()),
+        }
+    }
+
+    /// The id of its workflow run, and its own, if it comes from Actions.
+    fn job(&self) -> Option<(u64, u64)> {
+        let Self::CheckRun(run) = self else { return None };
+        Some((run.check_suite.workflow_run.as_ref()?.database_id?, run.database_id))
+    }
+
+    fn check(self) -> Check {
+        match self {
+            Self::CheckRun(run) => Check {
+                id: format!("run:{}", run.database_id),
+                name: run.name,
+                state: match (run.status.as_str(), run.conclusion.as_deref()) {
+                    ("COMPLETED", Some("SUCCESS" | "NEUTRAL")) => CheckState::Passed,
+                    ("COMPLETED", Some("SKIPPED")) => CheckState::Skipped,
+                    ("COMPLETED", Some("FAILURE" | "TIMED_OUT")) => CheckState::Failed,
+                    ("COMPLETED", end) => other(end.unwrap_or("no conclusion")),
+                    _ => CheckState::Pending,
+                },
+                app: run.check_suite.app(),
+                url: run.details_url,
+                summary: brief(&run.title.unwrap_or_default()),
+                asked_at: Some(run.check_suite.created_at),
+                is_required: run.is_required,
+            },
+            Self::StatusContext(status) => Check {
+                id: format!("status:{}:{}", status.id, status.created_at.as_second()),
+                name: status.context,
+                state: match status.state.as_str() {
+                    "SUCCESS" => CheckState::Passed,
+                    "FAILURE" | "ERROR" => CheckState::Failed,
+                    "PENDING" | "EXPECTED" => CheckState::Pending,
+                    end => other(end),
+                },
+                app: None,
+                url: status.target_url,
+                summary: brief(&status.description.unwrap_or_default()),
+                asked_at: Some(status.created_at),
+                is_required: status.is_required,
+            },
         }
     }
 }
@@ -146,47 +185,47 @@ fn other(word: &str) -> CheckState {
     CheckState::Other(brief(word).to_lowercase())
 }
 
-fn newest(mut contexts: Vec<Context>) -> BTreeMap<Identity, Check> {
-    contexts.sort_by_key(Context::age);
-    contexts.into_iter().map(Context::check).collect()
-}
-
-#[derive(Deserialize)]
-struct Report {
-    output: Output,
-}
-
-#[derive(Deserialize)]
-struct Output {
-    summary: Option<String>,
-    text: Option<String>,
-}
-
 impl GitHub {
-    /// All of a commit's checks, of which `first` is the first page.
-    pub(super) fn checks(&self, number: u64, commit: &Oid, first: Page<Context>) -> Answer<BTreeMap<Identity, Check>> {
+    /// All of a commit's current checks, of which `first` is the first page.
+    pub(super) fn checks(&self, number: u64, commit: &Oid, first: Page<Context>) -> Answer<Checks> {
         let fields = |after: &str| {
             let contexts = contexts(number, after);
             format!(r#"object(oid: "{}") {{ ... on Commit {{ statusCheckRollup {{ {contexts} }} }} }}"#, commit.0)
         };
-        self.list(&self.polling, Some(first), "/object/statusCheckRollup/contexts", &fields).map(newest)
+        let mut contexts = self.list(&self.polling, Some(first), "/object/statusCheckRollup/contexts", &fields)?;
+        contexts.sort_by_key(Context::age);
+        let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        contexts.into_iter().for_each(|context| alike.entry(context.identity()).or_default().push(context));
+        let mut known = BTreeMap::new();
+        alike.into_iter().map(|(identity, reports)| Ok((identity, self.current(reports, &mut known)?))).collect()
     }
 
-    pub(super) fn read_log(&self, check: &Check) -> Answer<String> {
-        let Some(id) = check.id.strip_prefix("run:").and_then(|id| id.parse::<u64>().ok()) else {
-            return Ok(String::new());
+    /// Of the reports with one identity, oldest first, those that nothing has replaced. `known` is by workflow run.
+    fn current(&self, mut reports: Vec<Context>, known: &mut BTreeMap<u64, Attempts>) -> Answer<Vec<Check>> {
+        let Some((run, _)) = reports.last().and_then(Context::job) else {
+            return Ok(reports.pop().into_iter().map(Context::check).collect());
         };
-        // A job of Actions has the id of its check run. Other apps put their words into the run itself.
-        let log = self.http.tail(&format!("{}/actions/jobs/{id}/logs", self.repo), LONGEST_LOG)?;
-        if !log.is_empty() {
-            return Ok(log);
+        reports.retain(|report| report.job().is_some_and(|(its, _)| its == run));
+        // A workflow can have two jobs of one name, and only their attempts tell them from a job and its rerun.
+        if reports.len() > 1 {
+            let attempts = match known.entry(run) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(self.attempts(run)?),
+            };
+            let attempt = |report: &Context| attempts.get(&report.job()?.1);
+            let last = reports.iter().filter_map(attempt).max();
+            reports.retain(|report| attempt(report).is_none_or(|its| Some(its) == last));
         }
-        let reply = self.http.get(&format!("{}/check-runs/{id}", self.repo))?;
+        Ok(reports.into_iter().map(Context::check).collect())
+    }
+
+    /// None is known if the token may not read Actions.
+    fn attempts(&self, run: u64) -> Answer<Attempts> {
+        let reply = self.polling.first_page(&format!("{}/actions/runs/{run}/jobs?filter=all", self.repo))?;
         if matches!(reply.status, 403 | 404) {
-            return Ok(log);
+            return Ok(BTreeMap::new());
         }
-        let Output { summary, text } = reply.json::<Report>()?.output;
-        let parts: Vec<_> = summary.into_iter().chain(text).collect();
-        Ok(end_of(parts.join("\n\n").trim(), LONGEST_LOG).to_owned())
+        let jobs = self.polling.linked_in(reply, |page: Jobs| page.jobs)?;
+        Ok(jobs.into_iter().filter_map(|job| Some((job.id, job.run_attempt?))).collect())
     }
 }

@@ -4,6 +4,7 @@ mod backlog;
 mod checks;
 mod graph;
 mod links;
+mod logs;
 mod merge;
 mod policy;
 mod poll;

@@ -11,7 +11,7 @@ use super::graph::literal;
 use super::rules::{Branch, Classic, Rule, ViewersRule};
 use crate::Answer;
 use crate::http::{Reply, escape};
-use crate::wire::Named;
+use crate::wire::{Named, allowed};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -72,7 +72,7 @@ impl GitHub {
             approvals: 0,
             up_to_date: false,
             has_queue: settings.merge_queue.is_some(),
-            methods: methods.into_iter().filter_map(|(method, is_allowed)| is_allowed.then_some(method)).collect(),
+            methods: allowed(methods),
             default_branch: default.name,
         };
         // That rule leaves out what the viewer is exempt from.
@@ -117,7 +117,7 @@ impl GitHub {
             return Ok(refusal);
         }
         let mut protection = Protection::Known;
-        for rule in self.polling.linked_from::<Value>(reply)? {
+        for rule in self.polling.linked_in(reply, |page: Vec<Value>| page)? {
             match Rule::deserialize(&rule) {
                 Ok(rule) => rule.add(to),
                 Err(error) => {

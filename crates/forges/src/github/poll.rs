@@ -194,7 +194,7 @@ impl GitHub {
             base: facts.base_ref_name,
             base_tip: facts.base_ref.map(|base| base.target.oid.0),
             may_conflict: facts.mergeable != "MERGEABLE",
-            checks: checks.into_values().collect(),
+            checks: checks.into_values().flatten().collect(),
             closes: self.follow(http, own, connection, facts.closing_issues_references)?,
             approvals: approvals.try_into().unwrap_or(u32::MAX),
             lacks_approval: facts.review_decision.as_deref() == Some("REVIEW_REQUIRED"),

@@ -1,6 +1,6 @@
 //! An issue as a ticket.
 
-use fleetlane_core::forge::{IssueState, Trouble};
+use fleetlane_core::forge::IssueState;
 use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
@@ -9,7 +9,7 @@ use super::GitHub;
 use super::graph::{PAGE_INFO, Page};
 use super::links::{Closer, closers};
 use super::proposals::State;
-use crate::wire::{Text, User};
+use crate::wire::{Text, User, no_ticket};
 use crate::{Answer, Host};
 
 #[derive(Deserialize)]
@@ -39,9 +39,7 @@ impl GitHub {
         let outcome = self.ask(&self.http, &|| fields.clone())?;
         match outcome.take(&self.http, "/repository/it")? {
             Numbered::Issue(ticket) => Ok((ticket, outcome.part(&self.http, "/repository/nameWithOwner")?)),
-            Numbered::PullRequest => {
-                Err(Trouble::Denied(format!("#{number} is a pull request: name an issue as the ticket")))
-            }
+            Numbered::PullRequest => Err(no_ticket(number)),
         }
     }
 

@@ -2,20 +2,17 @@
 
 use std::time::Duration;
 
-use fleetlane_core::forge::{Address, Kind};
+use fleetlane_core::forge::Kind;
 use serde_json::Value;
 
-use super::{Client, Server};
-use crate::token::Token;
+use super::Origin;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 const LARGEST_BODY: u64 = 64 * 1024;
 
 /// Nothing, if the server at this root is neither or does not answer.
 pub fn identify(url: &str) -> Option<Kind> {
-    // Only the client's settings for TLS and proxies are wanted.
-    let server = Server::of(&Address { kind: Kind::Gitea, url: url.to_owned(), repo: String::new() }).ok()?;
-    let Client { agent, .. } = Client::new(server, Token::new("", "").ok()?);
+    let agent = Origin::of(url).map(|_| super::agent(url))?;
     let get = |path| agent.get(format!("{url}{path}")).config().timeout_global(Some(PATIENCE)).build().call().ok();
     let mut reply = get("/api/v1/version")?;
     let text = reply.body_mut().with_config().limit(LARGEST_BODY).read_to_string().unwrap_or_default();

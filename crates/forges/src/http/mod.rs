@@ -39,29 +39,31 @@ pub(crate) struct Client {
     meter: Option<Arc<Meter>>,
 }
 
+/// For requests to the server of this URL.
+fn agent(url: &str) -> Agent {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds, and AWS-LC in minutes")]
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let mut config = Agent::config_builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_global(Some(PATIENCE))
+        .timeout_connect(Some(PATIENCE / 4))
+        // Nothing is sent twice, so a connection must not be used just as its server drops it.
+        .max_idle_age(Duration::from_secs(3))
+        .user_agent(concat!("fleetlane/", env!("CARGO_PKG_VERSION")));
+    if Origin::of(url).is_some_and(|origin| origin.is_loopback()) {
+        // A proxy's loopback is not ours.
+        config = config.proxy(None);
+    }
+    config.build().new_agent()
+}
+
 impl Client {
     pub fn new(server: Server, token: Token) -> Self {
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds in seconds, and AWS-LC in minutes"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let mut config = Agent::config_builder()
-            .tls_config(tls.build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(PATIENCE))
-            .timeout_connect(Some(PATIENCE / 4))
-            // Nothing is sent twice, so a connection must not be used just as its server drops it.
-            .max_idle_age(Duration::from_secs(3))
-            .user_agent(concat!("fleetlane/", env!("CARGO_PKG_VERSION")));
-        if Origin::of(&server.rest).is_some_and(|origin| origin.is_loopback()) {
-            // A proxy's loopback is not ours.
-            config = config.proxy(None);
-        }
-        Self { agent: config.build().new_agent(), server, token, meter: None }
+        Self { agent: agent(&server.rest), server, token, meter: None }
     }
 
     /// The same client, with its requests charged to `meter`.

@@ -46,17 +46,22 @@ impl Client {
 
     /// GitHub's way: each page links to the next.
     pub fn linked<T: DeserializeOwned>(&self, path: &str) -> Answer<Vec<T>> {
-        self.linked_from(self.first_page(path)?)
+        self.linked_in(self.first_page(path)?, |page: Vec<T>| page)
     }
 
     pub fn first_page(&self, path: &str) -> Answer<Reply<'_>> {
         self.get(&with_query(path, &format!("per_page={LINKED_PAGE}")))
     }
 
-    pub fn linked_from<'a, T: DeserializeOwned>(&'a self, mut reply: Reply<'a>) -> Answer<Vec<T>> {
+    /// All items, from the page that is `reply` on.
+    pub fn linked_in<'a, P: DeserializeOwned, T>(
+        &'a self,
+        mut reply: Reply<'a>,
+        items: impl Fn(P) -> Vec<T>,
+    ) -> Answer<Vec<T>> {
         let mut all = Vec::new();
         for _ in 0..MOST_PAGES {
-            all.extend(reply.json::<Vec<T>>()?);
+            all.extend(items(reply.json()?));
             let Some(next) = reply.header("link").and_then(next_page) else { return Ok(all) };
             let url = self.server.own(next).ok_or_else(|| self.elsewhere(&reply.request, next))?;
             reply = self.rest(&Method::GET, &url, None)?;

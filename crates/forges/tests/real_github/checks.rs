@@ -67,6 +67,26 @@ fn one_name_from_another_app_or_workflow_or_as_a_status_is_another_check() {
 }
 
 #[test]
+fn two_jobs_of_one_name_in_one_workflow_both_count_until_it_runs_again() {
+    const JOBS: Call = Call::Named("actions/list-jobs-for-workflow-run");
+    let (github, host) = start_with_pull();
+    github.state().report(1, Check::run("build", "FAILURE"));
+    assert_eq!((states(&*host, "build"), github.count(JOBS)), (vec![Failed], 0));
+    github.state().report_twin(1, "build", "SUCCESS");
+    assert_eq!(states(&*host, "build"), [Failed, Passed]);
+    github.state().rerun(1, "build", "QUEUED");
+    assert_eq!(states(&*host, "build"), [Failed, Pending]);
+
+    github.once(JOBS, Fault::Refuse(403, "Resource not accessible by personal access token"));
+    assert_eq!(states(&*host, "build"), [Failed, Passed, Failed, Pending]);
+    github.once(JOBS, Fault::Page(500));
+    assert!(host.pulls(&[1]).unwrap()[&1].is_err());
+
+    github.state().report(1, Check::run("build", "SUCCESS"));
+    assert_eq!(states(&*host, "build"), [Passed]);
+}
+
+#[test]
 fn checks_on_further_pages_count_and_a_lost_page_leaves_nothing() {
     let (github, host) = start_with_pull();
     let mut state = github.state();

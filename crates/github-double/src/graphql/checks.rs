@@ -51,7 +51,7 @@ pub fn check(state: &State, check: &Check) -> Value {
     };
     let run = json!({
         "databaseId": check.suite, "event": "pull_request", "createdAt": check.asked_at,
-        "runAttempt": state.checks.iter().filter(|other| other.suite == check.suite).count(),
+        "runAttempt": state.checks.iter().filter(|other| other.suite == check.suite).map(|it| it.attempt).max(),
         "workflow": { "id": format!("Workflow:{}", check.workflow), "name": check.workflow },
     });
     let suite = json!({

@@ -23,7 +23,9 @@ pub struct Check {
     pub log: Option<String>,
     /// It comes as a null among the rollup's nodes, as one that the token may not see.
     pub is_hidden: bool,
+    /// Also the id of its workflow run.
     pub(crate) suite: u64,
+    pub(crate) attempt: u32,
     /// When the event came that made its suite.
     pub(crate) asked_at: Timestamp,
     pub(crate) started_at: Timestamp,
@@ -103,14 +105,30 @@ impl State {
 
     pub fn report_on(&mut self, sha: &str, check: Check) -> u64 {
         let (suite, id, now) = (self.next_id(), self.next_id(), self.tick());
-        self.checks.push(Check { id, sha: sha.into(), suite, asked_at: now, started_at: now, ..check });
+        self.checks.push(Check { id, sha: sha.into(), suite, attempt: 1, asked_at: now, started_at: now, ..check });
         id
     }
 
-    /// Runs the newest check of this name again. It stays in its suite, and so keeps its event.
+    /// Reports another job of this name, in the same attempt of the same workflow run as the newest.
+    pub fn report_twin(&mut self, number: u64, name: &str, state: &str) -> u64 {
+        let twin = Check { state: state.into(), ..self.check(number, name).clone() };
+        self.add_to_its_suite(twin)
+    }
+
+    /// Runs the newest check of this name again. It stays in its suite, and so keeps its event. The new attempt has a
+    /// copy of each twin.
     pub fn rerun(&mut self, number: u64, name: &str, state: &str) -> u64 {
-        let (old, id, started_at) = (self.check(number, name).clone(), self.next_id(), self.tick());
-        self.checks.push(Check { id, started_at, state: state.into(), ..old });
+        let old = self.check(number, name).clone();
+        let is_twin = |it: &&Check| (it.suite, it.attempt) == (old.suite, old.attempt) && it.id != old.id;
+        for twin in self.checks.iter().filter(is_twin).cloned().collect::<Vec<_>>() {
+            self.add_to_its_suite(Check { attempt: old.attempt + 1, ..twin });
+        }
+        self.add_to_its_suite(Check { attempt: old.attempt + 1, state: state.into(), ..old })
+    }
+
+    fn add_to_its_suite(&mut self, check: Check) -> u64 {
+        let (id, started_at) = (self.next_id(), self.tick());
+        self.checks.push(Check { id, started_at, ..check });
         id
     }
 
