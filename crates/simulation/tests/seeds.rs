@@ -20,8 +20,8 @@ fn a_seed_replays_the_same_run() {
 #[test]
 fn three_hundred_seeds_on_a_hosted_forge_keep_every_promise_and_meet_every_stage_and_hold() {
     let play = |seed| hosted::play(seed, false).unwrap_or_else(|error| panic!("--hosted --seed {seed}: {error:#}"));
-    // In the last, a person merges a draft whose number the lane has not learned.
-    let met = (0..300).chain([4603]).flat_map(play).collect::<hosted::Met>();
+    // In 364 a merge shows no proof while another is due. In 4603 a person merges a draft whose number is not known.
+    let met = (0..300).chain([364, 4603]).flat_map(play).collect::<hosted::Met>();
     let stages = "Publishing Adopting Awaiting Open Merging Enqueued Confirming Merged".split(' ').map(str::to_owned);
     let snags = "Closed Retargeted Policy Stacked Linkage Optional Drafted Approval Overdue Diverged Unmerged \
                  Unconfirmed MergedElsewhere";

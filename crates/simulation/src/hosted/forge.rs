@@ -224,6 +224,10 @@ impl Run {
             MergeAnswer::Enqueued
         } else {
             if !self.strikes("a merge is taken, and not made", 60) {
+                ensure!(
+                    self.git.merges_with_the_others(find(&pull.head)),
+                    "{task} was not checked with earlier merges"
+                );
                 self.land(index);
             }
             MergeAnswer::Accepted

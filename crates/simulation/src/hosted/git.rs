@@ -27,15 +27,17 @@ pub(super) struct Git {
     local: BTreeMap<TaskId, usize>,
     pub remote: BTreeMap<TaskId, usize>,
     pub peoples: BTreeSet<usize>,
+    /// What Fleetlane has merged outside a queue.
+    merged: Edits,
     checked: BTreeSet<Edits>,
     reviewed: BTreeSet<(String, Edits)>,
 }
 
 impl Default for Git {
     fn default() -> Self {
-        let (local, remote, peoples, checked, reviewed) = Default::default();
+        let (local, remote, peoples, merged, checked, reviewed) = Default::default();
         let root = Node { edits: Edits::new(), history: [0].into() };
-        Self { nodes: vec![root], base: 0, local, remote, peoples, checked, reviewed }
+        Self { nodes: vec![root], base: 0, local, remote, peoples, merged, checked, reviewed }
     }
 }
 
@@ -86,6 +88,12 @@ impl Git {
         let patch = self.patch(self.fork(head), head);
         self.checked.contains(&self.nodes[head].edits)
             && ["one", "two"].iter().all(|role| self.reviewed.contains(&((*role).to_owned(), patch.clone())))
+    }
+
+    /// Takes note of a merge of Fleetlane's own, and says whether the checks have passed it with all the earlier ones.
+    pub fn merges_with_the_others(&mut self, head: usize) -> bool {
+        self.merged.extend(self.patch(self.fork(head), head));
+        self.checked.iter().any(|checked| checked.is_superset(&self.merged))
     }
 
     fn tip(&self, task: &TaskId) -> Result<usize> {

@@ -35,6 +35,13 @@ impl Step<'_> {
             {
                 lane.put_off(format!("{} is being merged", other.task), self.now, SignedDuration::from_millis(500));
             }
+            (Ruling::Green, ..)
+                if !gate.policy.has_queue
+                    && lane.is_behind()
+                    && self.fleet.lanes.values().any(|it| it.may_have_merged_before(lane)) =>
+            {
+                lane.go_alone();
+            }
             (Ruling::Green, Some(method), Some(base_sha)) if lane.is_proven() => {
                 let (pull, policy, title) =
                     (gate.pull.clone(), gate.policy.clone(), format!("{} (#{number})", lane.subject()));
@@ -183,6 +190,13 @@ impl Lane {
         let is_asked =
             (self.stage == Stage::Merging && self.is_busy()) || matches!(self.stage, Stage::Confirming { .. });
         is_asked && self.task != other.task && self.repo() == other.repo() && self.publication.route != Route::Queue
+    }
+
+    /// Whether a merge that it asked for, and has no proof of, may be in the base that `other` has last seen.
+    fn may_have_merged_before(&self, other: &Self) -> bool {
+        let tip = |lane: &Self| lane.publication.seen.as_ref().and_then(|pull| pull.base_tip.clone());
+        let is_in_doubt = self.publication.asked_to_merge && !self.is_finished() && self.repo() == other.repo();
+        is_in_doubt && (self.publication.is_merged() || tip(self) != tip(other))
     }
 
     fn go_alone(&mut self) {
