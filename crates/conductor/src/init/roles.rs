@@ -3,7 +3,7 @@
 use fleetlane_core::config::DEFAULT_ROLE;
 use serde::Serialize;
 
-pub const AGENTS: [&str; 2] = ["claude", "codex"];
+pub const AGENTS: [&str; 3] = ["claude", "codex", "opencode"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct ProposedRole {
@@ -25,6 +25,11 @@ pub fn propose(installed: &[&str]) -> (ProposedRole, [ProposedRole; 2]) {
         (false, true) => (
             role(DEFAULT_ROLE, "codex", None),
             [role("astra-review", "codex", Some("gpt-6.3-astra")), role("sol-review", "codex", Some("gpt-6.2-sol"))],
+        ),
+        // Its models depend on the user's providers, which only they know.
+        (false, false) if installed.contains(&"opencode") => (
+            role(DEFAULT_ROLE, "opencode", None),
+            [role("first-review", "opencode", None), role("second-review", "opencode", None)],
         ),
         (_, false) => (
             role(DEFAULT_ROLE, "claude", None),

@@ -10,7 +10,9 @@ use super::roles::{self, ProposedRole};
 
 const NO_CHECKS: &str =
     "no test command was found, so only reviews will gate a merge: add one to `checks` in fleetlane.toml";
-const NO_AGENT: &str = "neither claude nor codex is on PATH; fleetlane.toml is set up for Claude Code: \
+const SAME_MODEL: &str =
+    "both reviewers would use one model: give each its own `model` in fleetlane.toml, from `opencode models`";
+const NO_AGENT: &str = "none of claude, codex and opencode is on PATH; fleetlane.toml is set up for Claude Code: \
                         install it with `npm install -g @anthropic-ai/claude-code`";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -39,6 +41,7 @@ pub fn survey(root: &Path, installed: &dyn Fn(&str) -> bool) -> Survey {
         missing.iter().map(|name| format!("this repository needs {name}, which is not on PATH: install it")).collect();
     warnings.extend(checks.is_empty().then(|| NO_CHECKS.to_owned()));
     warnings.extend(agents.is_empty().then(|| NO_AGENT.to_owned()));
+    warnings.extend((agents == ["opencode"]).then(|| SAME_MODEL.to_owned()));
 
     Survey {
         checks,
@@ -75,17 +78,23 @@ pub(super) mod tests {
     fn whatever_is_missing_gets_a_warning() {
         assert!(survey_of(&[("go.mod", "")]).warnings.is_empty());
         assert_eq!(survey_of(&[]).warnings, [NO_CHECKS]);
-        assert_eq!(survey_without(&["claude", "codex"], &[("go.mod", "")]).warnings, [NO_AGENT]);
+        assert_eq!(survey_without(&roles::AGENTS, &[("go.mod", "")]).warnings, [NO_AGENT]);
         assert!(survey_without(&["go"], &[("go.mod", "")]).warnings[0].contains("needs go"));
+    }
+
+    #[test]
+    fn opencode_alone_takes_every_role_and_its_user_is_asked_for_two_models() {
+        let Survey { builder, reviewers, warnings, .. } = survey_without(&["claude", "codex"], &[("go.mod", "")]);
+        assert_eq!([builder.agent, reviewers[0].agent, reviewers[1].agent], ["opencode"; 3]);
+        assert_eq!(warnings, [SAME_MODEL]);
     }
 
     #[test]
     fn reviewers_differ_in_vendor_or_else_in_model() {
         let both = survey_of(&[]);
-        assert_eq!(both.agents, ["claude", "codex"]);
-        assert_eq!(both.reviewers.iter().map(|role| role.agent).collect::<Vec<_>>(), both.agents);
+        assert_eq!(both.reviewers.iter().map(|role| role.agent).collect::<Vec<_>>(), ["claude", "codex"]);
 
-        for (missing, agent) in [(&["codex"][..], "claude"), (&["claude"], "codex"), (&["claude", "codex"], "claude")] {
+        for (missing, agent) in [(&["codex"][..], "claude"), (&["claude"], "codex"), (&roles::AGENTS, "claude")] {
             let Survey { builder, reviewers, .. } = survey_without(missing, &[]);
             assert_eq!(builder.agent, agent);
             assert!(reviewers.iter().all(|role| role.agent == agent && role.model.is_some()));

@@ -25,10 +25,14 @@ pub fn examine(root: &Path, config: &Config, home: Option<&Config>) -> Vec<Findi
 }
 
 fn role(root: &Path, config: &Config, name: &str) -> Option<Finding> {
-    let verify = |name: &str, reviews| {
+    let confined = |name: &str, reviews: bool| {
         let mut role = NamedRole { name: name.to_owned(), role: config.roles.get(name)?.clone() };
         let builders = config.roles.get(DEFAULT_ROLE).filter(|_| reviews).and_then(Role::container);
         builders.iter().for_each(|container| role.role.confine_to(container));
+        Some(role)
+    };
+    let verify = |name: &str, reviews| {
+        let role = confined(name, reviews)?;
         Some(verify_container(&role).and_then(|()| verify_role(root, &role, reviews)))
     };
     let (role, subject) = (config.roles.get(name)?, format!("role {name}"));
@@ -36,7 +40,9 @@ fn role(root: &Path, config: &Config, name: &str) -> Option<Finding> {
     let stand_in = role.fallback.as_ref().filter(|it| !reviews && matches!(verify(it, false), Some(Ok(Ok(())))));
     Some(match (verify(name, reviews)?, stand_in) {
         (Ok(Ok(())), _) => {
-            Finding::ok(&subject, role.model.as_ref().map_or(role.agent.clone(), |it| format!("{} ({it})", role.agent)))
+            let model = role.model.as_ref().map(|model| format!(" ({model})")).unwrap_or_default();
+            let image = confined(name, reviews)?.role.image.map(|image| format!(", in {image}")).unwrap_or_default();
+            Finding::ok(&subject, format!("{}{model}{image}", role.agent))
         }
         (Ok(Err(missing)), Some(other)) => {
             Finding::warning(&subject, format!("{missing}; {other} stands in"), missing.hint)
