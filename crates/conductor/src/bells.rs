@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::Result;
-use crate::home::Data;
+use crate::data::Data;
 
 /// The status of a process that Ctrl-C has ended.
 const INTERRUPTED: i32 = 130;

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use fleetlane_core::config::{Config, Container, Hosted, Permissions, Repository};
 use fleetlane_core::control::{Campaign, Control};
-use fleetlane_core::graph::{Node, Source};
-use fleetlane_core::id::{Sha, TaskId};
+use fleetlane_core::fleet::Fleet;
+use fleetlane_core::graph::{self, Lineage, Node};
+use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{Claim, Gates, NamedRole};
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Task;
@@ -19,10 +20,6 @@ use crate::intake::text_of;
 use crate::verify::{verify_container, verify_persona, verify_repository, verify_role};
 use crate::workflows::Workflows;
 use crate::{Error, Result, repos};
-
-/// Beyond those of a task's own needs. Each costs a run of git.
-const MOST_FURTHER_MERGES: usize = 16;
-const MOST_ANCESTORS: usize = 16;
 
 /// Remembers what it has verified, for as long as the configuration stays the same.
 pub(crate) struct Claimer {
@@ -162,31 +159,36 @@ impl Claimer {
         let (config, campaign) = (self.config(), txn.campaign()?);
         let mut claims = Vec::new();
         for node in nodes {
-            let (task, ancestors) = (text_of(txn, &node.id)?, ancestors(txn, node)?);
+            let task = text_of(txn, &node.id)?;
             let config = admitted(txn, &campaign, &task)?.and(config.as_ref().map_err(Error::clone));
             let gates = config.and_then(|config| self.gates(config, node, &task));
-            let needs = merges_before(txn, node, &ancestors, &task.repo)?;
-            let bearer = ancestors.iter().find(|ancestor| task.ticket.is_none() && ancestor.ticket.is_some());
-            let is_elsewhere =
-                bearer.map(|it| text_of(txn, &it.id)).transpose()?.is_some_and(|it| it.repo != task.repo);
-            let gates = gates.map(|gates| {
-                let ticket = task.ticket.or_else(|| bearer?.ticket.clone());
-                let mut gates = Gates { needs, ticket, ..gates };
-                // In this repository, that number is another issue.
-                let is_anothers = is_elsewhere && gates.issue().is_some();
-                gates.ticket.take_if(|_| is_anothers);
-                gates
-            });
+            let lineage = Lineage::of(txn, node, &task, |id| txn.lane(id))?;
             let (earlier, excuse) = (if node.claimed { txn.lane(&node.id)? } else { None }, txn.excuse(&node.id)?);
             claims.push(gates.map(|gates| Claim {
                 node: node.clone(),
-                gates,
-                ancestors: ancestors.into_iter().map(|ancestor| ancestor.id).collect(),
+                gates: lineage.complete(gates),
+                ancestors: lineage.ancestors,
                 earlier,
                 excuse,
             }));
         }
         Ok(claims)
+    }
+
+    /// Whether one of these tasks will still move without a person.
+    pub fn any_will_move<'i>(
+        &mut self,
+        (txn, fleet): (&Txn, &Fleet),
+        tasks: impl IntoIterator<Item = &'i TaskId> + Clone,
+    ) -> Result<bool> {
+        graph::any_will_move(txn, fleet, tasks, |node| {
+            Ok(txn.is_wanted(&node.id)? && (!node.is_ready() || self.refusal(txn, node)?.is_none()))
+        })
+    }
+
+    /// Why a ready task can get no lane.
+    pub fn refusal(&mut self, txn: &Txn, node: &Node) -> Result<Option<Error>> {
+        Ok(self.claims(txn, std::slice::from_ref(node))?.pop().and_then(Result::err))
     }
 
     /// What the fleet takes from the configuration that was last read.
@@ -208,30 +210,4 @@ pub(crate) fn admitted(txn: &Txn, campaign: &Option<(i64, Campaign)>, task: &Tas
 
 pub(crate) fn settings(config: &Config) -> Vec<Observation> {
     vec![Observation::Configured(config.limits), Observation::Control(Control::Notify(config.notify.clone()))]
-}
-
-/// Nearest first.
-fn ancestors(txn: &Txn, node: &Node) -> Result<Vec<Node>> {
-    let mut ancestors: Vec<Node> = Vec::new();
-    while let Some(parent) =
-        ancestors.last().unwrap_or(node).parent.clone().filter(|_| ancestors.len() < MOST_ANCESTORS)
-    {
-        ancestors.push(txn.node(&parent)?.ok_or_else(|| Error::no_such_task(&parent))?);
-    }
-    Ok(ancestors)
-}
-
-/// The merges that a task's base must have: of its needs, its ancestors' needs and its children, in its repository.
-fn merges_before(txn: &Txn, node: &Node, ancestors: &[Node], repo: &Option<String>) -> Result<Vec<(TaskId, Sha)>> {
-    let mut open: Vec<TaskId> = [node].into_iter().chain(ancestors).flat_map(|node| &node.needs).cloned().collect();
-    open.extend(if node.children > 0 { txn.children(&node.id)? } else { Vec::new() });
-    let (mut merges, mut next) = (Vec::new(), 0);
-    while let Some(id) = open.get(next).filter(|_| next < node.needs.len() + MOST_FURTHER_MERGES).cloned() {
-        match txn.lane(&id)?.and_then(|lane| Some((lane.merge?, lane.gates.scope.repo))) {
-            Some((merge, merged_in)) => merges.extend((merged_in == *repo).then_some((id, merge.commit))),
-            None => open.extend(txn.children(&id)?),
-        }
-        next += 1;
-    }
-    Ok(merges)
 }

@@ -15,8 +15,9 @@ use jiff::Timestamp;
 
 use crate::bells::{self, Bell};
 use crate::claim::{Claimer, settings};
+use crate::data::Data;
 use crate::execute::{Executor, Executors, Known};
-use crate::home::{Data, decide, read_config};
+use crate::home::{decide, read_config};
 use crate::lock::{Lock, await_orphaned_gits};
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};

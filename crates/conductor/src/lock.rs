@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use fleetlane_core::mandate::Mandate;
 
 use crate::conduct::CONDUCT;
-use crate::home::{Data, Home};
+use crate::data::Data;
+use crate::home::Home;
 use crate::{Error, Kind, Result};
 
 pub(crate) const LOG_FILE: &str = "conductor.log";

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
-use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::graph::Source;
 use fleetlane_core::mandate::Mandate;
 use fleetlane_core::task::{Status, Task};
 use fleetlane_store::Txn;
 
-use crate::home::Data;
+use crate::data::Data;
+use crate::find::find_families;
 use crate::view::{Group, Viewer};
 use crate::{Error, Kind, Result};
 
@@ -33,19 +34,22 @@ pub(crate) fn has(needed: Mandate) -> bool {
 
 /// `what` is the act, as a phrase such as "retrying a lane".
 pub(crate) fn require(needed: Mandate, what: &str) -> Result<()> {
+    if has(needed) {
+        return Ok(());
+    }
     let hint = format!(
         "ask the operator to do it on the board or in a terminal of their own, or to allow it with `fleetlane connect AGENT --allow {}`",
         needed.as_str()
     );
-    let refusal = || Error::new(Kind::Refused, format!("{what} is for the operator, and not for an agent"), hint);
-    if has(needed) { Ok(()) } else { Err(refusal()) }
+    Err(Error::new(Kind::Refused, format!("{what} is for the operator, and not for an agent"), hint))
 }
 
-/// For an act that would answer a question to the operator, if one of these tasks has one.
-pub(crate) fn require_if_asked(txn: &mut Txn, data: &Data, nodes: &[Node]) -> Result<()> {
+/// For an act that would answer a question to the operator, if one of these tasks, or one below them, has one.
+pub(crate) fn require_if_asked(txn: &mut Txn, data: &Data, ids: &[String]) -> Result<()> {
     if has(Mandate::Retry) {
         return Ok(());
     }
+    let nodes = find_families(txn, ids)?;
     let tasks = Viewer::new(txn.with_fleet()?, data)?.tasks(nodes.iter().map(|node| &node.id))?;
     let asked = tasks.iter().find(|task| task.standing.group == Group::NeedsYou);
     asked.map_or(Ok(()), |task| require(Mandate::Retry, &format!("settling what {} waits for", task.id)))

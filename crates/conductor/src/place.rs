@@ -8,7 +8,7 @@ use fleetlane_git::Repo;
 use fleetlane_store::Txn;
 use serde::{Deserialize, Serialize};
 
-use crate::home::{Data, STORE_FILE};
+use crate::data::Data;
 use crate::{Error, Result};
 
 const KEY: &str = "place";
@@ -51,7 +51,7 @@ impl Place {
         let old = Self::stored(txn)?;
         let pool = match &old {
             Some(old) if old.common_dir == repo.common_dir() => old.pool.clone(),
-            Some(old) if !Data::of(&old.common_dir).join(STORE_FILE).exists() => {
+            Some(old) if !Data::of(&old.common_dir).has_a_store() => {
                 repo.repair_worktrees(&old.pool)?;
                 old.pool.clone()
             }

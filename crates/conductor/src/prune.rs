@@ -8,7 +8,7 @@ use fleetlane_core::id::IntentId;
 use fleetlane_store::Txn;
 
 use crate::Result;
-use crate::home::Data;
+use crate::data::Data;
 
 const KEY: &str = "pruned";
 /// Effects between one look and the next.

@@ -62,7 +62,7 @@ impl Page<'_> {
 
     fn reviews(&self) -> Vec<(&str, Option<&Review>)> {
         let names = self.lane.gates.reviewers.iter().map(|reviewer| reviewer.name.as_str());
-        names.map(|name| (name, self.lane.standing_reviews().find(|review| review.role == name))).collect()
+        names.map(|name| (name, self.lane.review_by(name))).collect()
     }
 
     fn risks(&self) -> Vec<String> {

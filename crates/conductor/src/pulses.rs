@@ -8,7 +8,7 @@ use fleetlane_core::id::IntentId;
 use fleetlane_core::step::Observation;
 use fleetlane_jobs::Outbox;
 
-use crate::home::Data;
+use crate::data::Data;
 
 const PULSES: &str = "pulses";
 const BEAT: &str = "conductor.beat";

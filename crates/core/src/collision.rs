@@ -83,9 +83,8 @@ pub fn clash<'a>(
 }
 
 impl Lane {
-    /// Whether it has declared paths to write, and so takes turns with lanes that could write the same.
     pub fn has_write_set(&self) -> bool {
-        !self.gates.scope.writes.is_empty() && !self.gates.reports()
+        self.gates.write_set().is_some()
     }
 
     /// An open pull request keeps it until the merge, though nothing moves it.

@@ -56,10 +56,6 @@ fn rivals(fleet: &Fleet, parties: &BTreeSet<(String, TaskId)>) -> Vec<(TaskId, S
         .collect()
 }
 
-fn scope_of(gates: &Gates) -> Option<Scope> {
-    Some(gates.scope.clone()).filter(|scope| !scope.writes.is_empty() && !gates.reports())
-}
-
 /// `ready` are the ready tasks in the run's scope. `gates` has nothing for a task that the run would not claim.
 pub fn forecast<S: Source>(
     source: &S,
@@ -73,7 +69,7 @@ pub fn forecast<S: Source>(
     let mut queue = BTreeMap::from_iter(moving.map(|lane| {
         let waiting = Waiting {
             start: start(&lane.task, true, None),
-            scope: scope_of(&lane.gates),
+            scope: lane.gates.write_set().cloned(),
             contracts: lane.gates.contracts.clone(),
         };
         ((!lane.is_under_way(), lane.rank), waiting)
@@ -107,7 +103,11 @@ pub fn forecast<S: Source>(
             }
             queue.insert(
                 (true, node.rank()),
-                Waiting { start: start(&node.id, false, after), scope: scope_of(&gates), contracts: gates.contracts },
+                Waiting {
+                    start: start(&node.id, false, after),
+                    scope: gates.write_set().cloned(),
+                    contracts: gates.contracts,
+                },
             );
         }
         let (mut turns, mut going, mut behind) = (Turns::new([]), Vec::new(), Vec::new());

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Limits, Repository};
 use crate::effect::{Effect, Owner, Release, Save, Site};
-use crate::event::{EventKind, gist};
+use crate::event::gist;
 use crate::faults::Faults;
 use crate::id::WorktreeId;
 use crate::lane::{Lane, Upkeep};
@@ -147,12 +147,11 @@ impl Step<'_> {
         let is_kept = kept.is_some();
         match kept {
             Some(why) => {
-                self.log(
+                self.raise_fault(
                     release.site.task.as_ref(),
-                    EventKind::Fault,
-                    format!("worktree {id} is kept: {}", gist(&why)),
+                    "worktrees",
+                    &format!("worktree {id} is kept: {}", gist(&why)),
                 );
-                self.raise("worktrees", &format!("worktree {id} is kept: {}", gist(&why)));
                 self.set_state(id, WorktreeState::Kept { why, release: Box::new(release) });
             }
             None if release.remove => drop(self.fleet.worktrees.remove(&id)),

@@ -11,7 +11,7 @@ use fleetlane_git::Repo;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::home::Data;
+use crate::data::Data;
 
 /// Beside the store, which `clean --all` removes while the agents stay connected.
 pub(crate) const FILE: &str = "connections.json";
@@ -25,6 +25,8 @@ pub(crate) struct Connection {
     pub terms: Terms,
     /// As Fleetlane last wanted them, whatever the operator has made of them.
     pub pieces: Vec<Piece>,
+    /// Those of them that were there before, just as Fleetlane would have written them.
+    pub found: Vec<Piece>,
     /// The files that were not there before.
     pub created: BTreeSet<String>,
     /// By file, the user's tables and lists that were empty before.

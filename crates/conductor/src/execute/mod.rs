@@ -21,7 +21,7 @@ pub(crate) use known::{Known, Text};
 pub(crate) use repos::Executors;
 pub(crate) use worktrees::uncommitted_instructions;
 
-use crate::home::Data;
+use crate::data::Data;
 use crate::lock::binary;
 use crate::place::Place;
 use crate::{Error, Result};

@@ -14,8 +14,10 @@ use fleetlane_store::Txn;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::look::usage_of;
 use super::stock;
-use crate::home::{decide, find_families, is_open};
+use crate::find::{find_with_follow_ups, is_open};
+use crate::home::decide;
 use crate::intake::{decision, reason, text_of, vet};
 use crate::view::{TaskView, Viewer};
 use crate::{Error, Home, Kind, Result, mandate};
@@ -79,7 +81,7 @@ pub fn widen_campaign(home: &mut Home, ids: &[String], why: &str) -> Result<Opti
     mandate::require(Mandate::Decide, "widening the campaign")?;
     let decision = decision(&home.repo, Choice::Scope, reason(why)?);
     home.change_graph(|txn| {
-        let ((number, campaign), nodes) = (under_way(txn)?, set_of(txn, ids)?);
+        let ((number, campaign), nodes) = (under_way(txn)?, find_with_follow_ups(txn, ids)?);
         let what = format!("added {} to the campaign", some_of(&nodes.iter().map(|node| &node.id).collect::<Vec<_>>()));
         take_in(txn, number, campaign, &nodes, decision, &what)
     })?;
@@ -107,11 +109,7 @@ pub fn campaign(home: &mut Home) -> Result<Option<CampaignView>> {
     let Some((number, campaign)) = txn.last_campaign()? else { return Ok(None) };
     let tasks = Viewer::new((txn, fleet), &home.data)?.tasks(&txn.members(number)?)?;
     let time = campaign.started_at..=campaign.ended_at.unwrap_or(Timestamp::MAX);
-    let mut usage = Usage::default();
-    for task in tasks.iter().filter(|task| task.lane.is_some()) {
-        let jobs = txn.lane(&task.id)?.map(|lane| lane.jobs).unwrap_or_default();
-        usage = usage + jobs.iter().filter(|job| time.contains(&job.began_at)).map(|job| job.usage).sum();
-    }
+    let usage = usage_of(txn, &tasks, |job| time.contains(&job.began_at))?;
     let record = txn.decisions(campaign.cursors.0, campaign.cursors.1)?;
     Ok(Some(CampaignView { number, campaign, tasks, usage, record }))
 }
@@ -127,21 +125,13 @@ fn first_set(txn: &Txn, ids: &[String]) -> Result<Vec<Node>> {
         let message = format!("a campaign is under way: {}", gist(&campaign.goal));
         return Err(Error::new(Kind::Refused, message, "fleetlane campaign end"));
     }
-    let nodes: Vec<_> =
-        if ids.is_empty() { txn.nodes()?.into_iter().filter(is_open).collect() } else { set_of(txn, ids)? };
+    let nodes: Vec<_> = if ids.is_empty() {
+        txn.nodes()?.into_iter().filter(is_open).collect()
+    } else {
+        find_with_follow_ups(txn, ids)?
+    };
     if nodes.is_empty() {
         return Err(Error::usage("a campaign needs tasks, and none is queued", "add or queue some, or name them"));
-    }
-    Ok(nodes)
-}
-
-/// These tasks, all below them, and their QA follow-ups.
-fn set_of(txn: &Txn, ids: &[String]) -> Result<Vec<Node>> {
-    let mut nodes = find_families(txn, ids)?;
-    let mut seen: BTreeSet<u64> = nodes.iter().map(|node| node.number).collect();
-    for id in nodes.iter().map(|node| node.id.clone()).collect::<Vec<_>>() {
-        let follow_up = fleetlane_core::graph::id_of_follow_up(&id).map_or(Ok(None), |id| txn.node(&id))?;
-        nodes.extend(follow_up.filter(|node| node.needs.contains(&id) && seen.insert(node.number)));
     }
     Ok(nodes)
 }

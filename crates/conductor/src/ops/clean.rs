@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use fleetlane_core::config::{Config, Repository};
+use fleetlane_core::config::Config;
 use fleetlane_core::mandate::Mandate;
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
@@ -11,13 +11,15 @@ use fleetlane_git::Repo;
 use fleetlane_jobs::{Folder, containers};
 use serde::Serialize;
 
+use super::checkout;
 use super::steer::wind_down;
-use crate::home::{Data, STORE_FILE, decide};
+use crate::data::Data;
+use crate::home::decide;
 use crate::lock::Lock;
 use crate::place::Place;
 use crate::prune::{Allowance, Pruning};
 use crate::view::{KeptWorktree, Viewer};
-use crate::{Error, Home, Kind, Result, mandate, repos};
+use crate::{Error, Home, Kind, Result, mandate};
 
 /// A conductor with nothing to do is gone well within this many looks.
 const LOOKS_FOR_THE_LOCK: u32 = 500;
@@ -69,9 +71,8 @@ pub fn clean_all(mut home: Home) -> Result<Erased> {
     let removed_logs = Pruning::of(home.store.read()?.fleet()?).apply(&home.data, Allowance::NONE);
     let mut repos = vec![(String::new(), home.repo.clone())];
     // One that is a home of its own has refs that are not this store's to forget.
-    let others = others(&home, &home.config()?)
-        .into_iter()
-        .filter(|(repo, _)| !Data::of(repo.common_dir()).join(STORE_FILE).exists());
+    let others =
+        others(&home, &home.config()?).into_iter().filter(|(repo, _)| !Data::of(repo.common_dir()).has_a_store());
     repos.extend(others.filter_map(|(repo, own)| Some((format!("{}: ", own.repository?.name), repo))));
     let tasks = home.store.read()?.nodes()?.into_iter().map(|node| node.id).collect();
     // An open lane is judged against the base that was last fetched.
@@ -87,12 +88,8 @@ pub fn clean_all(mut home: Home) -> Result<Erased> {
 }
 
 /// The other repositories that can be reached.
-fn others(home: &Home, config: &Config) -> Vec<(Repo, Config)> {
-    let open = |repository: Repository| {
-        let repo = repos::open(&home.repo, &Some(repository.clone())).ok()?;
-        repos::config(config, repository, repo.root()).ok().map(|own| (repo, own))
-    };
-    config.repositories().filter_map(open).collect()
+pub(super) fn others(home: &Home, config: &Config) -> Vec<(Repo, Config)> {
+    config.repositories().filter_map(|it| checkout::open(&home.repo, config, Some(&it.name)).ok()).collect()
 }
 
 fn remove_store(mut home: Home, repos: &[(String, Repo)]) -> Result<bool> {

@@ -10,10 +10,13 @@ use fleetlane_core::connection::{Change, Edits, Piece, Slot, Terms, Wake, change
 use fleetlane_core::control::Control;
 use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
+use fleetlane_forges::TOKEN_VARIABLES;
 use serde::Serialize;
 
+use super::clean::others;
 use crate::connections::{self, Connection, Connections, Document, real_path};
-use crate::home::{decide, replace};
+use crate::data::replace;
+use crate::home::decide;
 use crate::lock::binary;
 use crate::{Error, Home, Result, mandate};
 
@@ -25,27 +28,18 @@ const SKILLS: [(&str, &str); 5] = [
     ("pull", include_str!("../../templates/skills/pull.md")),
 ];
 
-/// What a conductor needs of its environment, beside `pass_env`.
-const VARIABLES: &[&str] = &[
-    "ANTHROPIC_API_KEY",
-    "ANTHROPIC_AUTH_TOKEN",
-    "ANTHROPIC_BASE_URL",
-    "CLAUDE_CODE_OAUTH_TOKEN",
+/// Where a conductor finds its runners, its agents' settings and the operator's keys.
+const PLACES: &[&str] = &[
     "CLAUDE_CONFIG_DIR",
-    "CODEX_API_KEY",
     "CODEX_HOME",
     "DOCKER_HOST",
-    "GH_TOKEN",
-    "GITEA_TOKEN",
-    "GITHUB_TOKEN",
     "HERDR_SOCKET_PATH",
     "HERDR_WORKSPACE_ID",
     "KUBECONFIG",
-    "OPENAI_API_KEY",
-    "OPENAI_BASE_URL",
     "SSH_AUTH_SOCK",
     "TMUX_TMPDIR",
     "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
     "XDG_RUNTIME_DIR",
     "XDG_STATE_HOME",
 ];
@@ -112,10 +106,18 @@ fn program() -> String {
     if found == binary().canonicalize().ok() { "fleetlane".to_owned() } else { binary().display().to_string() }
 }
 
+/// All that a conductor needs of its environment.
+fn variables(home: &Home) -> Result<Vec<String>> {
+    let credentials = fleetlane_agents::names().filter_map(fleetlane_agents::find).flat_map(|it| it.credentials());
+    let known = PLACES.iter().chain(&TOKEN_VARIABLES).chain(credentials).map(|name| (*name).to_owned());
+    let config = home.config()?;
+    let of_others = others(home, &config).into_iter().flat_map(|(_, own)| own.pass_env);
+    Ok(known.chain(of_others).chain(config.pass_env).collect::<BTreeSet<_>>().into_iter().collect())
+}
+
 fn pieces(home: &Home, dispatcher: &dyn Dispatcher, terms: Terms) -> Result<Vec<Piece>> {
-    let variables: Vec<_> = VARIABLES.iter().map(|name| (*name).to_owned()).chain(home.config()?.pass_env).collect();
     let skill = |(name, text)| Piece::file(format!("{}/fleetlane-{name}/SKILL.md", dispatcher.skills()), text);
-    let own = dispatcher.pieces(&Setup { program: &program(), terms, variables: &variables });
+    let own = dispatcher.pieces(&Setup { program: &program(), terms, variables: &variables(home)? });
     Ok(own.into_iter().chain(SKILLS.map(skill)).collect())
 }
 
@@ -124,19 +126,31 @@ pub fn connect(home: &mut Home, request: &Connect) -> Result<Connected> {
     mandate::require(Mandate::Decide, "changing an agent's connection")?;
     let (agent, dispatcher) = (&request.agent, dispatcher(&request.agent)?);
     let mut all: Connections = home.data.read(connections::FILE)?;
-    let Connection { terms, pieces: mut installed, mut created, mut empty } = all.remove(agent).unwrap_or_default();
+    let Connection { terms, pieces: mut installed, found, mut created, mut empty } =
+        all.remove(agent).unwrap_or_default();
     let terms = Terms { allow: request.allow.unwrap_or(terms.allow), wake: request.wake.unwrap_or(terms.wake) };
     let wanted = if request.undo { Vec::new() } else { pieces(home, dispatcher, terms)? };
-    if request.undo && installed.is_empty() {
-        // A clone has the files that were committed, and no record.
-        installed = pieces(home, dispatcher, terms)?;
-        created = installed.iter().map(|piece| piece.path.clone()).collect();
-    }
     // Agents may share their skills through a link.
-    let others: Vec<_> = all.values().flat_map(|other| &other.pieces).map(|it| real_path(home.root(), it)).collect();
-    installed.retain(|piece| !(request.undo && others.contains(&real_path(home.root(), piece))));
+    let of_others: Vec<_> = all.values().flat_map(|it| &it.pieces).map(|it| real_path(home.root(), it)).collect();
+    let is_shared = |piece: &Piece| of_others.contains(&real_path(home.root(), piece));
+    if request.undo && installed.is_empty() {
+        // A clone has the files that were committed, and no record. Without the skills, no `connect` has been here.
+        let unrecorded = pieces(home, dispatcher, terms)?;
+        if unrecorded.iter().any(|it| it.slot == Slot::File && !is_shared(it) && home.root().join(&it.path).exists()) {
+            installed = unrecorded;
+            created = installed.iter().map(|piece| piece.path.clone()).collect();
+        }
+    }
+    installed.retain(|piece| !(request.undo && (is_shared(piece) || found.contains(piece))));
 
-    let (changes, documents) = work_out(home.root(), &installed, &wanted, request.edits, &mut empty)?;
+    let (mut changes, documents) = work_out(home.root(), &installed, &wanted, request.edits, &mut empty)?;
+    let spared = found.iter().filter(|_| request.undo);
+    changes.extend(spared.map(|piece| Touched { change: Change::Keep, piece: piece.clone() }));
+    let was_there = |piece: &&Piece| {
+        let is_new = !is_shared(piece) && !installed.iter().any(|old| old.has_the_place_of(piece));
+        (is_new || found.contains(piece)) && !changes.iter().any(|it| it.piece == **piece)
+    };
+    let found = wanted.iter().filter(was_there).cloned().collect();
     let next_step = dispatcher.next_step();
     let mut connected =
         Connected { agent: agent.clone(), terms, changes, applied: false, holds_briefs: false, next_step };
@@ -154,7 +168,9 @@ pub fn connect(home: &mut Home, request: &Connect) -> Result<Connected> {
                 None => remove(home.root(), path),
             }?;
         }
-        all.extend((!request.undo).then(|| (agent.clone(), Connection { terms, pieces: wanted, created, empty })));
+        all.extend(
+            (!request.undo).then(|| (agent.clone(), Connection { terms, pieces: wanted, found, created, empty })),
+        );
         home.data.write(connections::FILE, &all)?;
     }
     let unsettled = if connected.holds_briefs { conflicts } else { Vec::new() };

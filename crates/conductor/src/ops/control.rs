@@ -14,11 +14,12 @@ use jiff::Timestamp;
 
 use super::steer::view;
 use crate::claim::{Claimer, settings};
-use crate::home::{decide, find, find_families, find_ids};
+use crate::find::{find, find_families, find_ids};
+use crate::home::decide;
 use crate::intake::{decision, reason, text_of, vet};
 use crate::view::TaskView;
-use crate::waiters::Waiters;
 use crate::{Error, Home, Kind, Result, mandate, repos};
+use fleetlane_core::graph::Waiters;
 
 /// What is to end a hold.
 #[derive(Clone, Debug)]

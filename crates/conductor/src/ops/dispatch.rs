@@ -8,9 +8,10 @@ use fleetlane_core::lane::{Cause, Claim, Lane};
 use fleetlane_core::step::Observation;
 use serde::Serialize;
 
-use super::run::in_campaign;
+use super::selection::in_campaign;
 use crate::claim::Claimer;
-use crate::home::{decide, find_families, find_ids};
+use crate::find::{find_families, find_ids};
+use crate::home::decide;
 use crate::lock::ensure_conductor;
 use crate::view::{Standing, TaskView, Viewer};
 use crate::{Home, Result};
@@ -24,7 +25,7 @@ pub struct Dispatched {
 
 /// Claims these tasks, or the children of these, or all that are ready.
 pub fn dispatch(home: &mut Home, ids: &[String], excuse: Option<&str>) -> Result<Vec<Dispatched>> {
-    let excuse = excuse.map(super::run::excuse).transpose()?;
+    let excuse = excuse.map(super::selection::excuse).transpose()?;
     let (mut claimer, data) = (Claimer::new(&home.repo), home.data.clone());
     // Before the transaction, which would keep every other command waiting while git answers.
     claimer.config()?;

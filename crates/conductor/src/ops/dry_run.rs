@@ -7,7 +7,7 @@ use fleetlane_core::graph::{Node, Source};
 use serde::Serialize;
 
 use super::add::words;
-use super::run::scope;
+use super::selection::select;
 use crate::claim::{Claimer, admitted};
 use crate::view::{Standing, TaskView, Viewer};
 use crate::{Home, Result};
@@ -33,7 +33,7 @@ pub fn dry_run(home: &mut Home, inputs: &[String]) -> Result<DryRun> {
     let config = claimer.config()?;
     // Words become a task for as long as this transaction lasts, which is never committed.
     let mut txn = if words(inputs).is_some() { home.store.write()? } else { home.store.read()? };
-    let nodes = scope(&mut txn, &home.repo, inputs)?;
+    let nodes = select(&mut txn, &home.repo, inputs)?;
     let (txn, fleet) = txn.with_fleet()?;
     let in_scope: HashSet<u64> = nodes.iter().map(|node| node.number).collect();
     let (workers, mut refusals) =

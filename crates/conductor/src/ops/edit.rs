@@ -7,7 +7,7 @@ use fleetlane_core::graph::{Entry, Wanted};
 use fleetlane_core::task::{self, Priority, Task};
 
 use super::add::{Added, store};
-use crate::home::find;
+use crate::find::find;
 use crate::intake::{read_small, text_of, vet};
 use crate::{Error, Home, Result};
 
@@ -99,12 +99,7 @@ fn set_one<T: FromStr<Err: ToString>>(field: &mut Option<T>, flag: &str, text: &
 
 impl Fields {
     fn apply(&self, mut task: Task) -> Result<Task> {
-        if let Some(title) = &self.title {
-            let old = std::mem::replace(&mut task.title, title.split_whitespace().collect::<Vec<_>>().join(" "));
-            // Where the title stood in, the worker would otherwise be asked for the old thing.
-            task.criteria = if task.criteria == [old.as_str()] { vec![task.title.clone()] } else { task.criteria };
-            task.goal = if task.goal == old { task.title.clone() } else { task.goal };
-        }
+        self.title.iter().for_each(|title| task.retitle(title));
         if task.title.is_empty() {
             return Err(Error::usage("a task needs a title", "give --title some words"));
         }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::bells::Bell;
 use crate::conduct::SLOW_TIMER;
-use crate::home::find_ids;
+use crate::find::find_ids;
 use crate::{Home, Result};
 
 const PAGE: u32 = 2000;

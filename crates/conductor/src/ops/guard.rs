@@ -1,9 +1,8 @@
 //! The guard on a dispatching agent's shell commands, and `protect`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use fleetlane_agents::HookCall;
-use fleetlane_core::config::Runner;
 use fleetlane_core::fleet::Fleet;
 use fleetlane_core::guard::{Target, Threat, Word, threats};
 use fleetlane_core::mandate::Mandate;
@@ -11,7 +10,7 @@ use fleetlane_core::pool::WorktreeState;
 use fleetlane_jobs::{Pane, multiplexer};
 
 use super::connect::variable;
-use crate::home::Data;
+use crate::data::Data;
 use crate::place::Place;
 use crate::{Error, Home, Kind, Result, mandate};
 
@@ -29,12 +28,16 @@ pub fn guard(payload: &str) -> Result<()> {
     let mut txn = store.read()?;
     let (txn, fleet) = txn.with_fleet()?;
     let place = Place::stored(txn)?;
+    // A worktree is also lost with its part of git's folder, and every lane with the store.
+    let worktrees = place.iter().flat_map(|place| fleet.worktrees.iter().map(|(id, _)| place.worktree(*id)));
+    let in_git = |worktree: PathBuf| Some(repo.common_dir().join("worktrees").join(worktree.file_name()?));
+    let records: Vec<_> = worktrees.filter_map(in_git).chain([data.join("")]).collect();
     threats.into_iter().try_for_each(|threat| match threat {
         Threat::RemovesSomeWorktree => Err(not_literal()),
         Threat::Removes(target) => {
             let target = resolved(&target);
             place.iter().try_for_each(|place| spare_worktrees(fleet, place, &target))?;
-            spare_records(repo.common_dir(), fleet, &target)
+            spare_records(&records, &target)
         }
         Threat::Closes(command) => spare_panes(fleet, &data, &command),
     })
@@ -74,11 +77,8 @@ fn spare_worktrees(fleet: &Fleet, place: &Place, target: &Target) -> Result<()> 
     Err(Error::new(Kind::Refused, format!("this would remove {}, {whose}", place.worktree(*id).display()), hint))
 }
 
-/// A worktree is also lost with its part of git's folder, and every lane with the store.
-fn spare_records(common_dir: &Path, fleet: &Fleet, target: &Target) -> Result<()> {
-    let of_worktrees = fleet.worktrees.iter().map(|(id, _)| common_dir.join(format!("worktrees/fleetlane-{id}")));
-    let mut folders = of_worktrees.chain([common_dir.join("fleetlane")]);
-    folders.find(|folder| matches!(target, Target::Path(_)) && target.reaches(folder)).map_or(Ok(()), |folder| {
+fn spare_records(folders: &[PathBuf], target: &Target) -> Result<()> {
+    folders.iter().find(|folder| matches!(target, Target::Path(_)) && target.reaches(folder)).map_or(Ok(()), |folder| {
         let message = format!("this would remove {}, which Fleetlane's lanes depend on", folder.display());
         Err(Error::new(Kind::Refused, message, "`fleetlane clean` removes what holds no work"))
     })
@@ -101,14 +101,12 @@ fn spare_panes(fleet: &Fleet, data: &Data, command: &[Word]) -> Result<()> {
             (runner, pane.clone(), Error::new(Kind::Refused, format!("this would close {id}, a protected pane"), hint))
         })
     });
-    let all: Vec<_> = of_lanes.chain(on_request).collect();
-    for runner in [Runner::Tmux, Runner::Herdr] {
-        let (panes, refusals): (Vec<_>, Vec<_>) =
-            all.iter().filter(|(its, ..)| *its == runner).map(|(_, pane, refusal)| (pane, refusal)).unzip();
-        if let Some(closed) =
-            multiplexer(runner).filter(|_| !panes.is_empty()).and_then(|it| it.closed_by(command, &panes))
-        {
-            return Err(refusals[closed].clone());
+    let mut all: Vec<_> = of_lanes.chain(on_request).collect();
+    while let Some(&(runner, ..)) = all.first() {
+        let own: Vec<_> = all.extract_if(.., |(its, ..)| *its == runner).collect();
+        let panes: Vec<_> = own.iter().map(|(_, pane, _)| pane).collect();
+        if let Some(closed) = multiplexer(runner).and_then(|it| it.closed_by(command, &panes)) {
+            return Err(own[closed].2.clone());
         }
     }
     Ok(())

@@ -9,8 +9,7 @@ use fleetlane_jobs::Reader;
 
 use crate::bells::Bell;
 use crate::claim::Claimer;
-use crate::home::find;
-use crate::prospects::any_will_move;
+use crate::find::find;
 use crate::{Error, Home, Result};
 
 /// Output rings no bell.
@@ -31,7 +30,7 @@ pub fn logs(home: &mut Home, id: &str, only: Option<u64>, follow: bool, sink: &m
     let (mut finished, mut reader) = (0, None);
     loop {
         let mut txn = home.store.read()?;
-        let more = follow && any_will_move(txn.with_fleet()?, &mut claimer, [&task])?;
+        let more = follow && claimer.any_will_move(txn.with_fleet()?, [&task])?;
         let jobs = jobs_of(txn.lane(&task)?, only);
         drop(txn);
         for job in jobs.iter().skip(finished) {

@@ -4,14 +4,15 @@ use fleetlane_core::decision::Decision;
 use fleetlane_core::event::Event;
 use fleetlane_core::graph::Source;
 use fleetlane_core::id::{Sha, TaskId};
-use fleetlane_core::lane::State;
+use fleetlane_core::lane::{Job, State};
 use fleetlane_core::paths::Pattern;
 use fleetlane_core::task::Status;
+use fleetlane_core::usage::Usage;
 use fleetlane_store::Txn;
 use serde::Serialize;
 
 use crate::claim::Claimer;
-use crate::home::find;
+use crate::find::find;
 use crate::intake::text_of;
 use crate::view::{Group, KeptWorktree, Standing, TaskView, Viewer};
 use crate::workflows::Workflows;
@@ -65,6 +66,15 @@ pub(super) fn explain_refusals(txn: &Txn, claimer: &mut Claimer, tasks: &mut [Ta
         }
     }
     Ok(())
+}
+
+/// What those of the tasks' jobs have used that `counts` picks.
+pub(super) fn usage_of(txn: &Txn, tasks: &[TaskView], counts: impl Fn(&Job) -> bool) -> Result<Usage> {
+    let of_task = |task: &TaskView| {
+        let jobs = txn.lane(&task.id)?.into_iter().flat_map(|lane| lane.jobs);
+        Ok(jobs.filter(&counts).map(|job| job.usage).sum::<Usage>())
+    };
+    tasks.iter().filter(|task| task.lane.is_some()).map(of_task).sum()
 }
 
 /// The tasks that can start, best first.

@@ -21,6 +21,7 @@ mod plan;
 mod queue;
 mod report;
 mod run;
+mod selection;
 mod status;
 mod steer;
 mod stock;

@@ -6,7 +6,7 @@ use fleetlane_core::mandate::Mandate;
 use fleetlane_core::task::Status;
 use serde::Serialize;
 
-use crate::home::{find, find_ids};
+use crate::find::find;
 use crate::view::{TaskView, Viewer};
 use crate::{Error, Home, Kind, Result, intake, mandate};
 
@@ -41,12 +41,11 @@ pub fn queue(home: &mut Home, request: &Queue) -> Result<Queued> {
     let distinct = request.distinct.then(|| intake::decision(&repo, Choice::Distinct, "queue --distinct"));
     let approval = Approval { as_is: request.as_is, distinct };
     home.change_graph(|txn| {
-        let named = find_ids(txn, &request.ids)?;
-        for id in &request.ids {
-            if find(txn, id)?.status == Status::Cancelled {
-                mandate::require(Mandate::Retry, "bringing a cancelled task back")?;
-            }
+        let nodes = request.ids.iter().map(|id| find(txn, id)).collect::<Result<Vec<_>>>()?;
+        if nodes.iter().any(|node| node.status == Status::Cancelled) {
+            mandate::require(Mandate::Retry, "bringing a cancelled task back")?;
         }
+        let named: Vec<_> = nodes.into_iter().map(|node| node.id).collect();
         let fleet = txn.fleet()?;
         if let Some(id) = named.iter().find(|id| fleet.lanes.get(id).is_some_and(|lane| lane.is_finished())) {
             return Err(Error::new(Kind::Refused, format!("the lane of {id} is still ending"), "fleetlane run"));

@@ -7,29 +7,28 @@ use std::time::Duration;
 use fleetlane_core::config::{Config, Until};
 use fleetlane_core::control::Control;
 use fleetlane_core::event::Event;
-use fleetlane_core::graph::{Entry, Node, Source, Wanted};
+use fleetlane_core::graph::{Node, Source};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::mandate::Mandate;
 use fleetlane_core::step::Observation;
 use fleetlane_core::task::Status;
 use fleetlane_core::usage::Usage;
 use fleetlane_git::Repo;
-use fleetlane_jobs::Secrets;
 use fleetlane_store::Txn;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::add::{Add, from_words, words};
-use super::look::explain_refusals;
+use super::add::words;
+use super::look::{explain_refusals, usage_of};
+use super::selection::{excuse, select};
 use crate::claim::Claimer;
 use crate::conduct::{Duty, can_claim};
-use crate::home::{decide, find, find_with_open_parts, is_open};
-use crate::intake::{admit, text_of};
+use crate::find::is_open;
+use crate::home::decide;
+use crate::intake::text_of;
 use crate::lock::{ensure_conductor, is_conducted};
-use crate::prospects::any_will_move;
 use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
 use crate::watch::{Watch, Watched};
-use crate::{Error, Home, Result, billing, mandate, scope};
+use crate::{Error, Home, Result, billing, scope};
 
 /// How an interface follows a run.
 pub trait Progress {
@@ -138,11 +137,7 @@ pub fn run(home: &mut Home, request: &Request, progress: &mut dyn Progress) -> R
     let viewer = Viewer::new(txn.with_fleet()?, &home.data)?;
     let (mut tasks, notices, kept_worktrees) = (viewer.tasks(&run.scope)?, viewer.notices()?, viewer.kept_worktrees());
     explain_refusals(&txn, &mut run.claimer, &mut tasks)?;
-    let mut usage = Usage::default();
-    for task in tasks.iter().filter(|task| task.lane.is_some()) {
-        let jobs = txn.lane(&task.id)?.map(|lane| lane.jobs).unwrap_or_default();
-        usage = usage + jobs.iter().filter(|job| job.ended_at >= Some(began)).map(|job| job.usage).sum();
-    }
+    let usage = usage_of(&txn, &tasks, |job| job.ended_at >= Some(began))?;
     let seconds = Timestamp::now().duration_since(began).unsigned_abs().as_secs();
     let conducted = is_conducted(&home.data)?;
     let drafts = if tasks.is_empty() { txn.drafts()?.len() } else { 0 };
@@ -157,7 +152,7 @@ impl Run<'_> {
         if words(inputs).is_some() {
             config.clone()?;
         }
-        let nodes = scope(txn, repo, inputs)?;
+        let nodes = select(txn, repo, inputs)?;
         self.cursor = txn.last_cursor()?;
         let ready: Vec<Node> = nodes.iter().filter(|node| node.is_ready()).cloned().collect();
         let claims = self.claimer.claims(txn, &ready)?;
@@ -215,7 +210,7 @@ impl Run<'_> {
         let moving = if self.everything {
             !txn.fleet()?.is_at_a_standstill() || can_claim(&txn, &mut self.claimer)?
         } else {
-            any_will_move(txn.with_fleet()?, &mut self.claimer, &self.scope)?
+            self.claimer.any_will_move(txn.with_fleet()?, &self.scope)?
         };
         let stays = self.request.watch && is_wanted;
         if stays && !moving && !std::mem::replace(&mut self.is_resting, true) {
@@ -242,40 +237,4 @@ impl Run<'_> {
         }
         Ok(())
     }
-}
-
-/// The tasks that a run is asked for. Words become a task.
-pub(super) fn scope(txn: &mut Txn, repo: &Repo, inputs: &[String]) -> Result<Vec<Node>> {
-    if let Some(words) = words(inputs) {
-        let entry = Entry::new(from_words(txn, words, &Add::default())?, Wanted::Queued);
-        let id = entry.task.id.clone();
-        admit(txn, repo, vec![entry], &[])?;
-        return Ok(vec![find(txn, id.as_str())?]);
-    }
-    if inputs.is_empty() {
-        return in_campaign(txn, txn.nodes()?.into_iter().filter(is_open).collect());
-    }
-    find_with_open_parts(txn, inputs).map_err(with_words_hint)
-}
-
-/// Those that no campaign shuts out. A lane that is open is conducted in any case.
-pub(super) fn in_campaign(txn: &Txn, mut nodes: Vec<Node>) -> Result<Vec<Node>> {
-    if let Some((number, _)) = txn.campaign()? {
-        let members: BTreeSet<TaskId> = txn.members(number)?.into_iter().collect();
-        nodes.retain(|node| members.contains(&node.id));
-    }
-    Ok(nodes)
-}
-
-/// The reason for `--allow-uncommitted`, which goes into briefs.
-pub(super) fn excuse(why: &str) -> Result<String> {
-    mandate::require(Mandate::Decide, "sending briefs without the uncommitted instructions")?;
-    if why.trim().is_empty() {
-        return Err(Error::usage("--allow-uncommitted needs its reason", "say why these tasks are unaffected"));
-    }
-    Ok(Secrets::of_this_process().redact_text(why))
-}
-
-fn with_words_hint(error: Error) -> Error {
-    Error { hint: format!("{}; to describe a new one, put its words in quotes", error.hint), ..error }
 }

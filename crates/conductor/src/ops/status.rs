@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use fleetlane_core::graph::{Node, Source};
+use fleetlane_core::graph::Source;
+use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::Way;
 use fleetlane_core::task::Status;
 use fleetlane_core::usage::Usage;
@@ -10,7 +11,7 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::home::find_families;
+use crate::find::find_families;
 use crate::lock::is_conducted;
 use crate::view::{Group, KeptWorktree, Notice, TaskView, Viewer};
 use crate::{Home, Result, pulses, scope};
@@ -24,6 +25,14 @@ pub struct Filter {
     pub statuses: Vec<Status>,
     /// In its id or its title, in any case.
     pub text: Option<String>,
+}
+
+impl Filter {
+    /// The test that `text` stands for, of a task's id and title.
+    pub fn matcher(text: &str) -> impl Fn(&TaskId, &str) -> bool {
+        let text = text.to_lowercase();
+        move |id, title| text.is_empty() || format!("{id} {title}").to_lowercase().contains(&text)
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -47,11 +56,9 @@ pub fn status(home: &mut Home, filter: &Filter) -> Result<Overview> {
         (true, Some(_)) => txn.nodes()?,
         (false, _) => find_families(txn, &filter.ids)?,
     };
-    let text = filter.text.as_ref().map(|text| text.to_lowercase());
-    let mentions = |node: &Node, text| format!("{} {}", node.id, node.title).to_lowercase().contains(text);
+    let mentions = Filter::matcher(filter.text.as_deref().unwrap_or_default());
     nodes.retain(|node| {
-        (filter.statuses.is_empty() || filter.statuses.contains(&node.status))
-            && text.as_deref().is_none_or(|text| mentions(node, text))
+        (filter.statuses.is_empty() || filter.statuses.contains(&node.status)) && mentions(&node.id, &node.title)
     });
     let mut tasks: Vec<_> = nodes.into_iter().map(|node| viewer.task(node, false)).collect::<Result<_>>()?;
     explain_refusals(txn, &mut Claimer::new(&home.repo), &mut tasks)?;

@@ -20,7 +20,8 @@ use serde::Serialize;
 
 use crate::claim::Claimer;
 use crate::conduct::Duty;
-use crate::home::{decide, find, find_families, find_ids};
+use crate::find::{find, find_families, find_ids};
+use crate::home::decide;
 use crate::intake::{self, text_of};
 use crate::lock::{ensure_conductor, is_conducted};
 use crate::view::{Group, TaskView, Viewer};
@@ -57,8 +58,8 @@ pub fn cancel(home: &mut Home, ids: &[String], why: &str) -> Result<Cancelled> {
     let decision = intake::decision(&home.repo, Choice::Skip, why);
     let data = home.data.clone();
     let tasks = wind_down(home, |txn| {
-        let (mut tasks, family) = (find_ids(txn, ids)?, find_families(txn, ids)?);
-        mandate::require_if_asked(txn, &data, &family)?;
+        mandate::require_if_asked(txn, &data, ids)?;
+        let mut tasks = find_ids(txn, ids)?;
         let unfinished = txn.edit(Timestamp::now(), |edit| edit.cancel(&tasks, &decision))?;
         let fleet = txn.fleet()?;
         let (lanes, others): (Vec<_>, Vec<_>) =

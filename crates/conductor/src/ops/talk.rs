@@ -11,7 +11,8 @@ use fleetlane_jobs::{Folder, Pane, multiplexer};
 use serde::Serialize;
 
 use super::steer::view;
-use crate::home::{decide, find};
+use crate::find::find;
+use crate::home::decide;
 use crate::intake::{decision, vet};
 use crate::lock::ensure_conductor;
 use crate::view::TaskView;

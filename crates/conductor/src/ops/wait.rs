@@ -12,8 +12,7 @@ use serde::Serialize;
 
 use super::look::explain_refusals;
 use crate::claim::Claimer;
-use crate::home::{find, find_families, find_with_open_parts};
-use crate::prospects::any_will_move;
+use crate::find::{find, find_families, named_or_open};
 use crate::view::{TaskView, Viewer};
 use crate::watch::{Watch, Watched};
 use crate::{Home, Result};
@@ -60,7 +59,7 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
     let mut hopeless = false;
     for id in ids {
         hopeless |= find(snapshot, id)?.status.is_unclaimed()
-            && !any_will_move((snapshot, fleet), &mut claimer, &with_parts(snapshot, std::slice::from_ref(id))?)?;
+            && !claimer.any_will_move((snapshot, fleet), &with_parts(snapshot, std::slice::from_ref(id))?)?;
     }
     drop(txn);
 
@@ -70,7 +69,7 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
         let mut txn = home.store.read()?;
         let (txn, fleet) = txn.with_fleet()?;
         let goes_on =
-            !hopeless && turns(txn, turners, since)?.is_empty() && any_will_move((txn, fleet), &mut claimer, &tasks)?;
+            !hopeless && turns(txn, turners, since)?.is_empty() && claimer.any_will_move((txn, fleet), &tasks)?;
         Ok(if goes_on { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
     })?;
 
@@ -88,7 +87,7 @@ pub fn wait(home: &mut Home, ids: &[String], until: WaitFor, timeout: Option<Dur
 
 /// A parent stands for its children too, as it does for `dispatch` and `run`.
 fn with_parts(txn: &Txn, ids: &[String]) -> Result<Vec<TaskId>> {
-    Ok(find_with_open_parts(txn, ids)?.into_iter().map(|node| node.id).collect())
+    Ok(named_or_open(txn, ids, find_families(txn, ids)?)?.into_iter().map(|node| node.id).collect())
 }
 
 fn under_way(txn: &mut Txn) -> Result<Vec<TaskId>> {

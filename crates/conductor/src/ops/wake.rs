@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::connect::{dispatcher, variable};
 use super::events::follow;
 use crate::conduct::SLOW_TIMER;
-use crate::home::Data;
+use crate::data::Data;
 use crate::lock::binary;
 use crate::view::{Group, Viewer};
 use crate::{Error, Home, Result, bells};

@@ -1,14 +1,11 @@
 //! `why`: from a task, along all that it waits for, to the root cause.
 
-use std::collections::HashSet;
-
-use fleetlane_core::graph::{Link, Node, waits};
+use fleetlane_core::graph::{Causes, Link};
 use fleetlane_core::id::TaskId;
-use fleetlane_core::task::Status;
 use serde::Serialize;
 
 use crate::claim::Claimer;
-use crate::home::find;
+use crate::find::find;
 use crate::lock::is_conducted;
 use crate::view::{Group, Standing, TaskView, Viewer};
 use crate::{Home, Result};
@@ -36,12 +33,6 @@ pub struct Step {
     pub id: TaskId,
 }
 
-struct Visit {
-    node: Node,
-    /// The visit before it, and what it is to that one.
-    from: Option<(usize, Link)>,
-}
-
 pub fn why(home: &mut Home, id: &str) -> Result<Why> {
     let conducted = is_conducted(&home.data)?;
     let mut txn = home.store.read()?;
@@ -49,35 +40,12 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
     let (viewer, mut claimer) = (Viewer::new((txn, fleet), &home.data)?, Claimer::new(&home.repo));
     let subject = find(txn, id)?;
 
-    let (mut visits, mut seen, mut roots) =
-        (vec![Visit { node: subject.clone(), from: None }], HashSet::new(), Vec::new());
-    let mut next = 0;
-    while let Some(Visit { node, from }) = visits.get(next) {
-        let as_parent = from.is_some_and(|(_, link)| link == Link::Parent);
-        let only_waits = match node.status {
-            Status::Queued => node.marks.twin.is_none() && fleet.awaited_answer(&node.id).is_none(),
-            status => status == Status::Draft && node.is_folder(),
-        };
-        let waits = if as_parent || only_waits { waits(txn, node, as_parent)? } else { Vec::new() };
-        // What was cancelled moves no more, so the cause is the decision that the waiting task needs.
-        let is_gone = |(link, other): &(Link, Node)| *link != Link::Parent && other.status == Status::Cancelled;
-        if waits.is_empty() || waits.iter().any(is_gone) {
-            roots.push(next);
-        }
-        for (link, node) in waits.into_iter().filter(|wait| !is_gone(wait)) {
-            if seen.insert((node.number, link == Link::Parent)) {
-                visits.push(Visit { node, from: Some((next, link)) });
-            }
-        }
-        next += 1;
-    }
-
+    let found = Causes::of(txn, fleet, subject.clone())?;
     let mut causes = Vec::new();
-    for root in roots {
-        let node = &visits[root].node;
+    for (root, node) in found.roots() {
         let mut view = viewer.task(node.clone(), false)?;
         if view.standing.group == Group::Ready
-            && let Some(Err(error)) = claimer.claims(txn, std::slice::from_ref(node))?.pop()
+            && let Some(error) = claimer.refusal(txn, node)?
         {
             view.standing = Standing::refused(&error);
         }
@@ -92,10 +60,7 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
     });
     let (count, mut causes) = (causes.len(), causes.into_iter());
     let (root, cause) = causes.next().map_or_else(|| viewer.task(subject.clone(), false).map(|view| (0, view)), Ok)?;
-    let back = std::iter::successors(Some(root), |visit| Some(visits[*visit].from?.0));
-    let step = |visit: usize| Some(Step { link: visits[visit].from?.1, id: visits[visit].node.id.clone() });
-    let mut chain: Vec<Step> = back.filter_map(step).collect();
-    chain.reverse();
+    let chain: Vec<_> = found.chain_to(root).into_iter().map(|(link, id)| Step { link, id }).collect();
 
     let halted = !conducted && !fleet.is_idle() && matches!(cause.standing.group, Group::Running | Group::Waiting);
     let is_asked_for = !subject.status.is_unclaimed() || subject.is_folder() || txn.is_wanted(&subject.id)?;
@@ -107,7 +72,7 @@ pub fn why(home: &mut Home, id: &str) -> Result<Why> {
         }
         (_, Group::Ready) => Some("fleetlane run".to_owned()),
         (Some(action), Group::NeedsYou | Group::Draft) => Some(action.clone()),
-        (Some(action), Group::Waiting) if ["held", "outside"].contains(&cause.standing.stage) && !halted => {
+        (Some(action), Group::Waiting) if ["held", "outside", "paused"].contains(&cause.standing.stage) && !halted => {
             Some(action.clone())
         }
         _ if halted || !is_asked_for => Some("fleetlane run".to_owned()),

@@ -32,7 +32,7 @@ pub use standing::{Group, Standing};
 pub use time::{in_local_time, local_time};
 
 use crate::Result;
-use crate::home::Data;
+use crate::data::Data;
 use crate::place::Place;
 
 #[derive(Clone, Debug, Serialize)]

@@ -96,6 +96,9 @@ impl Viewer<'_> {
         match &lane.stage {
             _ if lane.interrupt.is_some() => running("stopping", String::new()),
             _ if let Some(standing) = standing_of_pulse(lane) => standing,
+            Stage::Queued if let Some(pause) = self.pause_of(&lane.gates.builder) => {
+                Standing::new(Group::Waiting, "paused", pause).then("it goes on then; fleetlane resume tries at once")
+            }
             Stage::Queued => Standing::new(Group::Waiting, "queued", self.turn_of(lane)),
             Stage::Preparing if lane.outage.is_some() => on_the_forge(lane, running),
             Stage::Open => open_and_green(lane, self.fleet.trouble_of(lane)),
@@ -154,7 +157,7 @@ impl Viewer<'_> {
     }
 
     fn review_mark(&self, lane: &Lane, reviewer: &NamedRole) -> String {
-        let mark = match lane.standing_reviews().find(|review| review.role == reviewer.name) {
+        let mark = match lane.review_by(&reviewer.name) {
             Some(review) => if review.passes() { "✓" } else { "✗" }.to_owned(),
             None => self.pause_of(reviewer).map_or("…".to_owned(), |pause| format!("({pause})")),
         };
@@ -162,9 +165,6 @@ impl Viewer<'_> {
     }
 
     fn turn_of(&self, lane: &Lane) -> String {
-        if let Some(pause) = self.pause_of(&lane.gates.builder) {
-            return pause;
-        }
         if lane.is_new() && self.fleet.is_closing_a_ticket() {
             return "waits for the tracker to close a merged task's ticket".to_owned();
         }

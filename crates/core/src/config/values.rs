@@ -67,7 +67,7 @@ pub fn show_duration(duration: Duration) -> String {
 
 pub(super) fn read_duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     match parse_duration(&String::deserialize(deserializer)?).map_err(D::Error::custom)? {
-        Duration::ZERO => Err(D::Error::custom("the timeout must be longer than zero")),
+        Duration::ZERO => Err(D::Error::custom("it must be longer than zero")),
         duration => Ok(duration),
     }
 }

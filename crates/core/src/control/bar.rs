@@ -32,10 +32,12 @@ impl Fleet {
         let needs_worker =
             resumes.map_or(lane.stage == Stage::Queued && !lane.assignment.gates_only, |it| it == Resume::Worker);
         let is_new = needs_worker && lane.is_new();
-        let is_reviewed = |name: &str| lane.standing_reviews().any(|review| review.role == name);
         let needs_reviews = resumes == Some(Resume::Gates) || matches!(lane.stage, Stage::Reviewing { .. });
-        let reviewers =
-            lane.gates.reviewers.iter().filter(move |reviewer| needs_reviews && !is_reviewed(&reviewer.name));
+        let reviewers = lane
+            .gates
+            .reviewers
+            .iter()
+            .filter(move |reviewer| needs_reviews && lane.review_by(&reviewer.name).is_none());
         let builder = needs_worker.then(|| &self.stand_in(lane).unwrap_or(&lane.gates.builder).role);
         let roles = builder.into_iter().chain(reviewers.map(|reviewer| &reviewer.role));
 

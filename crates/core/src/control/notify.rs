@@ -67,6 +67,12 @@ impl Step<'_> {
         }
     }
 
+    /// A fault that the operator should hear of.
+    pub(crate) fn raise_fault(&mut self, task: Option<&TaskId>, subject: &str, text: &str) {
+        self.log(task, EventKind::Fault, text);
+        self.raise(subject, text);
+    }
+
     pub(crate) fn is_unsent(&self, subject: &str) -> bool {
         self.fleet.common.controls.notices.unsent.contains_key(subject)
     }

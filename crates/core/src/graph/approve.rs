@@ -1,7 +1,6 @@
 //! The operator's commands on tasks that have no lane: queue, cancel and decide.
 
 use super::edit::At;
-use super::follow_up::id_of_follow_up;
 use super::{Edit, Failure, Premise, Source};
 use crate::decision::{Choice, Decision};
 use crate::event::{EventKind, gist, some_of};
@@ -27,12 +26,8 @@ impl<S: Source> Edit<'_, S> {
         approval: &Approval,
     ) -> Result<Vec<TaskId>, Failure<S::Error>> {
         let named = named.iter().map(|id| self.require(id)).collect::<Result<Vec<_>, _>>()?;
-        let mut roots = [named.clone(), self.find_all(others)?].concat();
-        for at in self.subtrees(&roots)? {
-            let follow_up = id_of_follow_up(&self[at].id).map_or(Ok(None), |id| self.find(&id))?;
-            roots.extend(follow_up.filter(|follow_up| self[*follow_up].needs == [self[at].id.clone()]));
-        }
-        let (named, mut tasks) = (std::collections::BTreeSet::from_iter(named), self.subtrees(&roots)?);
+        let roots = [named.clone(), self.find_all(others)?].concat();
+        let (named, mut tasks) = (std::collections::BTreeSet::from_iter(named), self.subtrees_with_follow_ups(roots)?);
         tasks.retain(|at| named.contains(at) || self[*at].status == Status::Draft);
         let (mut freed, mut revived) = (Vec::new(), Vec::new());
         for at in tasks.iter().copied() {

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Edit, Entry, Failure, Marks, Rejection, Source, Wanted};
+use super::edit::At;
+use super::{Edit, Entry, Failure, Marks, Node, Rejection, Source, Wanted};
 use crate::id::TaskId;
 use crate::task::Task;
 use crate::workflow::QA;
 
-pub fn id_of_follow_up(task: &TaskId) -> Option<TaskId> {
+fn id_of_follow_up(task: &TaskId) -> Option<TaskId> {
     format!("{task}-qa").parse().ok()
 }
 
@@ -26,6 +27,20 @@ fn follow_up(task: &Task, id: TaskId) -> Task {
 }
 
 impl<S: Source> Edit<'_, S> {
+    /// `family`, and the follow-ups of those.
+    pub fn family_with_follow_ups(&mut self, roots: &[TaskId]) -> Result<Vec<Node>, S::Error> {
+        let roots = self.find_all(roots)?;
+        Ok(self.subtrees_with_follow_ups(roots)?.into_iter().map(|at| self[at].clone()).collect())
+    }
+
+    pub(super) fn subtrees_with_follow_ups(&mut self, mut roots: Vec<At>) -> Result<Vec<At>, S::Error> {
+        for at in self.subtrees(&roots)? {
+            let follow_up = id_of_follow_up(&self[at].id).map_or(Ok(None), |id| self.find(&id))?;
+            roots.extend(follow_up.filter(|follow_up| self[*follow_up].needs.contains(&self[at].id)));
+        }
+        self.subtrees(&roots)
+    }
+
     /// The follow-ups that a batch asks for, and does not bring.
     pub(super) fn follow_ups(&mut self, batch: &[Entry]) -> Result<Vec<Entry>, Failure<S::Error>> {
         let asking = || batch.iter().filter(|entry| entry.task.qa && !matches!(entry.wanted, Wanted::Finished(_)));

@@ -2,26 +2,33 @@
 
 mod admit;
 mod approve;
+mod causes;
 mod chains;
 mod counts;
 mod critical;
 mod edit;
 mod follow_up;
+mod lineage;
 mod loosen;
 mod node;
 mod order;
+mod prospects;
 mod rejection;
 mod twins;
+mod waiters;
 mod waits;
 mod wire;
 
 pub use admit::{Admission, Admitted, Entry, Intake, MAX_TASKS, Wanted};
 pub use approve::Approval;
+pub use causes::Causes;
 pub use critical::{Worked, critical_path};
 pub use edit::{Changes, Edit, Notice};
-pub use follow_up::id_of_follow_up;
+pub use lineage::Lineage;
 pub use node::{Marks, Node, Premise, Rank, title_key};
+pub use prospects::any_will_move;
 pub use rejection::{Failure, Rejection};
+pub use waiters::Waiters;
 pub use waits::{Link, waits};
 pub use wire::Loosened;
 

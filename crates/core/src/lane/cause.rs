@@ -19,7 +19,6 @@ pub enum Cause {
     NoVerdict,
     Secret,
     Stopped,
-    #[serde(alias = "Provider")]
     Fault,
     BranchTaken,
     BranchInUse,

@@ -183,6 +183,11 @@ impl Gates {
         self.until == Until::Reported
     }
 
+    /// Its scope, if it has declared paths to write, and so takes turns with lanes that could write the same.
+    pub fn write_set(&self) -> Option<&Scope> {
+        (!self.scope.writes.is_empty() && !self.reports()).then_some(&self.scope)
+    }
+
     pub fn checks(&self) -> Vec<String> {
         [self.repository_checks.as_slice(), &self.task_checks].concat()
     }

@@ -44,7 +44,7 @@ impl Step<'_> {
         }
         lane.base_sha = Some(change.base.sha.clone());
         if !change.same_patch {
-            lane.reviews.iter_mut().for_each(|review| review.void = true);
+            lane.void_reviews();
         }
         let mut breaches = lane.gates.scope.breaches(&change);
         if let Some(variable) = &change.secret {
@@ -107,7 +107,7 @@ impl Step<'_> {
         let (Stage::Reviewing { silent }, Some(change)) = (&lane.stage, &lane.in_scope) else { return };
         for reviewer in &lane.gates.reviewers {
             let name = reviewer.name.as_str();
-            let asked = lane.standing_reviews().any(|review| review.role == name)
+            let asked = lane.review_by(name).is_some()
                 || silent.iter().any(|(role, _)| role == name)
                 || self.trials_of(lane).any(|trial| trial.reviewer() == Some(name));
             if !asked {

@@ -111,8 +111,7 @@ impl Step<'_> {
                 self.log(Some(&lane.task), EventKind::Fault, format!("message {id}: the agent has no command /{name}"));
             } else if state == Progress::Undelivered {
                 let text = format!("message {id}: the agent has turned it down");
-                self.log(Some(&lane.task), EventKind::Fault, &text);
-                self.raise(lane.task.as_str(), &text);
+                self.raise_fault(Some(&lane.task), lane.task.as_str(), &text);
             } else if state >= Progress::Received && !was_received {
                 self.log(Some(&lane.task), EventKind::Message, format!("{id} is received"));
             }
@@ -134,8 +133,7 @@ impl Step<'_> {
             };
             if state == Progress::Undelivered {
                 let text = format!("message {}: {MOST_TRIES} workers have not taken it", message.letter.id);
-                self.log(Some(&lane.task), EventKind::Fault, &text);
-                self.raise(lane.task.as_str(), &text);
+                self.raise_fault(Some(&lane.task), lane.task.as_str(), &text);
             }
             (message.state, message.since) = (state, self.now);
         }

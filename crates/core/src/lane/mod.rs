@@ -3,6 +3,7 @@
 mod advance;
 mod assignment;
 mod cause;
+mod claim;
 mod decision;
 mod gates;
 mod hold;
@@ -11,6 +12,7 @@ mod judge;
 mod message;
 mod pull;
 mod report;
+mod retry;
 mod setback;
 mod stage;
 mod steer;
@@ -23,6 +25,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use assignment::Assignment;
 pub use cause::Cause;
+pub use claim::Claim;
 pub use gates::{Gates, NamedRole, UnknownRole, Upkeep};
 pub use hold::{Hold, HoldState, Resume};
 use jiff::Timestamp;
@@ -30,10 +33,10 @@ pub use job::{Job, JobKind};
 pub use message::Message;
 pub(crate) use pull::Route;
 pub use pull::{Outage, Publication};
+pub use retry::Retry;
 use serde::{Deserialize, Serialize};
 pub use setback::Setback;
 pub use stage::{Stage, State};
-pub use steer::{Claim, Retry};
 pub use ways::{WHY, Way};
 
 use crate::collision::Collision;
@@ -203,6 +206,15 @@ impl Lane {
         self.reviews.iter().filter(|review| !review.void)
     }
 
+    /// A reviewer has at most one that stands.
+    pub fn review_by(&self, role: &str) -> Option<&Review> {
+        self.standing_reviews().find(|review| review.role == role)
+    }
+
+    fn void_reviews(&mut self) {
+        self.reviews.iter_mut().for_each(|review| review.void = true);
+    }
+
     /// The reviews that stand in its way.
     pub fn objections(&self) -> impl Iterator<Item = &Review> {
         self.standing_reviews().filter(|review| !review.passes())
@@ -215,9 +227,7 @@ impl Lane {
             return false;
         };
         let checked = |command: &String| self.receipts.iter().any(|receipt| receipt.proves(&change.head.tree, command));
-        let passed = |reviewer: &NamedRole| {
-            self.standing_reviews().any(|review| review.role == reviewer.name && review.passes())
-        };
+        let passed = |reviewer: &NamedRole| self.review_by(&reviewer.name).is_some_and(Review::passes);
         self.gates.checks().iter().all(checked) && self.gates.reviewers.iter().all(passed)
     }
 

@@ -101,6 +101,17 @@ impl Task {
         self
     }
 
+    /// Where the old title stood in for the goal or the criteria, the new one does.
+    pub fn retitle(&mut self, title: &str) {
+        let old = std::mem::replace(&mut self.title, one_line(title));
+        if self.criteria == [old.as_str()] {
+            self.criteria = vec![self.title.clone()];
+        }
+        if self.goal == old {
+            self.goal.clone_from(&self.title);
+        }
+    }
+
     /// Whether two versions differ only in their bounds, which `retry` can adopt.
     pub(crate) fn asks_the_same_as(&self, other: &Self) -> bool {
         let Self { role, writes, must_not_touch, checks, priority, .. } = other.clone();

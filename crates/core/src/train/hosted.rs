@@ -1,10 +1,10 @@
 //! Landing on a hosted forge, where each lane is merged by itself: after the train's checks, alone, or from a queue.
 
 use super::{Line, Signal};
-use crate::event::{EventKind, count};
+use crate::event::EventKind;
 use crate::forge::Trouble;
 use crate::id::TaskId;
-use crate::lane::{Assignment, Cause, Lane, Route, Stage};
+use crate::lane::{Assignment, Lane, Route, Stage};
 
 /// Each is a push, and a run of the forge's checks.
 const MAX_UPDATES: u32 = 5;
@@ -101,14 +101,16 @@ impl Line<'_, '_> {
             };
             self.with_lane(&task, |step, lane| {
                 lane.publication.has_turn = true;
-                let base = lane.gates.base.clone();
                 if !lane.is_behind() {
                     start_merging(lane);
                 } else if lane.counts.rebuilds >= MAX_UPDATES {
-                    let times = count(lane.counts.rebuilds as usize + 1, "time");
-                    step.hold(lane, Cause::BusyBase, format!("{base} moved {times} during its checks"), "");
+                    step.hold_for_a_busy_base(lane, lane.counts.rebuilds + 1);
                 } else {
-                    step.log(Some(&task), EventKind::Train, format!("it is brought up to date with {base}"));
+                    step.log(
+                        Some(&task),
+                        EventKind::Train,
+                        format!("it is brought up to date with {}", lane.gates.base),
+                    );
                     lane.counts.rebuilds += 1;
                     lane.assignment = Assignment::update();
                     lane.stage = Stage::Queued;

@@ -4,7 +4,8 @@ use super::{Car, Line, Pending, Signal};
 use crate::effect::Effect;
 use crate::event::{EventKind, count, gist, some_of};
 use crate::id::{Sha, TaskId};
-use crate::lane::Cause;
+use crate::lane::{Cause, Lane};
+use crate::step::Step;
 
 const MAX_REBUILDS: u32 = 5;
 
@@ -49,15 +50,16 @@ impl Line<'_, '_> {
             self.with_lane(task, |step, lane| {
                 lane.counts.rebuilds += 1;
                 if lane.counts.rebuilds > MAX_REBUILDS {
-                    let times = count(lane.counts.rebuilds as usize, "time");
-                    step.hold(
-                        lane,
-                        Cause::BusyBase,
-                        format!("{} moved {times} during its checks", lane.gates.base),
-                        "",
-                    );
+                    step.hold_for_a_busy_base(lane, lane.counts.rebuilds);
                 }
             });
         }
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn hold_for_a_busy_base(&mut self, lane: &mut Lane, moves: u32) {
+        let reason = format!("{} moved {} during its checks", lane.gates.base, count(moves as usize, "time"));
+        self.hold(lane, Cause::BusyBase, reason, "");
     }
 }

@@ -17,6 +17,17 @@ fn a_qa_follow_up_checks_the_merged_work_and_lands_nothing() {
 }
 
 #[test]
+fn a_run_of_one_task_includes_its_follow_up_and_nothing_else() {
+    let w = world(NO_GATES);
+    w.task("a", "qa: true", "work");
+    w.task("b", "needs: a", "work");
+    w.worker("a-qa", REPORT);
+    w.add();
+    w.say("run a", 0);
+    assert_eq!(w.started(), ["a", "a-qa"]);
+}
+
+#[test]
 fn done_counts_only_with_evidence_for_every_criterion() {
     let w = world(NO_GATES);
     w.vague("look", "workflow: qa", "Look\n## Acceptance\n- One\n- Two");

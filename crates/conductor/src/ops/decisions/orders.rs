@@ -7,7 +7,7 @@ use fleetlane_core::id::TaskId;
 use fleetlane_core::lane::{Cause, Lane, WHY, Way};
 
 use super::Asked;
-use crate::waiters::Waiters;
+use fleetlane_core::graph::Waiters;
 
 /// One for each hold that will not end by itself, however many tasks it covers.
 pub(super) fn of_orders(fleet: &Fleet, waiters: &Waiters, is_conducted: bool) -> Vec<Asked> {

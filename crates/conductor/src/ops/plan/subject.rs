@@ -7,7 +7,7 @@ use fleetlane_core::intake::plan::Purpose;
 use fleetlane_core::lane::JobKind;
 use fleetlane_core::mandate::Mandate;
 
-use crate::home::find;
+use crate::find::find;
 use crate::intake::{read_small, text_of, vet};
 use crate::prompts::Rework;
 use crate::{Error, Home, Kind, Result, mandate};

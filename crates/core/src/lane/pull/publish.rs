@@ -130,7 +130,7 @@ impl Step<'_> {
                 theirs.iter().for_each(|theirs| own.offer(theirs));
                 (own.is_in_doubt, own.theirs) = (true, theirs.or(own.theirs.take()));
                 if is_news {
-                    lane.reviews.iter_mut().for_each(|review| review.void = true);
+                    lane.void_reviews();
                     let text = format!("someone has pushed to {branch}, so it goes through every gate again");
                     self.log(Some(&lane.task), EventKind::Pull, text);
                 }

@@ -1,22 +1,24 @@
 //! Whether a task will still move without a person.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
-use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::{Link, Node, Source, waits};
-use fleetlane_core::id::TaskId;
-use fleetlane_core::task::Status;
-use fleetlane_store::Txn;
+use super::{Link, Node, Source, waits};
+use crate::fleet::Fleet;
+use crate::id::TaskId;
+use crate::task::Status;
 
-use crate::Result;
-use crate::claim::Claimer;
+/// A task's number, and whether it counts only as a parent.
+type Key = (u64, bool);
 
 /// True while the lane of one will go on, or while one and all that it waits for are on their way to being done.
-pub(crate) fn any_will_move<'i>(
-    (txn, fleet): (&Txn, &Fleet),
-    claimer: &mut Claimer,
+/// `gets_a_lane` tells whether a conductor would claim a queued task when its time comes.
+pub fn any_will_move<'i, S: Source, E: From<S::Error>>(
+    source: &S,
+    fleet: &Fleet,
     tasks: impl IntoIterator<Item = &'i TaskId> + Clone,
-) -> Result<bool> {
+    gets_a_lane: impl FnMut(&Node) -> Result<bool, E>,
+) -> Result<bool, E> {
     if tasks.clone().into_iter().filter_map(|task| fleet.lanes.get(task)).any(|lane| fleet.will_move(lane)) {
         return Ok(true);
     }
@@ -25,9 +27,9 @@ pub(crate) fn any_will_move<'i>(
     if fleet.is_closing_a_ticket() && unanswered.any(|it| tasks.clone().into_iter().any(|task| *task == it.task)) {
         return Ok(true);
     }
-    let mut prospects = Prospects { txn, fleet, claimer, stuck: HashSet::new() };
+    let mut prospects = Prospects { source, fleet, gets_a_lane, stuck: BTreeSet::new() };
     for task in tasks {
-        if let Some(node) = txn.node(task)?.filter(|node| node.status.is_unclaimed())
+        if let Some(node) = source.node(task)?.filter(|node| node.status.is_unclaimed())
             && prospects.will_move(node)?
         {
             return Ok(true);
@@ -36,20 +38,17 @@ pub(crate) fn any_will_move<'i>(
     Ok(false)
 }
 
-/// A task's number, and whether it counts only as a parent.
-type Key = (u64, bool);
-
-struct Prospects<'a> {
-    txn: &'a Txn<'a>,
+struct Prospects<'a, S, F> {
+    source: &'a S,
     fleet: &'a Fleet,
-    claimer: &'a mut Claimer,
+    gets_a_lane: F,
     /// So that a long chain behind one held lane is walked once.
-    stuck: HashSet<Key>,
+    stuck: BTreeSet<Key>,
 }
 
-impl Prospects<'_> {
-    fn will_move(&mut self, node: Node) -> Result<bool> {
-        let mut waiters: HashMap<Key, Option<Key>> = [((node.number, false), None)].into();
+impl<S: Source, E: From<S::Error>, F: FnMut(&Node) -> Result<bool, E>> Prospects<'_, S, F> {
+    fn will_move(&mut self, node: Node) -> Result<bool, E> {
+        let mut waiters: BTreeMap<Key, Option<Key>> = [((node.number, false), None)].into();
         let mut open = vec![(node, false)];
         while let Some((node, as_parent)) = open.pop() {
             let key = (node.number, as_parent);
@@ -57,12 +56,11 @@ impl Prospects<'_> {
                 self.stuck.extend(std::iter::successors(Some(key), |key| waiters.get(key).copied().flatten()));
                 return Ok(false);
             }
-            for (link, other) in
-                if as_parent || node.status.is_unclaimed() { waits(self.txn, &node, as_parent)? } else { Vec::new() }
-            {
-                if let std::collections::hash_map::Entry::Vacant(new) =
-                    waiters.entry((other.number, link == Link::Parent))
-                {
+            if !as_parent && !node.status.is_unclaimed() {
+                continue;
+            }
+            for (link, other) in waits(self.source, &node, as_parent)? {
+                if let Entry::Vacant(new) = waiters.entry((other.number, link == Link::Parent)) {
                     new.insert(Some(key));
                     open.push((other, link == Link::Parent));
                 }
@@ -72,12 +70,10 @@ impl Prospects<'_> {
     }
 
     /// As far as the task itself goes.
-    fn is_on_its_way(&mut self, node: &Node) -> Result<bool> {
+    fn is_on_its_way(&mut self, node: &Node) -> Result<bool, E> {
         Ok(match node.status {
             Status::Draft | Status::Queued if node.is_folder() => node.unmet + node.open_children > 0,
-            Status::Queued if node.marks.twin.is_none() && self.txn.is_wanted(&node.id)? => {
-                !node.is_ready() || self.claimer.claims(self.txn, std::slice::from_ref(node))?.iter().all(Result::is_ok)
-            }
+            Status::Queued => node.marks.twin.is_none() && (self.gets_a_lane)(node)?,
             _ => self.fleet.lanes.get(&node.id).is_some_and(|lane| self.fleet.will_move(lane)),
         })
     }

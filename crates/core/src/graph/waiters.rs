@@ -1,19 +1,19 @@
 //! Which tasks wait for which, through the graph and through the operator's holds and choices.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-use fleetlane_core::fleet::Fleet;
-use fleetlane_core::graph::Node;
-use fleetlane_core::id::TaskId;
-use fleetlane_core::task::Status;
+use super::Node;
+use crate::fleet::Fleet;
+use crate::id::TaskId;
+use crate::task::Status;
 
 /// The edges between unfinished tasks, from the one that is waited for.
 #[derive(Default)]
-pub(crate) struct Waiters<'a> {
-    nodes: HashMap<&'a TaskId, &'a Node>,
-    dependents: HashMap<&'a TaskId, Vec<&'a TaskId>>,
-    followers: HashMap<&'a TaskId, Vec<&'a TaskId>>,
-    children: HashMap<&'a TaskId, Vec<&'a TaskId>>,
+pub struct Waiters<'a> {
+    nodes: BTreeMap<&'a TaskId, &'a Node>,
+    dependents: BTreeMap<&'a TaskId, Vec<&'a TaskId>>,
+    followers: BTreeMap<&'a TaskId, Vec<&'a TaskId>>,
+    children: BTreeMap<&'a TaskId, Vec<&'a TaskId>>,
 }
 
 impl<'a> Waiters<'a> {
@@ -29,10 +29,10 @@ impl<'a> Waiters<'a> {
     }
 
     /// These tasks, and all that cannot end before they have.
-    pub fn of<'t>(&'t self, tasks: &'t [TaskId]) -> HashSet<&'t TaskId> {
+    pub fn of<'t>(&'t self, tasks: &'t [TaskId]) -> BTreeSet<&'t TaskId> {
         // With whether it waits for a need, which its children inherit.
         let mut open: Vec<(&TaskId, bool)> = tasks.iter().map(|task| (task, false)).collect();
-        let mut seen = HashSet::new();
+        let mut seen = BTreeSet::new();
         while let Some((id, for_a_need)) = open.pop() {
             let Some(node) = self.nodes.get(id).filter(|_| seen.insert((id, for_a_need))) else { continue };
             let below = self.children.get(id).filter(|_| for_a_need);
@@ -51,7 +51,7 @@ impl<'a> Waiters<'a> {
     /// How many other queued tasks cannot start before these have ended.
     pub fn behind(&self, tasks: &[TaskId]) -> usize {
         let is_work = |id: &&TaskId| self.is_work(id) && self.nodes[id].status == Status::Queued;
-        let work: HashSet<_> = self.of(tasks).into_iter().filter(is_work).collect();
+        let work: BTreeSet<_> = self.of(tasks).into_iter().filter(is_work).collect();
         work.len() - tasks.iter().filter(|task| work.contains(task)).count()
     }
 }
