@@ -11,7 +11,7 @@ use super::list::{List, Row};
 use super::pager::{Subject, wrapped};
 use super::state::{Board, Prompt};
 use crate::render::{
-    BOLD, DIM, GROUPS, PLAIN, Page, WARNING, brief_duration, detail, seconds_since, style_of, visible,
+    BOLD, DIM, PLAIN, Page, WARNING, brief_duration, detail, heading_of, seconds_since, style_of, visible,
 };
 
 const NOTICE_LINES: usize = 3;
@@ -79,10 +79,7 @@ fn tasks(list: &mut List, area: Rect) -> Vec<Line<'static>> {
     let [stage, age_width, cost_width] = [|task: &TaskView| task.standing.stage.to_owned(), age, cost].map(widest);
     let rest = usize::from(area.width).saturating_sub(id + stage + age_width + cost_width + 10).max(1);
     lines.extend(rows.iter().flat_map(|row| match row {
-        Row::Heading(group, count) => {
-            let heading = GROUPS.iter().find(|(one, ..)| one == group).map_or("", |(_, heading, _)| heading);
-            vec![Line::from(vec![heading.bold(), format!(" {count}").dim()])]
-        }
+        Row::Heading(group, count) => vec![Line::from(vec![heading_of(*group).bold(), format!(" {count}").dim()])],
         Row::Task(task, is_chosen) => {
             let line = Page::made(|page| {
                 page.spans([

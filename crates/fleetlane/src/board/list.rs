@@ -1,9 +1,9 @@
 //! The tasks in their groups, and which one is chosen.
 
-use fleetlane_conductor::ops::Overview;
+use fleetlane_conductor::ops::{Filter, Overview};
 use fleetlane_conductor::view::{Group, TaskView};
 
-use crate::render::totals;
+use crate::render::{place_in_a_list, totals};
 
 pub struct List {
     pub overview: Overview,
@@ -46,10 +46,9 @@ impl List {
     }
 
     fn arrange(&mut self) {
-        let (tasks, wanted) = (&self.overview.tasks, self.filter.to_lowercase());
-        let mentions = |task: &TaskView| format!("{} {}", task.id, task.title).to_lowercase().contains(&wanted);
-        self.order = (0..tasks.len()).filter(|at| wanted.is_empty() || mentions(&tasks[*at])).collect();
-        self.order.sort_by_key(|at| (tasks[*at].standing.group, tasks[*at].lane.is_none(), tasks[*at].priority));
+        let (tasks, mentions) = (&self.overview.tasks, Filter::matcher(&self.filter));
+        self.order = (0..tasks.len()).filter(|at| mentions(&tasks[*at].id, &tasks[*at].title)).collect();
+        self.order.sort_by_key(|at| place_in_a_list(&tasks[*at]));
         self.totals = totals(tasks, self.overview.usage, None);
     }
 
@@ -66,7 +65,7 @@ impl List {
         self.has_been_moved = true;
     }
 
-    /// Where the group of the task at this place ends.
+    /// The place after the group's last task.
     fn end_of(&self, group: Group) -> usize {
         self.order.partition_point(|at| self.overview.tasks[*at].standing.group <= group)
     }

@@ -44,8 +44,14 @@ pub fn run(home: &mut Home) -> Result<Exit> {
     }
     // While its path is still known: an upgrade may replace the file.
     binary();
-    let board = Board::new(ops::status(home, &Filter::default())?);
-    let shown = enter().and_then(|mut terminal| show(&mut terminal, board, home));
+    let (tell, news) = mpsc::channel();
+    thread::spawn({
+        let (tell, root) = (tell.clone(), home.root().to_owned());
+        move || follow_the_fleet(&root, &tell).or_else(|error| tell.send(News::Fleet(Err(error))))
+    });
+    let Ok(News::Fleet(first)) = news.recv() else { unreachable!("nothing else tells any news yet") };
+    let board = Board::new(first?);
+    let shown = enter().and_then(|mut terminal| show(&mut terminal, board, home, (tell, news)));
     leave();
     shown.map(|()| Exit::Done)
 }
@@ -60,12 +66,13 @@ fn leave() {
     ratatui::restore();
 }
 
-fn show(terminal: &mut DefaultTerminal, mut board: Board, home: &mut Home) -> Result<()> {
-    let ((tell, news), (next_key, turns)) = (mpsc::channel(), mpsc::channel());
-    thread::spawn({
-        let (tell, root) = (tell.clone(), home.root().to_owned());
-        move || follow_the_fleet(&root, &tell).or_else(|error| tell.send(News::Fleet(Err(error))))
-    });
+fn show(
+    terminal: &mut DefaultTerminal,
+    mut board: Board,
+    home: &mut Home,
+    (tell, news): (Sender<News>, Receiver<News>),
+) -> Result<()> {
+    let (next_key, turns) = mpsc::channel();
     thread::spawn({
         let tell = tell.clone();
         move || read_keys(&tell, &turns)

@@ -3,12 +3,11 @@
 use ansi_to_tui::IntoText;
 use fleetlane_conductor::ops::Asked;
 use fleetlane_core::event::{count, some_of};
-use fleetlane_core::lane::Way;
 use ratatui::text::Line;
 
 use super::PAGE_BYTES;
 use crate::cli::embedded::{self, words};
-use crate::render::{BOLD, DIM, GOOD, PLAIN, Page};
+use crate::render::{BOLD, DIM, GOOD, PLAIN, Page, effect_of};
 
 const LOG_LINES: &str = "2000";
 
@@ -110,11 +109,10 @@ fn decision(page: &mut Page, Asked { subject, question, tasks, waiting, evidence
         page.styled(0, DIM, format!("For {}. It holds up {}.", some_of(tasks), count(*waiting, "more task")));
     }
     page.gap();
-    for (Way { first, command, effect }, number) in options.iter().zip(1..) {
-        let first = first.as_ref().map(|first| format!("{first}; then this ")).unwrap_or_default();
+    for (way, number) in options.iter().zip(1..) {
         let (style, advice) = if number == 1 { (GOOD, " (recommended)") } else { (PLAIN, "") };
-        page.spans([(BOLD, format!("{number} ").as_str()), (style, &format!("{first}{effect}{advice}"))]);
-        page.styled(4, DIM, command);
+        page.spans([(BOLD, format!("{number} ").as_str()), (style, &(effect_of(way) + advice))]);
+        page.styled(4, DIM, &way.command);
     }
     page.gap();
     evidence.lines().for_each(|line| page.line(format!("│ {line}")));

@@ -28,7 +28,10 @@ impl Answer {
         match output {
             Ok(output) => {
                 let problem = String::from_utf8_lossy(&output.stderr);
-                let is_error = problem.starts_with("error") || output.status.code().is_none();
+                // A refusal has the same status as a result that leaves work for a person.
+                let results = [Exit::Done, Exit::NeedsAPerson, Exit::TimedOut].map(|exit| Some(exit as i32));
+                let is_error =
+                    !results.contains(&output.status.code()) || problem.lines().any(|line| line.starts_with("error:"));
                 Self { text: cut(&output.stdout, limit) + &problem, is_error }
             }
             Err(error) => Self::of(limit, |_| Err(Error::usage(error, "start Fleetlane again"))),
@@ -64,4 +67,26 @@ pub fn apart(words: &[String]) -> Command {
 
 pub fn words(parts: &[&str]) -> Vec<String> {
     parts.iter().map(|part| (*part).to_owned()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_process_has_failed_if_it_says_so_or_ends_without_a_result() {
+        for (script, is_error) in [
+            ("exit 3", false),
+            ("echo 'warning: late' >&2; exit 4", false),
+            ("echo 'warning: late' >&2; echo 'error: refused' >&2; exit 3", true),
+            ("echo panicked >&2; exit 101", true),
+            ("kill -9 $$", true),
+        ] {
+            assert_eq!(
+                Answer::of_process(99, Command::new("sh").args(["-c", script]).output()).is_error,
+                is_error,
+                "{script}"
+            );
+        }
+    }
 }

@@ -8,7 +8,7 @@ use fleetlane_conductor::init::{self, Hosting, Init, ProposedRole};
 use fleetlane_core::config::Until;
 use fleetlane_core::forge::Address;
 
-use crate::render::{DIM, Exit, Output, PLAIN, WARNING, cell, to_stderr};
+use crate::render::{Exit, Output, WARNING, to_stderr};
 
 pub fn init(out: Output, folder: &Path, chosen: &Init) -> Result<Exit> {
     let is_attended = !out.json && io::stdin().is_terminal() && io::stderr().is_terminal();
@@ -30,7 +30,7 @@ pub fn init(out: Output, folder: &Path, chosen: &Init) -> Result<Exit> {
             ("reviewers", survey.reviewers.iter().map(role).collect::<Vec<_>>().join(", ")),
         ];
         page.line(format!("Wrote {}", written.path.display()));
-        page.table(2, facts.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]));
+        page.facts(2, facts);
         page.gap();
         for warning in &survey.warnings {
             page.labelled(WARNING, "warning", warning);

@@ -11,6 +11,8 @@ use super::args::{Diagram, LookCommand, Part};
 use super::logs::{events, log_ends, logs};
 use crate::render::{self, BAD, BOLD, DIM, Exit, GOOD, Listing, Output, PLAIN, Tasks, cell};
 
+pub const NONE_READY: &str = "No task is ready. `fleetlane status` shows what each one waits for.";
+
 pub fn perform(command: LookCommand, out: Output, home: &mut Home) -> Result<Exit> {
     match command {
         LookCommand::Status { ids, only, statuses, text, all } => {
@@ -88,7 +90,7 @@ fn ready(out: Output, home: &mut Home, limit: Option<u32>) -> Result<Exit> {
             }),
         );
         if tasks.is_empty() {
-            page.line("No task is ready. `fleetlane status` shows what each one waits for.");
+            page.line(NONE_READY);
         }
     })
 }
@@ -110,11 +112,12 @@ fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> {
             _ => PLAIN,
         };
         let (text, ending) = line.strip_suffix('\r').map_or((line.as_str(), "\n"), |text| (text, "\r\n"));
-        if write!(stdout, "{style}{}{style:#}{ending}", render::visible(text)).is_err() {
-            return render::finish(diff.git.kill().and_then(|()| diff.git.wait()).map(drop));
+        if let Err(error) = write!(stdout, "{style}{}{style:#}{ending}", render::visible(text)) {
+            diff.git.kill().and_then(|()| diff.git.wait())?;
+            return render::finish(Err(error));
         }
     }
-    drop(stdout);
+    let flushed = stdout.flush();
     if !diff.git.wait()?.success() {
         return Err(Error::new(
             Kind::Fault,
@@ -122,5 +125,6 @@ fn diff(out: Output, home: &mut Home, id: &str, stat: bool) -> Result<Exit> {
             format!("`fleetlane show {id}` names its commits"),
         ));
     }
+    render::finish(flushed)?;
     out.print(&json!({"id": id, "base_sha": diff.base_sha, "head_sha": diff.head_sha, "diff": whole}), |_| {})
 }

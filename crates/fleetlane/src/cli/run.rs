@@ -7,6 +7,7 @@ use fleetlane_conductor::{Error, Home, Result, demo};
 use serde_json::json;
 
 use super::args::Until;
+use super::look::NONE_READY;
 use crate::render::{DIM, Exit, Live, Noted, Output, PLAIN, Tasks, cell, style_of, to_stderr};
 
 fn exit_of(summary: &Summary) -> Exit {
@@ -80,7 +81,7 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String], excuse: Option<&st
         };
         page.table(0, dispatched.iter().map(row));
         if dispatched.is_empty() {
-            page.line("No task is ready. `fleetlane status` shows what each one waits for.");
+            page.line(NONE_READY);
         }
     })?;
     // Standard output has a line a task, and no more.

@@ -1,4 +1,4 @@
-//! `stop`, `retry` and `decide`.
+//! `stop`, `retry`, `decide`, `send` and `attach`.
 
 use fleetlane_conductor::view::TaskView;
 use fleetlane_conductor::{Error, Home, Result, ops};

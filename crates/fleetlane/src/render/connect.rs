@@ -20,8 +20,7 @@ impl Page {
                 Slot::File => None,
                 Slot::Key(key) | Slot::Item { key, .. } => Some(key.join(".")),
             };
-            let about =
-                key.iter().cloned().chain((*change == Change::Keep).then(|| "as you have edited it".to_owned()));
+            let about = key.iter().cloned().chain((*change == Change::Keep).then(|| "as you have it".to_owned()));
             let row = [
                 (style, format!("{word:6}")),
                 (PLAIN, piece.path.clone()),

@@ -4,13 +4,18 @@ use fleetlane_conductor::ops::{Asked, CampaignView, Inbox};
 use fleetlane_conductor::view::{Group, Notice, TaskView, local_time};
 use fleetlane_core::config::Until;
 use fleetlane_core::event::{Event, count, some_of};
+use fleetlane_core::lane::Way;
 
 use super::live::event_row;
 use super::page::{BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list};
-use super::seconds_since;
-use super::tasks::brief_duration;
+use super::time::age;
 
 const DECISIONS_SHOWN: usize = 30;
+
+/// What its command does, after what the person has to do first.
+pub fn effect_of(Way { first, effect, .. }: &Way) -> String {
+    first.as_ref().map_or(effect.clone(), |first| format!("{first}; then this {effect}"))
+}
 
 impl Page {
     /// It leaves out what one of `tasks` will say under "Needs you".
@@ -47,7 +52,7 @@ impl Page {
     }
 
     fn asked(&mut self, Asked { subject, question, tasks, waiting, evidence, options, since, .. }: &Asked) {
-        let age = since.map(|since| format!("  {}", brief_duration(seconds_since(since))));
+        let age = since.map(|since| format!("  {}", age(since)));
         self.gap();
         self.spans([(BOLD, subject.as_str()), (PLAIN, &format!("  {question}")), (DIM, &age.unwrap_or_default())]);
         if !(tasks.is_empty() || matches!(tasks.as_slice(), [only] if only.as_str() == subject)) {
@@ -58,8 +63,7 @@ impl Page {
         }
         self.evidence(2, evidence);
         for (place, way) in options.iter().enumerate() {
-            let effect =
-                way.first.as_ref().map_or(way.effect.clone(), |first| format!("{first}; then this {}", way.effect));
+            let effect = effect_of(way);
             let (mark, style, advice) =
                 if place == 0 { ("  → ", GOOD, "recommended: ") } else { ("    ", PLAIN, "") };
             // As a comment, so that the whole line can be pasted.
@@ -94,7 +98,7 @@ impl Page {
             ("repositories", repos),
             ("until", format!("every task is merged, reported or cancelled{green}")),
         ];
-        self.table(0, facts.map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]));
+        self.facts(0, facts);
         campaign.stock.iter().for_each(|inventory| self.inventory(inventory));
         self.groups(tasks, false);
         self.record(record);

@@ -118,8 +118,7 @@ impl Page {
             ("twins", listed(twins, "with the title or the ticket of an earlier sibling")),
             ("handed back", listed(without_criteria, "without acceptance criteria")),
         ]);
-        facts.retain(|(_, value)| !value.is_empty());
-        self.table(2, facts.into_iter().map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]));
+        self.facts(2, facts);
         self.gap();
         if !without_criteria.is_empty() {
             self.line("For criteria: fleetlane plan --rework ID. To let titles stand in: import again with --as-is.");

@@ -19,7 +19,8 @@ const REFRESH: Duration = Duration::from_millis(500);
 
 pub struct Live<'a> {
     out: Output<'a>,
-    board: Option<ProgressBar>,
+    /// The running lanes.
+    footer: Option<ProgressBar>,
     /// The widest id so far, so that lines stay in columns.
     id_width: usize,
 }
@@ -75,17 +76,17 @@ impl<'a> Live<'a> {
             && out.kept.is_none()
             && std::io::stdout().is_terminal()
             && std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-        let board = ProgressStyle::with_template("{msg}").ok().filter(|_| is_terminal).map(|style| {
+        let footer = ProgressStyle::with_template("{msg}").ok().filter(|_| is_terminal).map(|style| {
             ProgressBar::with_draw_target(None, ProgressDrawTarget::stdout())
                 .with_style(style)
                 .with_finish(ProgressFinish::AndClear)
         });
-        Self { out, board, id_width: 0 }
+        Self { out, footer, id_width: 0 }
     }
 
-    fn above_the_board(&self, write: impl FnOnce(&mut Page)) {
-        match &self.board {
-            Some(board) => board.suspend(|| self.out.aside(write)),
+    fn above_the_footer(&self, write: impl FnOnce(&mut Page)) {
+        match &self.footer {
+            Some(footer) => footer.suspend(|| self.out.aside(write)),
             None => self.out.aside(write),
         }
     }
@@ -97,11 +98,11 @@ impl Progress for Live<'_> {
     }
 
     fn refresh(&self) -> Option<Duration> {
-        self.board.as_ref().map(|_| REFRESH)
+        self.footer.as_ref().map(|_| REFRESH)
     }
 
     fn lanes(&mut self, lanes: &[TaskView], queued: usize) {
-        let Some(board) = &self.board else { return };
+        let Some(footer) = &self.footer else { return };
         let (height, width) = console::Term::stdout().size();
         let shown = lanes.len().min(usize::from(height / 2));
         let text = Page::made(|page| {
@@ -113,7 +114,7 @@ impl Progress for Live<'_> {
         let text = if in_colour { text } else { anstream::adapter::strip_str(&text).to_string() };
         let lines: Vec<_> =
             text.lines().map(|line| console::truncate_str(line, usize::from(width).saturating_sub(1), "…")).collect();
-        board.set_message(lines.join("\n"));
+        footer.set_message(lines.join("\n"));
     }
 
     fn event(&mut self, event: &Event) {
@@ -122,12 +123,12 @@ impl Progress for Live<'_> {
             return;
         }
         self.id_width = self.id_width.max(event.task.as_ref().map_or(0, |task| task.as_str().chars().count()));
-        self.above_the_board(|page| page.table(0, [event_row(event, "%H:%M:%S", Some(self.id_width))]));
+        self.above_the_footer(|page| page.table(0, [event_row(event, "%H:%M:%S", Some(self.id_width))]));
     }
 
     fn rest(&mut self) {
         let text = "Nothing can move for now. The run stays until Ctrl-C; `fleetlane decisions` lists what needs you.";
-        self.above_the_board(|page| page.styled(0, DIM, text));
+        self.above_the_footer(|page| page.styled(0, DIM, text));
     }
 
     fn leaves_merges(&mut self, tasks: usize) {
@@ -135,10 +136,10 @@ impl Progress for Live<'_> {
             "{} will wait for a person's merge, and so will all that needs them. With until = \"merged\", Fleetlane merges.",
             count(tasks, "task")
         );
-        self.above_the_board(|page| page.line(text));
+        self.above_the_footer(|page| page.line(text));
     }
 
     fn warn(&mut self, error: &Error) {
-        self.above_the_board(|page| page.problem(WARNING, "warning", error));
+        self.above_the_footer(|page| page.problem(WARNING, "warning", error));
     }
 }

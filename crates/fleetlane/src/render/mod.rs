@@ -3,6 +3,7 @@
 mod connect;
 mod control;
 mod diagram;
+mod dry_run;
 mod intake;
 mod live;
 mod overview;
@@ -12,12 +13,14 @@ mod report;
 mod show;
 mod stock;
 mod tasks;
+mod time;
 mod why;
 
 use std::cell::RefCell;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+pub use control::effect_of;
 pub use diagram::{dot, mermaid};
 use fleetlane_conductor::view::Notice;
 use fleetlane_conductor::{Error, Kind, Result};
@@ -27,7 +30,8 @@ pub use page::{BAD, BOLD, DIM, GOOD, PLAIN, Page, WARNING, cell, list, visible};
 pub use report::{html, markdown};
 use serde::Serialize;
 pub use show::job_title;
-pub use tasks::{GROUPS, brief_duration, detail, style_of, totals};
+pub use tasks::{detail, heading_of, place_in_a_list, style_of, totals};
+pub use time::{brief_duration, seconds_since};
 
 #[derive(Clone, Copy)]
 pub enum Exit {
@@ -149,8 +153,4 @@ pub fn error(error: &Error, json: bool) -> Exit {
         Kind::Usage => Exit::Usage,
         Kind::Refused => Exit::NeedsAPerson,
     }
-}
-
-pub fn seconds_since(moment: jiff::Timestamp) -> u64 {
-    jiff::Timestamp::now().duration_since(moment).unsigned_abs().as_secs()
 }

@@ -5,7 +5,7 @@ use fleetlane_conductor::view::Group;
 use fleetlane_core::event::count;
 
 use super::page::{Page, WARNING};
-use super::tasks::brief_duration;
+use super::time::brief_duration;
 
 const TO_THE_INBOX: &str = "For the evidence and all your options: fleetlane decisions";
 

@@ -96,6 +96,12 @@ impl Page {
         self.labelled(PLAIN, "hint", &error.hint);
     }
 
+    /// Names and their values, without those that have none.
+    pub fn facts<'a>(&mut self, indent: usize, facts: impl IntoIterator<Item = (&'a str, String)>) {
+        let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+        self.table(indent, known.map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]));
+    }
+
     pub fn table(&mut self, indent: usize, rows: impl IntoIterator<Item = Vec<Cell>>) {
         let rows: Vec<Vec<Cell>> = rows.into_iter().collect();
         let width = |Cell(_, text): &Cell| console::measure_text_width(text);

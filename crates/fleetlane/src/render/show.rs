@@ -42,7 +42,7 @@ impl Page {
             self.styled(0, WARNING, format!("→ {action}"));
         }
         self.gap();
-        self.facts(shown);
+        self.outline(shown);
 
         let ticks = task.lane.as_ref().and_then(|lane| Some(&lane.evidence.as_ref()?.ticks));
         let criterion = |(criterion, number)| match ticks.and_then(|ticks| ticks.get(&number)) {
@@ -95,7 +95,7 @@ impl Page {
         self.kept_worktrees(&shown.kept_worktrees);
     }
 
-    fn facts(&mut self, shown: &Shown) {
+    fn outline(&mut self, shown: &Shown) {
         let task = &shown.task;
         let lane = |fact: fn(&LaneView) -> Option<String>| task.lane.as_deref().and_then(fact).unwrap_or_default();
         let facts = [
@@ -138,13 +138,7 @@ impl Page {
             ("worktree", lane(|lane| Some(lane.worktree.as_ref()?.display().to_string()))),
             ("cost", lane(|lane| Some(lane.usage.to_string()))),
         ];
-        self.table(
-            0,
-            facts
-                .iter()
-                .filter(|(_, value)| !value.is_empty())
-                .map(|(name, value)| vec![cell(DIM, name), cell(PLAIN, value)]),
-        );
+        self.facts(0, facts);
     }
 
     fn collisions(&mut self, task: &TaskId, collisions: &[Collision]) {

@@ -9,15 +9,16 @@ use fleetlane_core::pulse::Progress;
 use fleetlane_core::usage::Usage;
 
 use super::page::{BAD, BUSY, Cell, DIM, GOOD, PLAIN, Page, WARNING, cell, list, word};
-use super::seconds_since;
+use super::time::age;
 
 /// Rows of a group that is only waiting its turn.
 const ROWS_SHOWN: usize = 12;
 /// Rows of what needs a person, and of what is running.
 const PRESSING_ROWS_SHOWN: usize = 40;
+const MESSAGES_SHOWN: usize = 3;
 
 /// Each group's heading, and its word in the last line.
-pub const GROUPS: [(Group, &str, &str); 8] = [
+const GROUPS: [(Group, &str, &str); 8] = [
     (Group::NeedsYou, "Needs you", "for you"),
     (Group::Running, "Running", "running"),
     (Group::Waiting, "Waiting", "waiting"),
@@ -39,22 +40,18 @@ pub fn style_of(group: Group) -> Style {
     }
 }
 
-const MESSAGES_SHOWN: usize = 3;
+pub fn heading_of(group: Group) -> &'static str {
+    GROUPS.iter().find(|(one, ..)| *one == group).map_or("", |(_, heading, _)| heading)
+}
 
-pub fn brief_duration(seconds: u64) -> String {
-    match seconds {
-        ..60 => format!("{seconds}s"),
-        60..600 => format!("{}m{:02}s", seconds / 60, seconds % 60),
-        600..3600 => format!("{}m", seconds / 60),
-        3600..172_800 => format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60),
-        _ => format!("{}d", seconds / 86_400),
-    }
+/// Lanes come first: they hold work that is paid for, and the rest of a long list may be an import's.
+pub fn place_in_a_list(task: &TaskView) -> impl Ord + use<> {
+    (task.standing.group, task.lane.is_none(), task.priority)
 }
 
 /// Its state, and for how long it has had that.
 pub(super) fn progress(message: &MessageView) -> String {
-    let age = brief_duration(seconds_since(message.since));
-    format!("{} {age}", super::page::word(&message.state))
+    format!("{} {}", word(&message.state), age(message.since))
 }
 
 /// What it does or waits for.
@@ -74,13 +71,12 @@ pub fn detail(task: &TaskView) -> String {
 
 pub(super) fn row(task: &TaskView) -> Vec<Cell> {
     let standing = &task.standing;
-    let age = standing.since.map(|since| brief_duration(seconds_since(since)));
     let usage = task.lane.as_ref().map(|lane| lane.usage).unwrap_or_default();
     vec![
         cell(PLAIN, &task.id),
         cell(style_of(standing.group), standing.stage),
         cell(PLAIN, detail(task)),
-        cell(DIM, age.unwrap_or_default()),
+        cell(DIM, standing.since.map(age).unwrap_or_default()),
         cell(DIM, usage),
     ]
 }
@@ -170,16 +166,14 @@ impl Page {
 
     pub(super) fn group(&mut self, tasks: &[TaskView], group: Group, all: bool) {
         let mut members: Vec<&TaskView> = tasks.iter().filter(|task| task.standing.group == group).collect();
-        let Some((_, heading, _)) = GROUPS.iter().find(|(one, ..)| *one == group).filter(|_| !members.is_empty())
-        else {
+        if members.is_empty() {
             return;
-        };
-        // A lane holds work that is paid for, and the rest of a long list may be an import's.
-        members.sort_by_key(|task| (task.lane.is_none(), task.priority));
+        }
+        members.sort_by_key(|task| place_in_a_list(task));
         let repeats = if all { Repeats::new() } else { take_repeats(&mut members) };
         let most = if group <= Group::Running { PRESSING_ROWS_SHOWN } else { ROWS_SHOWN };
         let shown = if all { members.len() } else { members.len().min(most) };
-        self.heading(heading);
+        self.heading(heading_of(group));
         let with_actions = group == Group::NeedsYou || (group == Group::Draft && members.len() <= ROWS_SHOWN / 2);
         self.rows_with(&repeats, 2, members[..shown].iter().copied(), with_actions);
         if shown < members.len() {

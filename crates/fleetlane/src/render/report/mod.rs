@@ -15,7 +15,8 @@ use jiff::Timestamp;
 pub use markdown::markdown;
 
 use super::page::{list, word};
-use super::tasks::{brief_duration, totals};
+use super::tasks::totals;
+use super::time::brief_duration;
 
 /// Every string in it is plain text.
 enum Block {

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::html::escape;
 use super::{length, spans, whole_span};
 use crate::render::job_title;
-use crate::render::tasks::brief_duration;
+use crate::render::time::brief_duration;
 
 const LABELS: f64 = 170.0;
 const WIDTH: f64 = 880.0;
