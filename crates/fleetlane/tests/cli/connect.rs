@@ -146,3 +146,27 @@ fn skills_that_agents_share_through_a_link_hold_no_lane_and_stay_for_the_other()
     w.task("a", "", "work");
     w.run(0);
 }
+
+#[test]
+fn an_entry_of_the_users_that_equals_ours_outlasts_an_upgrade_and_any_undo() {
+    let w = world("");
+    w.commit(".claude/settings.local.json", "{\n  \"enabledMcpjsonServers\": [\"fleetlane\"]\n}\n");
+    w.say("connect claude", 0);
+    w.say("connect claude --allow retry", 0);
+    has(&w.say("connect claude --undo", 0), &["keep", "enabledMcpjsonServers"]);
+    assert_eq!(w.git("status --porcelain"), "");
+    w.say("connect claude --undo", 0);
+    assert_eq!(w.git("status --porcelain"), "");
+}
+
+#[test]
+fn codex_hands_on_every_forges_token_every_agents_key_and_every_repositorys_pass_env() {
+    let w = world("pass_env = ['NPM_TOKEN', 'GH_TOKEN']\nrepos.api.path = '../api'");
+    w.sh("git init -q ../api; echo \"checks = []\npass_env = 'API_TOKEN'\" >../api/fleetlane.toml");
+    w.say("connect codex", 0);
+    let config: toml::Table = w.local(".codex/config.toml").parse().unwrap();
+    let names = config["mcp_servers"]["fleetlane"]["env_vars"].as_array().unwrap();
+    for name in ["GH_TOKEN", "GH_ENTERPRISE_TOKEN", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "NPM_TOKEN", "API_TOKEN"] {
+        assert_eq!(names.iter().filter(|it| it.as_str() == Some(name)).count(), 1, "{name}");
+    }
+}
