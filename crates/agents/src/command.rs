@@ -2,7 +2,6 @@
 
 use fleetlane_core::config::Permissions;
 
-use crate::launch::utf8;
 use crate::{Account, Agent, Billing, Duty, Invocation, Launch, Protocol, Unsupported, text};
 
 pub(crate) struct Command;
@@ -27,9 +26,7 @@ impl Agent for Command {
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {
         let role = launch.role;
         let refuse = |reason: &str| Err(Unsupported(format!("the command agent {reason}")));
-        if role.command.first().is_none_or(|program| program.trim().is_empty()) {
-            return refuse(r#"needs a program, as in command = ["python3", "{root}/agent.py"]"#);
-        }
+        let argv = launch.command(self.name(), r#"["python3", "{root}/agent.py"]"#)?;
         if role.effort.is_some() {
             return refuse("takes no `effort`: remove it, or pass it as an argument in `command`");
         }
@@ -39,8 +36,6 @@ impl Agent for Command {
         if role.permissions == Some(Permissions::Ask) {
             return refuse("cannot make a program ask: remove `permissions`");
         }
-        let root = utf8(launch.root)?;
-        let argv = role.command.iter().map(|argument| argument.replace("{root}", root)).collect();
         Ok(Invocation { argv, ..Invocation::default() })
     }
 

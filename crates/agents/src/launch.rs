@@ -42,6 +42,15 @@ impl Launch<'_> {
         }
     }
 
+    /// The role's own `command`, with the checkout's path filled in.
+    pub(crate) fn command(&self, agent: &str, example: &str) -> Result<Vec<String>, Unsupported> {
+        if self.role.command.first().is_none_or(|program| program.trim().is_empty()) {
+            return Err(Unsupported(format!("the {agent} agent needs a program, as in command = {example}")));
+        }
+        let root = utf8(self.root)?;
+        Ok(self.role.command.iter().map(|argument| argument.replace("{root}", root)).collect())
+    }
+
     pub(crate) fn refuse_command(&self, agent: &str) -> Result<(), Unsupported> {
         if self.role.command.is_empty() {
             return Ok(());

@@ -41,3 +41,8 @@ impl Meter {
         self.resumed.as_ref().map(|resumed| resumed.usage).unwrap_or_default()
     }
 }
+
+/// An agent states a cost of zero for a model whose price it does not know.
+pub(crate) fn unpriced_if_free(usage: Usage) -> Usage {
+    Usage { unpriced_tokens: if usage.cost_usd > 0.0 { 0 } else { usage.tokens() }, ..usage }
+}

@@ -31,7 +31,6 @@ pub struct Session<'a> {
     pub duty: &'a Duty,
     pub input: Input,
     pub worktree: &'a Path,
-    pub folder: &'a Path,
 }
 
 /// Secrets in these texts are masked already.
@@ -46,13 +45,8 @@ pub enum Cue<'a> {
     Raw(&'a [u8]),
     /// A person has pressed a key in the pane.
     Key,
-    Ran {
-        succeeded: bool,
-    },
     /// The time of the last `Act::Wake` has come.
     Time,
-    /// The job is about to be ended. If any act follows, the program gets a moment to exit by itself.
-    Over,
 }
 
 /// When a letter is offered. None is while a dialog is open, but the brief.
@@ -72,13 +66,6 @@ pub enum Act {
         name: String,
         contents: String,
     },
-    /// Connects to a Unix socket, writes this and hangs up.
-    Post {
-        socket: PathBuf,
-        text: String,
-    },
-    /// Starts a program beside the agent, in its folder and with its environment.
-    Run(Vec<String>),
     /// From its beginning, in place of any other.
     Follow(PathBuf),
     Wake(Duration),

@@ -29,3 +29,6 @@ pub use supervisor::{LEAD, lead, supervise};
 pub const JOB_VARIABLE: &str = "FLEETLANE_JOB";
 /// Set in every job, to its folder. It also marks the job's processes.
 pub const FOLDER_VARIABLE: &str = "FLEETLANE_JOB_FOLDER";
+
+/// What keeps a runner from taking jobs, and the next step.
+pub type Unfit = (String, String);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use fleetlane_agents::{Duty, Input};
 use fleetlane_core::config::{Role, Runner};
 use fleetlane_core::id::IntentId;
+use fleetlane_core::lane::NamedRole;
 use fleetlane_core::pulse::Letter;
 use serde::{Deserialize, Serialize};
 
@@ -86,6 +87,8 @@ pub struct AgentJob {
     #[serde(default)]
     pub role: Role,
     #[serde(default)]
+    pub role_name: String,
+    #[serde(default)]
     pub input: Input,
     /// The numbers of the messages that are in the prompt.
     #[serde(default)]
@@ -97,9 +100,10 @@ pub struct AgentJob {
 
 impl AgentJob {
     /// One that is no worker's.
-    pub fn new(role: &Role, duty: Duty, prompt: String) -> Self {
+    pub fn new(NamedRole { name, role }: &NamedRole, duty: Duty, prompt: String) -> Self {
         let (brief, criteria, input, carried, letters) = Default::default();
-        Self { agent: role.agent.clone(), role: role.clone(), duty, prompt, brief, criteria, input, carried, letters }
+        let (agent, role, role_name) = (role.agent.clone(), role.clone(), name.clone());
+        Self { agent, role, role_name, duty, prompt, brief, criteria, input, carried, letters }
     }
 }
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::errors::trouble;
 use super::updates::Updates;
+use crate::meter::unpriced_if_free;
 use crate::text::{self, count, items, string};
 use crate::{Account, Act, Cue, Duty, Moment, Protocol, Trouble};
 
@@ -245,15 +246,14 @@ impl Client {
     }
 
     fn fail(&mut self, trouble: Trouble) -> Option<String> {
-        let (Trouble::Failed(why) | Trouble::Refused { why, .. }) = self.account.trouble.get_or_insert(trouble);
         self.state = State::Failed;
         self.acts.push(Act::TurnEnded { reason: "failed".to_owned(), has_background_work: false });
-        Some(format!("error: {why}"))
+        Some(self.account.trouble.get_or_insert(trouble).log())
     }
 
     fn count(&mut self, more: Usage) {
         let (before, usage) = (self.before(), self.account.usage + more);
-        self.account.usage = Usage { unpriced_tokens: if usage.cost_usd > 0.0 { 0 } else { usage.tokens() }, ..usage };
+        self.account.usage = unpriced_if_free(usage);
         if let Some(conversation) = &mut self.account.conversation {
             conversation.usage = before + self.account.usage;
         }

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use crate::Trouble;
 use crate::text::{self, string};
+use crate::trouble::QUOTA;
 
 const AUTHENTICATION_REQUIRED: i64 = -32000;
 const LOGIN: &[&str] = &["api key", "authentication", "unauthorized"];
-const QUOTA: &[&str] = &["credit balance", "insufficient_quota", "out of credits", "quota", "usage limit"];
 const BUSY: &[&str] = &["at capacity", "cannot connect", "overloaded", "rate limit", "rate_limit", "too many requests"];
 
 pub(super) fn trouble(error: &Value) -> Trouble {

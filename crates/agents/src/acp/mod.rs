@@ -31,9 +31,7 @@ impl Agent for Acp {
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {
         let role = launch.role;
         let refuse = |reason: &str| Err(Unsupported(format!("the acp agent {reason}")));
-        if role.command.first().is_none_or(|program| program.trim().is_empty()) {
-            return refuse(r#"needs a program, as in command = ["gemini", "--acp"]"#);
-        }
+        let argv = launch.command(self.name(), r#"["gemini", "--acp"]"#)?;
         // Whether an agent offers a choice of these is known only once it runs.
         for (key, value) in [("model", &role.model), ("effort", &role.effort)] {
             if value.is_some() {
@@ -52,8 +50,6 @@ impl Agent for Acp {
             (_, Permissions::Work | Permissions::Bypass) => {}
         }
         utf8(launch.worktree)?;
-        let root = utf8(launch.root)?;
-        let argv = role.command.iter().map(|argument| argument.replace("{root}", root)).collect();
         Ok(Invocation { argv, input: Input::Pipe, ..Invocation::default() })
     }
 

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::log;
 use crate::meter::Meter;
 use crate::text::{self, count, items, string};
+use crate::trouble::QUOTA;
 use crate::{Account, Duty, Protocol, Reset, Trouble};
 
 /// Shorter waits are left to Claude, since ending a job ends what it has running too.
@@ -70,8 +71,8 @@ impl Stream {
         }
     }
 
-    /// A turn begins.
-    /// The only source of the conversation's id: after a failed resume, the result event echoes the unknown one.
+    /// A turn begins. This is the only source of the conversation's id: after a failed resume, the result event
+    /// echoes the unknown one.
     pub(super) fn init(&mut self, event: &Value) -> Option<String> {
         let id = event["session_id"].as_str()?;
         let is_first = self.account.conversation.is_none();
@@ -104,8 +105,7 @@ impl Stream {
     }
 
     fn refusal(&self, status: u64, error: &str, why: &str, wait: Option<Duration>) -> Option<Trouble> {
-        let says_quota =
-            ["quota", "usage limit", "credit balance"].iter().any(|words| why.to_lowercase().contains(words));
+        let says_quota = QUOTA.iter().any(|words| why.to_lowercase().contains(words));
         let (kind, reset) = match (status, error, self.spent) {
             _ if is_authentication(status, error) => (RefusalKind::Login, None),
             (402, ..) | (_, "billing_error", _) => (RefusalKind::Quota, None),

@@ -18,6 +18,8 @@ use crate::launch::utf8;
 use crate::{Agent, Billing, Dispatcher, Duty, Input, Invocation, Launch, Protocol, Session, Unsupported, Version};
 
 const SCHEMA_FILE: &str = "answer.schema.json";
+/// Those of the models in its catalog, and two that older models have. Which a model takes is its provider's to say.
+const EFFORTS: [&str; 9] = ["none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "persistent"];
 
 pub(crate) struct Codex;
 
@@ -52,6 +54,11 @@ impl Agent for Codex {
 
     fn invocation(&self, launch: &Launch) -> Result<Invocation, Unsupported> {
         launch.refuse_command(self.name())?;
+        // Codex would pass any word on.
+        if let Some(effort) = launch.role.effort.as_deref().filter(|effort| !EFFORTS.contains(effort)) {
+            let (known, other) = (EFFORTS.join(", "), "set `model_reasoning_effort` in Codex's own config.toml");
+            return Err(Unsupported(format!("the codex agent has no effort {effort:?}: use {known}, or {other}")));
+        }
         let is_worker = matches!(launch.duty, Duty::Work { .. });
         if is_worker && launch.role.runner.has_panes() { interactive(launch) } else { headless(launch) }
     }

@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::text::{self, count, string};
+use crate::trouble::QUOTA;
 use crate::{Reset, Trouble};
 
 /// The first two follow within seconds, which is enough for a hiccup.
 const RETRIES: u64 = 2;
 const LONGEST_WAIT_MS: u64 = 60_000;
-const QUOTA: &[&str] = &["credit balance", "insufficient_quota", "out of credits", "quota", "usage limit"];
 
 pub(super) fn trouble(error: &Value) -> Trouble {
     let data = &error["data"];
@@ -37,10 +37,6 @@ pub(super) fn retry(status: &Value, now_ms: u64) -> Option<Trouble> {
     let reset = status["next"].as_i64().filter(|_| is_long).and_then(|next| Timestamp::from_millisecond(next).ok());
     let trouble = Trouble::Refused { kind: RefusalKind::Busy, why, reset: reset.map(Reset::At) };
     (is_long || count(&status["attempt"]) > RETRIES).then_some(trouble)
-}
-
-pub(super) fn log((Trouble::Failed(why) | Trouble::Refused { why, .. }): &Trouble) -> String {
-    format!("error: {why}")
 }
 
 fn is_quota(message: &str) -> bool {

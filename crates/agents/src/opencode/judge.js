@@ -31,10 +31,11 @@ export const Fleetlane = async () => ({
       execute,
     },
   },
-  // `opencode run` would wait out a limit in silence, for hours.
   event: async ({ event: { type, properties } }) => {
-    if (type !== "session.status" || properties.status.type !== "retry") return
-    process.stdout.write(`${JSON.stringify({ type: "retry", ...properties, now: Date.now() })}\n`)
+    const tell = (type) => process.stdout.write(`${JSON.stringify({ type, ...properties, now: Date.now() })}\n`)
+    // `opencode run` would wait out a limit in silence, for hours, and call an unknown model a server error.
+    if (type === "session.status" && properties.status.type === "retry") tell("retry")
+    if (type === "session.error" && properties.error?.data?.message?.startsWith("Model not found")) tell("error")
   },
   "tool.execute.before": async ({ tool }, { args }) => {
     if (tool === "read") args.filePath = path.resolve(worktree, args.filePath)

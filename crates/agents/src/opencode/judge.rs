@@ -85,11 +85,11 @@ impl Protocol for Stream {
             }
             "retry" => {
                 let trouble = errors::retry(&event["status"], count(&event["now"]))?;
-                Some(errors::log(self.account.trouble.get_or_insert(trouble)))
+                Some(self.account.trouble.get_or_insert(trouble).log())
             }
             "error" => {
                 self.account.take_answer(&self.duty, None);
-                Some(errors::log(self.account.trouble.get_or_insert(errors::trouble(&event["error"]))))
+                Some(self.account.trouble.get_or_insert(errors::trouble(&event["error"])).log())
             }
             _ => None,
         }

@@ -7,8 +7,6 @@ mod log;
 mod protocol;
 mod usage;
 
-use std::hash::{BuildHasher, RandomState};
-
 use fleetlane_core::config::{Permissions, Role};
 use serde_json::json;
 
@@ -90,7 +88,7 @@ impl Agent for OpenCode {
         } else {
             // `run` would leave after one turn, and this stays until its input is closed. It also opens a port.
             argv.extend(["acp", "--hostname=127.0.0.1", "--port=0"].map(str::to_owned));
-            env.push(("OPENCODE_SERVER_PASSWORD".to_owned(), password()));
+            env.push(("OPENCODE_SERVER_PASSWORD".to_owned(), password()?));
         }
         let job = json!({
             "hook": [utf8(launch.fleetlane)?, HOOK],
@@ -145,7 +143,9 @@ fn config_variable(launch: &Launch, config: &str) -> Result<(String, String), Un
     free.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or_else(|| Unsupported(both.to_owned()))
 }
 
-/// The keys of these hashes come from the system's source of randomness.
-fn password() -> String {
-    [0, 1].map(|half| format!("{:016x}", RandomState::new().hash_one(half))).concat()
+fn password() -> Result<String, Unsupported> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Unsupported(format!("the system gives no random password: {error}")))?;
+    Ok(format!("{:032x}", u128::from_ne_bytes(bytes)))
 }

@@ -216,7 +216,7 @@ impl Plugin {
 
     fn give_up(&mut self, trouble: Trouble) -> Option<String> {
         let is_first = self.account.trouble.is_none();
-        let text = errors::log(self.account.trouble.get_or_insert(trouble));
+        let text = self.account.trouble.get_or_insert(trouble).log();
         self.end_turn("failed");
         is_first.then_some(text)
     }

@@ -3,6 +3,7 @@
 use fleetlane_core::usage::Usage;
 use serde_json::Value;
 
+use crate::meter::unpriced_if_free;
 use crate::text::count;
 
 pub(super) fn of_step(step: &Value) -> Usage {
@@ -14,6 +15,5 @@ pub(super) fn of_step(step: &Value) -> Usage {
         cost_usd: step["cost"].as_f64().unwrap_or_default(),
         unpriced_tokens: 0,
     };
-    // It states zero for a model whose price it does not know.
-    Usage { unpriced_tokens: if usage.cost_usd > 0.0 { 0 } else { usage.tokens() }, ..usage }
+    unpriced_if_free(usage)
 }

@@ -10,7 +10,7 @@ use crate::NEW;
 
 fn session(input: Input) -> Box<dyn Protocol> {
     let (role, path) = (Role::default(), "/no such".as_ref());
-    find("claude").unwrap().session(&Session { role: &role, duty: &NEW, input, worktree: path, folder: path })
+    find("claude").unwrap().session(&Session { role: &role, duty: &NEW, input, worktree: path })
 }
 
 fn send(claude: &mut dyn Protocol, id: u32, text: &str) -> bool {

@@ -17,7 +17,7 @@ impl Pane {
     fn new(keys: &str) -> Self {
         let role = toml::from_str(&format!("agent = 'codex'\nrunner = 'tmux'\n{keys}")).unwrap();
         let place = "/no such".as_ref();
-        let session = Session { role: &role, duty: &NEW, input: Input::Terminal, worktree: place, folder: place };
+        let session = Session { role: &role, duty: &NEW, input: Input::Terminal, worktree: place };
         let mut pane = Self(find("codex").unwrap().session(&session));
         assert!(pane.0.send(&Letter { id: BRIEF, text: "Build".into() }, IDLE));
         pane.hear(Cue::Hook(r#"{"session_id":"s","turn_id":"t","transcript_path":"/no such/file"}"#));

@@ -34,6 +34,7 @@ fn what_an_agent_cannot_honour_is_refused() {
         ("agent = 'claude'\ncommand = ['x']", "`command`"),
         ("agent = 'claude'\npersona = 'smith'\npermissions = 'read-only'", "`persona`"),
         ("agent = 'claude'\neffort = 'hihg'", "low, medium, high"),
+        ("agent = 'codex'\neffort = 'hihg'", "low, medium, high"),
         ("agent = 'codex'\ncommand = ['x']", "`command`"),
     ] {
         for duty in [NEW, Duty::Review] {

@@ -1,6 +1,7 @@
 //! A provider's refusals are told apart, and so are the times at which they end.
 
 use fleetlane_agents::{Account, Trouble};
+use fleetlane_core::config::Role;
 use fleetlane_core::control::RefusalKind::{self, Busy, Login, Quota};
 use jiff::tz::{TimeZone, offset};
 use serde_json::{Value, json};
@@ -92,4 +93,19 @@ fn codex_is_left_to_retry_all_but_a_refused_key() {
     let retry = |message| refusal(&heard("codex", &[json!({ "type": "error", "message": message })]));
     assert_eq!(retry("Reconnecting... 1/5 (unexpected status 401 Unauthorized)"), Some((Login, None)));
     assert_eq!(retry("Reconnecting... 1/5 (stream disconnected)"), None);
+}
+
+#[test]
+fn a_failure_that_names_the_model_or_the_effort_blames_it() {
+    let role = Role { model: Some("lab/gpt-5.5".into()), effort: Some("max".into()), ..Role::default() };
+    let (model, effort) = (Some(r#"the model "lab/gpt-5.5""#), Some(r#"the effort "max""#));
+    for (why, blamed) in [
+        ("The model `gpt-5.5` does not exist or you do not have access to it.", model),
+        ("Model not found: lab/gpt-5.5.", model),
+        (r#"{"message": "'max' is not supported with the 'gpt-5.5' model.", "param": "reasoning.effort"}"#, effort),
+        ("The model `gpt-5.5-mini` does not exist.", None),
+        ("It has used max tokens.", None),
+    ] {
+        assert_eq!(Trouble::Failed(why.into()).blames(&role).as_deref(), blamed, "{why}");
+    }
 }

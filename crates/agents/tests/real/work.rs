@@ -1,5 +1,7 @@
 //! Workers: prompts, permissions, conversations and usage.
 
+use std::collections::BTreeSet;
+
 use fleetlane_agents::Duty;
 use fleetlane_core::config::{Permissions, Role};
 use fleetlane_core::usage::{Conversation, Usage};
@@ -64,6 +66,19 @@ fn the_model_gets_the_effort(agent: &str) {
         world.run(&Role { effort: Some(effort.to_owned()), ..role(agent) }, &NEW, "Think.");
         let body = world.model.requests(MODEL).pop().unwrap().body;
         assert_eq!(body[if agent == "claude" { "output_config" } else { "reasoning" }]["effort"], effort);
+    }
+}
+
+#[test]
+fn no_effort_in_the_catalog_of_codex_is_refused() {
+    let world = World::new();
+    let catalog: serde_json::Value = serde_json::from_str(&world.sh("codex debug models --bundled")).unwrap();
+    let levels = catalog["models"].as_array().unwrap().iter().map(|model| &model["supported_reasoning_levels"]);
+    let efforts: BTreeSet<_> = levels.flat_map(|it| it.as_array().unwrap()).map(|it| it["effort"].as_str()).collect();
+    assert!(efforts.contains(&Some("high")));
+    world.model.script(MODEL, []);
+    for effort in efforts {
+        assert!(world.run(&Role { effort: effort.map(str::to_owned), ..role("codex") }, &NEW, "Think.").succeeded);
     }
 }
 

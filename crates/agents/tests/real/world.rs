@@ -121,7 +121,7 @@ impl World {
                 std::thread::spawn(move || stdin.write_all(prompt.as_bytes()));
                 agent.protocol(duty)
             }
-            input => agent.session(&Session { role, duty, input, worktree: &self.worktree, folder: &folder }),
+            input => agent.session(&Session { role, duty, input, worktree: &self.worktree }),
         };
 
         let (mut lines, mut log, mut history) = (stdout.lines(), String::new(), Vec::new());

@@ -54,7 +54,7 @@ impl Executor {
                 criteria: Criteria { count: task.criteria.len(), owed: work.owed.clone() },
                 carried: messages.iter().map(|letter| letter.id).collect(),
                 letters,
-                ..AgentJob::new(role, Duty::Work { resume: work.resume.clone() }, prompt)
+                ..AgentJob::new(&work.gates.builder, Duty::Work { resume: work.resume.clone() }, prompt)
             };
             let kind = if work.gates.reports() { "qa" } else { "ticket" };
             self.agent_spec(id, folder, &work.site, Some(&work.task), kind, job)
@@ -68,13 +68,14 @@ impl Executor {
             let prompt = ReviewPrompt { task, review, base: &review.base, instructions: &instructions };
             let role = &review.reviewer.role;
             let prompt = role.wrap(task.id.as_str(), &prompt.render().map_err(Error::fault)?);
-            self.agent_spec(id, folder, &review.site, None, "review", AgentJob::new(role, Duty::Review, prompt))
+            let job = AgentJob::new(&review.reviewer, Duty::Review, prompt);
+            self.agent_spec(id, folder, &review.site, None, "review", job)
         })
     }
 
     pub(super) fn ask(&self, id: IntentId, site: &Site, question: &Question) -> Result<JobEnd> {
         let duty = if question.wants == Wants::Plan { Duty::Shape } else { Duty::Review };
-        let job = AgentJob::new(&question.role.role, duty, question.prompt.clone());
+        let job = AgentJob::new(&question.role, duty, question.prompt.clone());
         self.run_agent(id, |folder| self.agent_spec(id, folder, site, None, "spec", job))
     }
 

@@ -8,6 +8,7 @@ mod codex;
 mod dispatcher;
 mod guard;
 mod herdr;
+mod models;
 mod opencode;
 mod support;
 mod tmux;

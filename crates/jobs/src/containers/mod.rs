@@ -26,6 +26,7 @@ use serde::{Deserialize, Serialize};
 pub use wind_up::remove_leftover;
 pub(crate) use wind_up::wind_up;
 
+use crate::Unfit;
 use crate::brief_run::output_for;
 
 /// Inside. Any image lets any user write below `/tmp`.
@@ -86,9 +87,6 @@ struct Course {
     has_begun: bool,
     ending: Option<Ending>,
 }
-
-/// What is wrong, and the next step.
-pub type Unfit = (String, String);
 
 pub trait Platform: Sync {
     fn probe(&self, container: &Container) -> Result<(), Unfit>;

@@ -10,6 +10,7 @@ use fleetlane_core::pulse::Activity;
 use serde_json::{Value, json};
 
 use super::{Multiplexer, Opening, Pane, kills_by_name};
+use crate::Unfit;
 
 const SOCKET: &str = "HERDR_SOCKET_PATH";
 const OLDEST_PROTOCOL: u64 = 20;
@@ -43,7 +44,7 @@ fn tell(pane: &Pane, method: &str, params: Value) -> io::Result<()> {
 }
 
 impl Multiplexer for Herdr {
-    fn probe(&self) -> Result<(), (String, String)> {
+    fn probe(&self) -> Result<(), Unfit> {
         let socket = socket();
         let pong = ask(&socket, "ping", json!({})).unwrap_or_else(|error| Err(error.to_string())).map_err(|why| {
             (format!("herdr does not answer at {}: {why}", socket.display()), format!("start herdr or set {SOCKET}"))

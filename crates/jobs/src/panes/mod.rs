@@ -17,6 +17,8 @@ use fleetlane_core::pulse::Activity;
 use serde::{Deserialize, Serialize};
 pub use stand_in::{PANE, stand_in};
 
+use crate::Unfit;
+
 /// Nothing, for a runner that has no panes.
 pub fn multiplexer(runner: Runner) -> Option<&'static dyn Multiplexer> {
     match runner {
@@ -69,8 +71,7 @@ pub struct Opening<'a> {
 }
 
 pub trait Multiplexer: Sync {
-    /// What is missing, and the next step.
-    fn probe(&self) -> Result<(), (String, String)>;
+    fn probe(&self) -> Result<(), Unfit>;
 
     fn open(&self, opening: &Opening) -> io::Result<()>;
 

@@ -27,7 +27,7 @@ pub(super) struct Launched {
 }
 
 /// With the job's folder, environment and pane.
-pub(super) fn command(folder: &Path, spec: &Spec, argv: &[String], screen: Option<&Screen>) -> io::Result<Command> {
+fn command(folder: &Path, spec: &Spec, argv: &[String], screen: Option<&Screen>) -> io::Result<Command> {
     let (program, arguments) = argv.split_first().ok_or_else(|| io::Error::other("there is no command"))?;
     let (mut command, agent) = (Command::new(program), fleetlane_agents::find(spec.agent_name()));
     command.args(arguments).current_dir(&spec.worktree);
@@ -74,16 +74,13 @@ fn write_files(folder: &Folder, spec: &Spec) -> io::Result<()> {
     fs::write(folder.path().join(PROMPT), &job.prompt)
 }
 
-fn protocol(folder: &Path, spec: &Spec) -> Box<dyn Protocol> {
+fn protocol(spec: &Spec) -> Box<dyn Protocol> {
     let agent = spec.agent.as_ref().zip(fleetlane_agents::find(spec.agent_name()));
     let Some((AgentJob { duty, role, input, .. }, agent)) = agent else { return fleetlane_agents::last_line() };
-    let (worktree, folder) = match spec.container {
-        Some(_) => (containers::WORK.as_ref(), containers::FOLDER.as_ref()),
-        None => (spec.worktree.as_path(), folder),
-    };
+    let worktree = if spec.container.is_some() { containers::WORK.as_ref() } else { spec.worktree.as_path() };
     match *input {
         Input::Prompt => agent.protocol(duty),
-        input => agent.session(&Session { role, duty, input, worktree, folder }),
+        input => agent.session(&Session { role, duty, input, worktree }),
     }
 }
 
@@ -96,7 +93,7 @@ fn courier() -> io::Result<Command> {
 
 pub(super) fn launch(folder: &Path, spec: &Spec, screen: Option<&mut Screen>) -> io::Result<Launched> {
     write_files(&Folder::new(folder.to_owned()), spec)?;
-    let (protocol, mut streams) = (spec.has_protocol().then(|| protocol(folder, spec)), Vec::new());
+    let (protocol, mut streams) = (spec.has_protocol().then(|| protocol(spec)), Vec::new());
     // Any other job's pane shows its log.
     let is_on_screen = screen.is_some() && (spec.input() == Input::Terminal || protocol.is_none());
     let lead = is_on_screen.then(std::env::current_exe).transpose()?;
@@ -129,7 +126,8 @@ pub(super) fn launch(folder: &Path, spec: &Spec, screen: Option<&mut Screen>) ->
         Some(Input::Pipe) => command.stdin(Stdio::piped()),
         Some(Input::Terminal) | None => &mut command,
     };
-    let named = |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", spec.argv[0]));
+    let program = spec.argv.first().map_or("", String::as_str);
+    let named = |error: io::Error| io::Error::new(error.kind(), format!("{program}: {error}"));
     let mut child = command.spawn().map_err(named)?;
     let input = child.stdin.take().map(Outlet::new).transpose()?;
     Ok(Launched { program: child.id(), streams, protocol, input, is_on_screen })

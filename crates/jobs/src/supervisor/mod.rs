@@ -1,6 +1,7 @@
 //! The supervisor: owns one job's processes, writes its log and its end, and then exits. One thread, asleep in `poll`.
 
 mod dialogue;
+mod ending;
 mod launch;
 mod outlet;
 mod person;
@@ -19,7 +20,7 @@ use std::time::{Duration, Instant};
 
 use anstream::adapter::StripBytes;
 use dialogue::Dialogue;
-use fleetlane_agents::{Account, Act, Cue, Duty, Input, Trouble};
+use fleetlane_agents::{Account, Act, Input, Trouble};
 use fleetlane_core::outcome::Ending;
 use fleetlane_core::pulse::{Activity, BRIEF, Letter, Progress, Pulse};
 use jiff::Timestamp;
@@ -65,8 +66,6 @@ struct Supervisor<'a> {
     family: Family,
     program: u32,
     status: Option<i32>,
-    /// The programs that the protocol has had started.
-    helpers: Vec<u32>,
     streams: Vec<Stream>,
     protocol: Reader,
     input: Option<Outlet>,
@@ -150,11 +149,10 @@ impl<'a> Supervisor<'a> {
         }
         let mut dialogue = open_dialogue(&mut spec);
         dialogue.pulse.pane = screen.as_ref().and_then(|screen| screen.multiplexer.id(&screen.pane).cloned());
-        let (status, helpers, followed, wake_at, account, told, plain, is_pane_gone, person, looked_at) =
-            Default::default();
+        let (status, followed, wake_at, account, told, plain, is_pane_gone, person, looked_at) = Default::default();
         #[rustfmt::skip]
         let supervisor = Self {
-            folder, secrets, spec, family, program, status, helpers, streams, protocol, input, followed, wake_at, log,
+            folder, secrets, spec, family, program, status, streams, protocol, input, followed, wake_at, log,
             account, dialogue, told, door, screen, plain, is_pane_gone, person, looked_at, bell, signals, told_to_leave,
         };
         Ok(Some(supervisor))
@@ -175,15 +173,7 @@ impl<'a> Supervisor<'a> {
         }
         self.last_word();
         self.note_account();
-        let ending = cut_short.unwrap_or_else(|| match self.account.trouble.clone() {
-            Some(Trouble::Refused { why, .. }) => Ending::Provider(why),
-            Some(Trouble::Failed(why)) if self.has_not_begun() => Ending::NotLaunched(why),
-            Some(Trouble::Failed(why)) => Ending::AgentFailed(why),
-            None if self.told.activity == Activity::Over => Ending::SUCCESS,
-            None if self.was_dismissed() => Ending::NotLaunched("it was closed before it took its brief".into()),
-            None if self.person.has_ended(self.status) => Ending::Stopped,
-            None => self.status.map_or(Ending::Lost, Ending::Exited),
-        });
+        let ending = cut_short.unwrap_or_else(|| self.ending());
         (ending, self.account)
     }
 
@@ -223,24 +213,6 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    /// As by a no at its first dialog. One that fails to resume is told by its status.
-    fn was_dismissed(&self) -> bool {
-        self.spec.input() == Input::Terminal
-            && self.dialogue.brief() <= Progress::Sent
-            && self.status.is_some_and(|status| status == 0 || !self.resumes())
-    }
-
-    /// As with a model that the agent does not know. One that fails to resume begins a new conversation instead.
-    fn has_not_begun(&self) -> bool {
-        self.spec.input() != Input::Prompt
-            && self.dialogue.brief() < Progress::Working
-            && (self.account.conversation.is_some() || !self.resumes())
-    }
-
-    fn resumes(&self) -> bool {
-        self.spec.agent.as_ref().is_some_and(|job| matches!(job.duty, Duty::Work { resume: Some(_) }))
-    }
-
     fn has_given_up(&self) -> bool {
         // An agent that fails on a letter before its turn has begun would not exit by itself.
         let awaits_a_turn =
@@ -251,9 +223,8 @@ impl<'a> Supervisor<'a> {
 
     /// An agent that exits by itself has saved its conversation.
     fn let_it_leave(&mut self) {
-        self.cue(Cue::Over);
-        let (has_acted, asked) = (self.act(), Instant::now());
-        if self.input.take().is_some() || has_acted {
+        let asked = Instant::now();
+        if self.input.take().is_some() {
             while self.reap() && self.status.is_none() && asked.elapsed() < GRACE {
                 self.wait(GRACE.saturating_sub(asked.elapsed()));
                 self.act();
@@ -307,11 +278,7 @@ impl<'a> Supervisor<'a> {
                 Ok(Some((pid, status))) if pid.as_raw_pid().cast_unsigned() == self.program => {
                     self.status = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
                 }
-                Ok(Some((pid, status))) => {
-                    if self.helpers.extract_if(.., |helper| *helper == pid.as_raw_pid().cast_unsigned()).count() > 0 {
-                        self.cue(Cue::Ran { succeeded: status.exit_status() == Some(0) });
-                    }
-                }
+                Ok(Some(_)) => {}
                 Ok(None) => return true,
                 Err(_) => return false,
             }

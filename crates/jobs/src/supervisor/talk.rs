@@ -2,17 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::net::UnixStream;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use fleetlane_agents::{Act, Cue, Input, Moment};
 use fleetlane_core::pulse::{Activity, Pulse};
 use jiff::Timestamp;
 
+use super::Supervisor;
 use super::dialogue::Scene;
 use super::stream::Follower;
-use super::{Supervisor, launch};
 use crate::door::Knock;
 use crate::folder::PULSE;
 use crate::{containers, fifo};
@@ -22,7 +20,7 @@ const FOLLOW_EVERY: Duration = Duration::from_millis(200);
 const LOOK_FOR_PERSON_EVERY: Duration = Duration::from_secs(1);
 
 impl Supervisor<'_> {
-    pub(super) fn cue(&mut self, cue: Cue) {
+    fn cue(&mut self, cue: Cue) {
         self.protocol.iter_mut().for_each(|protocol| protocol.hear(cue));
     }
 
@@ -103,17 +101,8 @@ impl Supervisor<'_> {
                 containers::send_file(self.folder, &name, &contents)?;
             }
             // What an agent says from inside must name nothing on the host.
-            Act::Post { .. } | Act::Run(_) | Act::Follow(_) if self.spec.container.is_some() => {}
+            Act::Follow(_) if self.spec.container.is_some() => {}
             Act::Save { name, contents } => self.folder.save(&name, contents.as_bytes())?,
-            Act::Post { socket, text } => {
-                let mut socket = UnixStream::connect(socket)?;
-                socket.set_write_timeout(Some(super::GRACE)).and_then(|()| socket.write_all(text.as_bytes()))?;
-            }
-            Act::Run(argv) => {
-                let mut command = launch::command(&self.family.mark, &self.spec, &argv, self.screen.as_ref())?;
-                self.helpers
-                    .push(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.id());
-            }
             Act::Follow(path) => self.followed = Some(Follower::new(path)),
             Act::Wake(after) => self.wake_at = Instant::now().checked_add(after),
             Act::Log(text) => self.log.write(&self.secrets.redact(format!("{text}\n").as_bytes())),

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use fleetlane_core::guard::Word;
 
 use super::{Multiplexer, Opening, Pane, kills_by_name};
+use crate::Unfit;
 use crate::brief_run::output_within;
 use crate::secrets::is_secret;
 
@@ -64,7 +65,7 @@ impl Tmux {
 }
 
 impl Multiplexer for Tmux {
-    fn probe(&self) -> Result<(), (String, String)> {
+    fn probe(&self) -> Result<(), Unfit> {
         let missing = |_| ("tmux is not installed".to_owned(), "install tmux".to_owned());
         which::which("tmux").map(drop).map_err(missing)
     }
