@@ -1,7 +1,6 @@
 //! A lane's branch, from its creation to its deletion, and the refs that keep its work.
 
 use std::collections::HashSet;
-
 use std::path::{Path, PathBuf};
 
 use fleetlane_core::effect::Base;

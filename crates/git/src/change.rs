@@ -1,9 +1,7 @@
 //! The facts about a lane's change that the scope gate judges.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use fleetlane_core::effect::Inspect;
 use fleetlane_core::id::{Sha, TaskId};
@@ -12,21 +10,25 @@ use fleetlane_core::outcome::Change;
 use crate::branch::branch_ref;
 use crate::command::{Error, Result, fields, lossy, path};
 use crate::remote::base_ref;
-use crate::{Replay, Repo};
-
-const MARKER: &str = "^(<{7,}|>{7,}|[|]{7,})( |\r?$)";
-/// This also underlines headings, so it counts only in a file that has had a conflict.
-const DIVIDER: &str = "^={7}\r?$";
-
-/// Names the secret that is in some text.
-pub type FindSecret<'a> = &'a dyn Fn(&[u8]) -> Option<String>;
+use crate::{FindSecret, Replay, Repo};
 
 /// One path that differs between two commits.
 pub(crate) struct Difference {
     pub path: PathBuf,
     pub added: bool,
-    /// The commit that it becomes, if it is a submodule.
-    pub submodule: Option<Sha>,
+    /// What it becomes. Both are zeros if it is deleted.
+    pub mode: String,
+    pub object: Sha,
+}
+
+impl Difference {
+    pub fn is_submodule(&self) -> bool {
+        self.mode == "160000"
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.mode.starts_with("100")
+    }
 }
 
 impl Repo {
@@ -42,17 +44,11 @@ impl Repo {
             .ok_or_else(|| Error::Unexpected(format!("{} shares no history with {}", lane.task.branch(), lane.base)))?;
 
         let differences = self.differences(&base.sha, &head.sha)?;
-        let mut unpublished = Vec::new();
-        for Difference { path, submodule, .. } in &differences {
-            let Some(commit) = submodule else { continue };
-            if !worktree
-                .into_iter()
-                .chain([self.root()])
-                .any(|checkout| self.is_published(&checkout.join(path), commit))
-            {
-                unpublished.push(path.to_string_lossy().into_owned());
-            }
-        }
+        let is_published = |Difference { path, object, .. }: &Difference| {
+            worktree.into_iter().chain([self.root()]).any(|checkout| self.is_published(&checkout.join(path), object))
+        };
+        let unpublished = differences.iter().filter(|one| one.is_submodule() && !is_published(one));
+        let unpublished = unpublished.map(|one| one.path.to_string_lossy().into_owned()).collect();
         let same_patch = match &lane.reviewed {
             Some((old_base, old_head)) => {
                 matches!(self.replay(old_base, old_head, &base.sha)?, Replay::Tree(tree) if tree == head.tree)
@@ -92,59 +88,10 @@ impl Repo {
             let [_, mode, _, object, letter] = record.split(' ').collect::<Vec<_>>()[..] else {
                 return Err(Error::Unexpected(format!("git diff-tree printed {record}")));
             };
-            let submodule = (mode == "160000").then(|| Sha::new(object));
-            differences.push(Difference { path: path(name), added: letter == "A", submodule });
+            let (mode, object) = (mode.to_owned(), Sha::new(object));
+            differences.push(Difference { path: path(name), added: letter == "A", mode, object });
         }
         Ok(differences)
-    }
-
-    /// The files that have more conflict markers in `head` than in `base`.
-    fn marked(&self, base: &Sha, head: &Sha, conflicted: &BTreeSet<String>) -> Result<Vec<String>> {
-        let search = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--text", "-G", MARKER];
-        let touched = self.git.run(search).args([base.as_str(), head.as_str()]).bytes()?;
-        let suspects = fields(&touched).map(|file| (file, MARKER));
-        let mut marked = BTreeSet::new();
-        for (file, marker) in suspects.chain(conflicted.iter().map(|file| (file.as_bytes(), DIVIDER))) {
-            let markers = |commit: &Sha| -> Result<u64> {
-                let count = ["grep", "--no-color", "--text", "--count", "-h", "-E", marker, commit.as_str(), "--"];
-                let counted = self.git.run(count).args([path(file)]).optional()?;
-                Ok(counted.map_or(0, |count| count.parse().unwrap_or(u64::MAX)))
-            };
-            if markers(head)? > markers(base)? {
-                marked.insert(lossy(file));
-            }
-        }
-        Ok(marked.into_iter().collect())
-    }
-
-    /// Searches the messages, paths and added lines of every commit: a later one that deletes a secret does not unsay it.
-    fn secret_in(&self, base: &Sha, head: &Sha, find: FindSecret) -> Result<Option<String>> {
-        const PIECE: u64 = 1 << 20;
-        let options =
-            ["--patch", "--unified=0", "--text", "--no-textconv", "--no-ext-diff", "--no-color", "--remerge-diff"];
-        let call = self.git.run(["log", "--format=%w(0,1,1)%B", "--no-show-signature"]).args(options);
-        let call = call.args([&format!("{base}..{head}"), "--"]);
-        let mut git = call
-            .command()
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(Error::NotRun)?;
-        let (mut found, mut line) = (None, Vec::new());
-        if let Some(mut patches) = git.stdout.take().map(BufReader::new) {
-            while found.is_none()
-                && patches.by_ref().take(PIECE).read_until(b'\n', &mut line).map_err(Error::NotRun)? > 0
-            {
-                found = if line.starts_with(b"-") || line.starts_with(b"@@") { None } else { find(&line) };
-                // An endless line is searched in pieces that overlap, and keep its first character.
-                let kept =
-                    if line.ends_with(b"\n") { 0..line.len() } else { 1..line.len().saturating_sub(8192).max(1) };
-                line.drain(kept);
-            }
-        }
-        let output = git.wait_with_output().map_err(Error::NotRun)?;
-        if found.is_some() || output.status.success() { Ok(found) } else { Err(call.failure(&output)) }
     }
 
     /// The lane's commits that are on another lane's branch too, and that were not made on this one.

@@ -196,6 +196,11 @@ impl Call {
         run().map_err(Error::NotRun)
     }
 
+    fn succeed(&self, stdout: Option<&File>) -> Result<Vec<u8>> {
+        let output = self.output(stdout)?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
     pub fn failure(&self, output: &Output) -> Error {
         let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
         let message = match String::from_utf8_lossy(said).trim() {
@@ -219,19 +224,16 @@ impl Call {
     }
 
     pub fn bytes(self) -> Result<Vec<u8>> {
-        let output = self.output(None)?;
-        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+        self.succeed(None)
     }
 
     pub fn done(self) -> Result<()> {
         // With input of its own, it carries the tether on its output, which nobody reads.
-        let output = self.output(self.git.tether.as_deref().filter(|_| self.input.is_some()))?;
-        if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
+        self.succeed(self.git.tether.as_deref().filter(|_| self.input.is_some())).map(drop)
     }
 
     pub fn write_to(self, file: &File) -> Result<()> {
-        let output = self.output(Some(file))?;
-        if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
+        self.succeed(Some(file)).map(drop)
     }
 
     pub fn text(self) -> Result<String> {

@@ -1,7 +1,7 @@
 //! Filters and merge drivers: commands in git's configuration that run where a lane's files are checked out.
 
 use crate::Repo;
-use crate::command::{Result, fields, lossy};
+use crate::command::Result;
 
 /// They run nothing that is in the worktree.
 const HARMLESS: &[&str] = &["", "cat", "true", "git-lfs", "git-crypt", "mergiraf"];
@@ -9,16 +9,12 @@ const HARMLESS: &[&str] = &["", "cat", "true", "git-lfs", "git-crypt", "mergiraf
 impl Repo {
     /// The key of one that may run a file of the lane's.
     pub fn risky_driver(&self) -> Result<Option<String>> {
-        let keys = r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$";
-        let (_, found) = self.git.run(["config", "-z", "--get-regexp", keys]).answer()?;
-        let found: Vec<_> = fields(&found).map(lossy).collect();
-        // The last value of a key counts.
-        let drivers: std::collections::BTreeMap<_, _> = found.iter().filter_map(|it| it.split_once('\n')).collect();
+        let drivers = self.git.settings(r"^(filter\..*\.(clean|smudge|process)|merge\..*\.driver)$")?;
         let is_harmless = |command: &str| {
             let program = command.split(' ').next().unwrap_or_default().trim_matches('"');
             let name = if program.starts_with('/') { program.rsplit('/').next() } else { Some(program) };
             name.is_some_and(|name| HARMLESS.contains(&name)) && !command.contains([';', '|', '&', '`'])
         };
-        Ok(drivers.into_iter().find(|(_, command)| !is_harmless(command)).map(|(key, _)| key.to_owned()))
+        Ok(drivers.current().find(|(_, command)| !is_harmless(command)).map(|(key, _)| key.to_owned()))
     }
 }

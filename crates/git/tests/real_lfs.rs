@@ -44,3 +44,25 @@ fn a_stopped_lanes_large_file_outlives_its_worktree() {
     assert_pointer(&world, "fleetlane/a:a.bin");
     assert_eq!(world.sh("git switch -q fleetlane/a; cat a.bin"), "unsaved");
 }
+
+#[test]
+fn a_secret_in_a_large_file_holds_the_lane() {
+    let mut world = lfs_world();
+    world.configure("pass_env = 'NPM_TOKEN'");
+    world.env.insert("NPM_TOKEN".into(), "made-up-npm-token".into());
+    world.task("a", "", r#"echo "- $NPM_TOKEN" >a.bin; save; echo harmless >a.bin"#);
+    assert!(world.run(3).stdout.contains("NPM_TOKEN") && world.landed().is_empty());
+}
+
+#[test]
+fn conflict_markers_in_a_large_file_never_land() {
+    let world = lfs_world();
+    world.task("a", "", "if [ $FLEETLANE_ATTEMPT = 1 ]; then echo ours >old.bin; signal working; await go; fi");
+    world.add();
+    world.fleetlane(&["dispatch"], 0);
+    world.await_signal("working");
+    world.commit("old.bin", "theirs\n");
+    world.signal("go");
+    let output = world.fleetlane(&["run"], 3).stdout;
+    assert!(output.contains("old.bin has conflict markers") && world.landed().is_empty(), "{output}");
+}

@@ -31,9 +31,28 @@ fn a_removed_containers_commits_are_already_on_the_host() {
 #[test]
 fn a_job_that_lost_its_supervisor_is_found_emptied_and_removed() {
     let w = paused("a.txt draft.txt");
-    w.sh(r#"kill -KILL $(sed 's/.*"supervisor":\([0-9]*\).*/\1/' .git/fleetlane/jobs/*/started.json)"#);
+    w.kill_supervisor();
     w.assert_recovers("a", "lost its supervisor");
     assert_eq!(containers(&w), "");
+}
+
+#[test]
+fn a_second_copy_of_a_job_changes_nothing() {
+    let w = paused("a.txt draft.txt");
+    // The image has the job's checkout, its commands and its labels.
+    let (original, copy) = (containers(&w), format!("copy-of-{}", containers(&w)));
+    w.sh(&format!("podman commit --quiet {original} {copy}"));
+    w.sh(&format!("podman run --detach --name={copy} --entrypoint=sleep {copy} infinity"));
+    let inside = |script: &str| format!("podman exec --workdir=/tmp/fleetlane/work {copy} sh -c '{script}'");
+    w.sh(&inside("echo >copy.txt; git add -A; git commit -qm copy; test -p ../bell"));
+    w.sh(&inside("../job/bin/fleetlane release failed >/dev/null 2>&1 &"));
+    until("the copy's call", || !w.sh(&inside("grep -l release ../calls/*/question || :")).is_empty());
+    assert_eq!(containers(&w).lines().count(), 2);
+
+    w.kill_supervisor();
+    w.assert_recovers("a", "lost its supervisor");
+    assert_eq!(w.git("diff --name-only main^ main"), "a.txt\ndraft.txt");
+    assert_eq!(w.git("log --all --format=%H -- copy.txt"), "");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod accidents;
 mod agents;
 mod bad_input;
 mod boundary;
+mod lfs;
 mod support;
 mod work;
 

@@ -64,6 +64,10 @@ impl Contained {
         });
     }
 
+    pub fn kill_supervisor(&self) {
+        self.sh(r#"kill -KILL $(sed 's/.*"supervisor":\([0-9]*\).*/\1/' .git/fleetlane/jobs/*/started.json)"#);
+    }
+
     /// Selects this repository's containers and pods.
     pub fn label(&self) -> String {
         let pool = self.sh("basename \"$HOME\"/.local/state/fleetlane/repo-*");

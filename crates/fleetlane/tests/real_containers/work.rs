@@ -108,18 +108,6 @@ fn a_lane_that_breaks_setup_is_told_and_can_mend_it() {
 }
 
 #[test]
-fn lfs_files_are_whole_inside_and_stay_pointers_in_a_shallow_clone() {
-    let w = world("checks = 'grep -qx large data.bin'");
-    w.task("a", "git diff --quiet && git checkout . && grep -qx large data.bin && echo a >a.txt && git add -A && git commit -qnm a");
-    w.sh(
-        "git lfs install --local; git lfs track '*.bin'; echo large >data.bin; git add -A; git commit -qm 'by a person'
-        git rev-parse HEAD >.git/shallow",
-    );
-    w.run(0);
-    assert_eq!(w.git("diff --name-only main^ main"), "a.txt");
-}
-
-#[test]
 fn a_persons_edit_in_the_worktree_meanwhile_is_kept() {
     let w = world("");
     w.task("a", "work; pause");

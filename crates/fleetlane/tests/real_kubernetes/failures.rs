@@ -1,6 +1,7 @@
 //! Each failure of the platform gets its true reason, and spends no attempt.
 
 use fleetlane_testkit::{until, write};
+use serde_json::{Value, json};
 
 use crate::support::{Contained, GLUTTON, contained, interrupted};
 use crate::{WORKER, await_removal, kubectl, names};
@@ -49,6 +50,34 @@ fn a_container_that_is_killed_whole_is_emptied_through_the_other() {
     );
     w.sh(&format!("ctr --namespace=k8s.io tasks kill --signal=KILL {}", id.trim_start_matches("containerd://")));
     w.assert_recovers("a", "its container was stopped");
+}
+
+#[test]
+fn a_second_pod_of_a_job_gets_nothing_and_changes_nothing() {
+    let (w, pod) = paused();
+    let original: Value = serde_json::from_str(&kubectl(&w, &format!("get pod {pod} --output=json"))).unwrap();
+    let mut labels = original["metadata"]["labels"].as_object().unwrap().clone();
+    // With the others, the Job's controller would delete one of the two.
+    labels.retain(|name, _| name.starts_with("fleetlane/"));
+    // It is listed first.
+    let name = format!("a-{}", &pod[pod.len() - 5..]);
+    let metadata = json!({ "name": name, "labels": labels });
+    let copy = json!({ "apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": original["spec"] });
+    write(w.root.join("copy.json"), copy.to_string());
+    kubectl(&w, "create --filename=../copy.json");
+    kubectl(&w, &format!("wait pod {name} --for=condition=Ready --timeout=10m"));
+    assert_eq!(names(&w, "pods"), [name.as_str(), &pod]);
+    let inside =
+        |script: &str| kubectl(&w, &format!("exec --stdin {name} --container=job -- sh -c '{script}' <../copy.tar"));
+    kubectl(&w, &format!("exec {pod} --container=job -- tar -cC /tmp fleetlane/work >../copy.tar"));
+    assert_eq!(inside("ls -A /tmp; env | grep FLEETLANE || :"), "");
+    inside("tar -xC /tmp && cd /tmp/fleetlane/work && echo >copy.txt && git add -A && git commit -qm copy");
+
+    w.kill_supervisor();
+    w.assert_recovers("a", "lost its supervisor");
+    assert_eq!(w.git("diff --name-only main^ main"), "a.txt\ndraft.txt");
+    assert_eq!(w.git("log --all --format=%H -- copy.txt"), "");
+    await_removal(&w);
 }
 
 #[test]

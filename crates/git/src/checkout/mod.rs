@@ -149,7 +149,7 @@ impl Checkout<'_> {
         let replaced: BTreeSet<&Path> =
             differences.iter().filter(|one| !one.added).map(|one| one.path.as_path()).collect();
         let mut in_the_way = BTreeSet::new();
-        for difference in differences.iter().filter(|one| one.added || one.submodule.is_none()) {
+        for difference in differences.iter().filter(|one| one.added || !one.is_submodule()) {
             in_the_way.extend(difference.path.ancestors().filter(|path| dirty.contains(path)).map(Path::to_owned));
             if difference.added {
                 // Git overwrites ignored files without a word, so the disk is asked, and not git.

@@ -11,8 +11,10 @@ use std::path::{Path, PathBuf};
 use fleetlane_core::paths::Pattern;
 
 use super::Worktree;
-use crate::command::{Result, fields, lossy};
+use super::syntax::{escape, ignore_rules, quote, shell};
+use crate::command::{Result, lossy};
 use crate::files::entries;
+use crate::settings::Settings;
 
 const REF_GUARD: &str = include_str!("reference-transaction.sh");
 const GIT_GUARD: &str = include_str!("git.sh");
@@ -33,13 +35,8 @@ impl Worktree<'_> {
     /// The fence for a job that may move `branch` alone. Its files belong in `folder`, whose `bin` goes first on
     /// the job's `PATH`. `git` is the real program.
     pub fn fence(&self, folder: &Path, git: &Path, branch: Option<&str>, keep: &[Pattern]) -> Result<Fence> {
-        let keys = r"^(core\.(hookspath|excludesfile)|remote\..*\.(url|pushurl))$";
-        // With hooks, or the answer would be our own setting that turns them off.
-        let (_, output) = self.git.run(["config", "-z", "--type=path", "--get-regexp", keys]).with_hooks().answer()?;
-        let settings: Vec<String> = fields(&output).map(lossy).collect();
-        let settings: Vec<(&str, &str)> = settings.iter().filter_map(|setting| setting.split_once('\n')).collect();
-        let setting =
-            |wanted: &str| settings.iter().rfind(|(key, _)| *key == wanted).map(|(_, path)| self.folder().join(path));
+        let settings = self.git.settings(r"^(core\.(hookspath|excludesfile)|remote\..*\.(url|pushurl))$")?;
+        let setting = |key: &str| settings.get(key).map(|path| self.folder().join(path));
 
         let (mut untracked, mut changed) = (Vec::new(), String::new());
         for (path, contents) in self.furniture() {
@@ -124,7 +121,7 @@ pub(super) fn runnable_hooks(folder: &Path) -> impl Iterator<Item = (String, Pat
 }
 
 /// Settings that send every push nowhere, and leave fetching alone.
-fn no_push(settings: &[(&str, &str)]) -> String {
+fn no_push(Settings(settings): &Settings) -> String {
     let (mut rewrites, mut remotes) = (NO_PUSH.to_owned(), String::new());
     let is_fetched = |prefix: &str| settings.iter().any(|(key, url)| key.ends_with(".url") && url.starts_with(prefix));
     for (key, url) in settings {
@@ -141,36 +138,8 @@ fn no_push(settings: &[(&str, &str)]) -> String {
     rewrites + &remotes
 }
 
-/// The patterns in the syntax of `.gitignore`, which has no `{a,b}`.
-pub(super) fn ignore_rules(patterns: &[Pattern]) -> impl Iterator<Item = String> {
-    let mut open: Vec<String> = patterns.iter().map(|pattern| format!("/{pattern}")).collect();
-    std::iter::from_fn(move || {
-        loop {
-            let rule = open.pop()?;
-            let innermost = rule.split_once('}').and_then(|(before, after)| Some((before.rsplit_once('{')?, after)));
-            let Some(((before, choices), after)) = innermost else { return Some(rule) };
-            open.extend(choices.split(',').map(|choice| format!("{before}{choice}{after}")));
-        }
-    })
-}
-
+/// The ignore rules that git reads when `core.excludesFile` is unset.
 pub(super) fn default_excludes() -> Option<PathBuf> {
     let set = std::env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     Some(set.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
-}
-
-/// A value in git's configuration syntax.
-pub(super) fn quote(value: &str) -> String {
-    format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-}
-
-/// A path as a pattern that matches only itself.
-pub(super) fn escape(path: &str) -> String {
-    path.chars()
-        .flat_map(|c| matches!(c, '*' | '?' | '[' | '\\' | ' ').then_some('\\').into_iter().chain([c]))
-        .collect()
-}
-
-pub(super) fn shell(word: &str) -> String {
-    shlex::try_quote(word).unwrap_or_default().into_owned()
 }

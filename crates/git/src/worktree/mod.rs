@@ -8,6 +8,7 @@ mod recycle;
 mod registry;
 mod secure;
 mod submodules;
+mod syntax;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -51,10 +52,6 @@ pub enum Stamp {
 impl Worktree<'_> {
     pub fn folder(&self) -> &Path {
         &self.git.folder
-    }
-
-    pub fn git_dir(&self) -> &Path {
-        &self.git_dir
     }
 
     /// The folders outside the worktree that a commit writes to.

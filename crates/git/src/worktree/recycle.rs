@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fleetlane_core::id::Sha;
 use fleetlane_core::paths::Pattern;
 
-use super::fence::ignore_rules;
+use super::syntax::ignore_rules;
 use super::{Secured, Stamp, UNCLAIMED, Worktree};
 use crate::Repo;
 use crate::command::{Error, Result};

@@ -10,6 +10,8 @@ use super::registry::{read_link, write_link};
 use crate::command::{Git, Result, fields};
 use crate::files::{entries, remove_if_there, stays_within};
 
+const UPDATE: [&str; 6] = ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"];
+
 impl Worktree<'_> {
     /// Puts each submodule at its recorded commit, and discards all else in it.
     pub(super) fn reset_submodules(&self) -> Result<()> {
@@ -98,8 +100,6 @@ impl Worktree<'_> {
         Ok(())
     }
 }
-
-const UPDATE: [&str; 6] = ["submodule", "--quiet", "update", "--init", "--recursive", "--checkout"];
 
 fn has_own_commits(git: &Git) -> Result<bool> {
     // The log of HEAD tells commits that were made here from a pinned commit that is on no remote branch.

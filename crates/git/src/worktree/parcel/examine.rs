@@ -15,7 +15,7 @@ use crate::command::{At, Call, Error, Result, lossy};
 
 const LONGEST_STATE: u64 = 16 << 20;
 /// What even an empty file costs on a disk.
-const BLOCK: u64 = 4096;
+pub(super) const BLOCK: u64 = 4096;
 
 pub(super) struct Examined {
     pub state: State,
@@ -77,7 +77,7 @@ impl Worktree<'_> {
 }
 
 /// The sum and the number of the sizes that git prints, with `each` added to each. Nothing, as soon as it is over `most`.
-fn weigh(call: Call, each: u64, most: u64) -> Result<Option<(u64, usize)>> {
+pub(super) fn weigh(call: Call, each: u64, most: u64) -> Result<Option<(u64, usize)>> {
     let mut git = call.command().stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(Error::NotRun)?;
     let lines = git.stdout.take().into_iter().flat_map(|out| BufReader::new(out).lines().map_while(|line| line.ok()));
     let total = { lines }.try_fold((0u64, 0), |(sum, count), size| {

@@ -6,6 +6,7 @@
 mod examine;
 mod files;
 mod furniture;
+mod pointers;
 mod receive;
 mod send;
 mod settings;
@@ -47,6 +48,10 @@ struct State {
 impl State {
     fn commits(&self) -> impl Iterator<Item = &Sha> {
         [&self.head, &self.tip, &self.files].into_iter().chain(&self.merging).chain(&self.aside)
+    }
+
+    fn commits_mut(&mut self) -> impl Iterator<Item = &mut Sha> {
+        [&mut self.head, &mut self.tip, &mut self.files].into_iter().chain(&mut self.merging).chain(&mut self.aside)
     }
 
     fn write(&self) -> String {

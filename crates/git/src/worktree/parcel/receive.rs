@@ -29,14 +29,15 @@ impl Worktree<'_> {
         let record = result.with_file_name(SENT);
         let sent = State::read(&fs::read_to_string(&record).at(&record)?)
             .ok_or_else(|| Error::Unexpected(format!("{} is damaged", record.display())))?;
-        let Examined { state, pack, objects } = match self.examine(result, &sent.files, limit)? {
+        let Examined { mut state, pack, objects } = match self.examine(result, &sent.files, limit)? {
             Ok(examined) => examined,
             Err(why) => return Ok(Received::Refused(why)),
         };
         let admit = if objects < FEW_OBJECTS { ["unpack-objects", "-q"] } else { ["index-pack", "--stdin"] };
         self.git.run(admit).read_from(pack).bytes()?;
-
         self.clear_locks(Some(&task.branch()))?;
+        self.restore_pointers(&mut state, &sent, limit)?;
+
         let now = self.state(Some(&task.branch()), keep)?;
         // A person may have worked here meanwhile.
         let mut aside = state.aside.clone();

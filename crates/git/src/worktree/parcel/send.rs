@@ -8,8 +8,8 @@ use fleetlane_core::id::Sha;
 use fleetlane_core::paths::Pattern;
 
 use super::super::Worktree;
-use super::super::fence::{ignore_rules, shell};
 use super::super::secure::SAVE_SUBJECT;
+use super::super::syntax::{ignore_rules, shell};
 use super::{Content, Enclosure, MOST_ASIDE, SENT, State, files};
 use crate::command::{At, Call, Result};
 

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use fleetlane_core::paths::Pattern;
 
 use super::super::Worktree;
-use super::super::fence::{default_excludes, escape, ignore_rules, quote, runnable_hooks};
+use super::super::fence::{default_excludes, runnable_hooks};
+use super::super::syntax::{escape, ignore_rules, quote};
 use super::{Content, Enclosure, State};
-use crate::command::{At, Result, fields, lossy};
+use crate::command::{At, Result, lossy};
 
 /// Those that git calls in a repository which never pushes.
 const HOOKS: &str = "applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg \
@@ -25,10 +26,8 @@ impl Worktree<'_> {
         caches: &[Pattern],
         large: &[Enclosure],
     ) -> Result<Vec<Enclosure>> {
-        let keys = r"^(user\.(name|email)|core\.(hookspath|excludesfile))$";
-        let (_, output) = self.git.run(["config", "-z", "--type=path", "--get-regexp", keys]).with_hooks().answer()?;
-        let settings: Vec<String> = fields(&output).map(lossy).collect();
-        let setting = |key: &str| settings.iter().rev().find_map(|it| it.strip_prefix(key)?.strip_prefix('\n'));
+        let settings = self.git.settings(r"^(user\.(name|email)|core\.(hookspath|excludesfile))$")?;
+        let setting = |key: &str| settings.get(key);
 
         let (name, email) = match setting("user.name").zip(setting("user.email")) {
             Some((name, email)) => (name.to_owned(), email.to_owned()),
