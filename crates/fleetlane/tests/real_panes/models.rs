@@ -8,7 +8,7 @@ use crate::support::{Panes, fleet};
 fn assert_named(w: &Panes, model: &str, role: &str, attempts: u32) {
     let output = w.run(3).stdout;
     let (lane, words) = (w.lane("a"), format!("cannot use the model \"{model}\": change [roles.{role}]"));
-    assert!(lane["holds"][0]["reason"].as_str().unwrap().contains(&words), "{output}\n{}", lane["holds"]);
+    assert!(lane["holds"][0]["reason"].as_str().is_some_and(|reason| reason.contains(&words)), "{output}");
     assert_eq!(lane["attempts"], attempts);
 }
 
@@ -16,7 +16,10 @@ fn assert_named(w: &Panes, model: &str, role: &str, attempts: u32) {
 fn a_workers_wrong_model_is_named_and_can_be_corrected() {
     for (agent, runner) in [("claude", "process"), ("claude", "tmux"), ("codex", "process"), ("codex", "tmux")] {
         let role = |model: &str| format!("agent = '{agent}', runner = '{runner}', model = '{model}'");
-        let (w, model) = fleet(&role("bilder"));
+        let (mut w, model) = fleet(&role("bilder"));
+        // In a pane, Claude would first ask whether to use a key.
+        let key = w.env.remove("ANTHROPIC_API_KEY").unwrap();
+        w.env.insert("ANTHROPIC_AUTH_TOKEN".into(), key);
         w.task("a", "", "");
         assert_named(&w, "bilder", "builder", 0);
 
