@@ -1,7 +1,7 @@
 //! No container has Git LFS. Its jobs get contents all the same, and their commits hold pointers.
 
 use crate::support::Contained;
-use crate::world;
+use crate::{resume, world};
 
 #[track_caller]
 fn assert_pointer(w: &Contained, commit: &str, path: &str) {
@@ -53,4 +53,20 @@ fn a_lane_may_begin_to_track_files() {
     assert_eq!(w.git("rev-list --count refs/fleetlane/heads/a ^main^"), "1");
     assert_pointer(&w, "main", "art/a.bin");
     assert_eq!([w.sh("cat art/a.bin"), w.show("main", "b.bin")], ["large", "large"]);
+}
+
+#[test]
+fn a_conflict_lands_only_once_it_is_resolved() {
+    let w = world("");
+    let script = "case $N in 1) echo ours >data.bin; save; pause ;; 2) save ;; *) echo both >data.bin; save ;; esac";
+    w.task("a", script);
+    w.sh("git lfs install --local; git lfs track '*.bin'; echo large >data.bin; git add -A; git commit -qm 'by a person'");
+    w.dispatch();
+    w.await_pause("a", 1);
+    w.commit("data.bin", "theirs\n");
+    resume(&w);
+    w.fleetlane(&["run"], 0);
+    assert!(w.events().contains("data.bin has conflict markers"), "{}", w.events());
+    assert_pointer(&w, "main", "data.bin");
+    assert_eq!(w.sh("cat data.bin"), "both");
 }

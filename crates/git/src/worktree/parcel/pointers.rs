@@ -1,6 +1,6 @@
 //! A container has no Git LFS, so its commits hold the contents of large files. Here they are made again, with pointers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 
 use fleetlane_core::config::{Size, too_large};
@@ -54,18 +54,11 @@ impl Worktree<'_> {
         git(&["read-tree", commit.as_str()]).done()?;
         let filters = git(&["check-attr", "--cached", "-z", "--stdin", "filter"]);
         let filters = filters.paths(changed.iter().map(|difference| difference.path.as_path())).bytes()?;
-        // Each path is followed by the attribute's name and its value, which may be empty.
-        let filters: Vec<_> = filters.split(|&byte| byte == 0).collect();
-        let large: BTreeSet<_> = filters
-            .as_chunks()
-            .0
-            .iter()
-            .filter(|[.., value]: &&[_; 3]| *value == b"lfs")
-            .map(|[path, ..]| *path)
-            .collect();
+        // For each path in turn: the path, the attribute's name, and its value.
+        let filters = filters.split(|&byte| byte == 0).skip(2).step_by(3);
 
         let mut entries = Vec::new();
-        for file in changed.iter().filter(|file| large.contains(file.path.as_os_str().as_bytes())) {
+        for (file, _) in changed.iter().zip(filters).filter(|(_, filter)| *filter == b"lfs") {
             if !replacements.contains_key(&file.object) {
                 replacements.insert(file.object.clone(), self.repo.lfs_pointer(&file.object)?);
             }
