@@ -3,7 +3,6 @@
 use std::fs;
 use std::time::Duration;
 
-use fleetlane_core::config::Config;
 use fleetlane_core::mandate::Mandate;
 use fleetlane_core::pool::Worktree;
 use fleetlane_core::step::Observation;
@@ -11,7 +10,7 @@ use fleetlane_git::Repo;
 use fleetlane_jobs::{Folder, containers};
 use serde::Serialize;
 
-use super::checkout;
+use super::checkout::others;
 use super::steer::wind_down;
 use crate::data::Data;
 use crate::home::decide;
@@ -85,11 +84,6 @@ pub fn clean_all(mut home: Home) -> Result<Erased> {
         kept_refs.extend(repo.unlanded_refs()?.into_iter().map(|reference| format!("{name}{reference}")));
     }
     Ok(Erased { cleaned, removed_logs, kept_refs, removed_store: remove_store(home, &repos)? })
-}
-
-/// The other repositories that can be reached.
-pub(super) fn others(home: &Home, config: &Config) -> Vec<(Repo, Config)> {
-    config.repositories().filter_map(|it| checkout::open(&home.repo, config, Some(&it.name)).ok()).collect()
 }
 
 fn remove_store(mut home: Home, repos: &[(String, Repo)]) -> Result<bool> {

@@ -13,7 +13,7 @@ use fleetlane_core::step::Observation;
 use fleetlane_forges::TOKEN_VARIABLES;
 use serde::Serialize;
 
-use super::clean::others;
+use super::checkout::others;
 use crate::connections::{self, Connection, Connections, Document, real_path};
 use crate::data::replace;
 use crate::home::decide;

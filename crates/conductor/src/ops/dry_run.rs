@@ -51,7 +51,7 @@ pub fn dry_run(home: &mut Home, inputs: &[String]) -> Result<DryRun> {
     let mut waits = Vec::new();
     for node in nodes.into_iter().filter(|node| !node.status.is_finished() && !finished.contains(&node.id)) {
         let view = viewer.task(node, false)?;
-        let foreseen = held.get(&view.id).filter(|_| view.standing.stage != "held").map(|why| Standing::foreseen(why));
+        let foreseen = held.get(&view.id).filter(|_| !view.standing.is_held()).map(|why| Standing::foreseen(why));
         waits.push(TaskView {
             standing: refusals.get(&view.id).map(Standing::refused).or(foreseen).unwrap_or(view.standing.clone()),
             ..view

@@ -24,7 +24,7 @@ impl Viewer<'_> {
             next_action: Some(Way::line(&ways.collect::<Vec<_>>())),
             is_shared: is_one_of_many || hold.cause.shared_subject().is_some(),
             since: Some(hold.since),
-            ..Standing::new(group, "held", detail)
+            ..Standing::held(group, detail)
         }
     }
 
@@ -43,7 +43,7 @@ impl Viewer<'_> {
             return self.fleet.awaited_answer(task).map(|why| Standing::foreseen(&why));
         };
         let group = if order.trigger == Trigger::Decision { Group::NeedsYou } else { Group::Waiting };
-        Some(Standing::new(group, "held", in_local_time(&order.reason())).or(Way::out_of_order(on, &order.trigger)))
+        Some(Standing::held(group, in_local_time(&order.reason())).or(Way::out_of_order(on, &order.trigger)))
     }
 }
 

@@ -14,6 +14,8 @@ use super::pull::{on_the_forge, open_and_green};
 use super::{Viewer, local_time, standing_of_pulse};
 use crate::Error;
 
+const HELD: &str = "held";
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Standing {
     pub group: Group,
@@ -60,6 +62,15 @@ impl Standing {
         }
     }
 
+    pub(super) fn held(group: Group, detail: impl Into<String>) -> Self {
+        Self::new(group, HELD, detail)
+    }
+
+    /// Whether it is held, or will be as soon as it has a lane.
+    pub fn is_held(&self) -> bool {
+        self.stage == HELD
+    }
+
     pub(super) fn then(self, action: impl Into<String>) -> Self {
         Self { next_action: Some(action.into()), ..self }
     }
@@ -80,7 +91,7 @@ impl Standing {
 
     /// For a task that would be held as soon as it had a lane.
     pub(crate) fn foreseen(why: &str) -> Self {
-        Self::new(Group::NeedsYou, "held", why).then("fleetlane decisions")
+        Self::held(Group::NeedsYou, why).then("fleetlane decisions")
     }
 }
 
@@ -130,7 +141,7 @@ impl Viewer<'_> {
             Stage::Ready => running("train", "waits for the next train".into()),
             Stage::Held => match lane.hold() {
                 Some(hold) => self.standing_of_hold(lane, hold),
-                None => Standing::new(Group::NeedsYou, "held", ""),
+                None => Standing::held(Group::NeedsYou, ""),
             },
             Stage::Merged { .. } => {
                 let commit = lane.merge.as_ref().map_or("", |merge| merge.commit.short());

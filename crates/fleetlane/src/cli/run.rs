@@ -62,7 +62,7 @@ pub fn dispatch(out: Output, home: &mut Home, ids: &[String], excuse: Option<&st
         let row = |Dispatched { claimed, task }: &Dispatched| {
             let standing = &task.standing;
             let (word, note) = match (claimed, &task.lane) {
-                (true, _) if standing.stage == "held" => ("held", standing.detail.clone()),
+                (true, _) if standing.is_held() => ("held", standing.detail.clone()),
                 (true, _) => ("queued", task.title.clone()),
                 _ if task.status.is_finished() => ("refused", format!("its status is {}", task.status)),
                 (_, Some(_)) if !task.status.is_unclaimed() => {

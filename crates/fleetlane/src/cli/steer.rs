@@ -31,7 +31,7 @@ pub fn retry(
         page.tasks(0, &tasks);
         if tasks.is_empty() {
             page.line("No lane is stopped.");
-        } else if tasks.iter().any(|task| task.standing.stage != "held") {
+        } else if tasks.iter().any(|task| !task.standing.is_held()) {
             page.line("It goes on in the background. `fleetlane run` follows it.");
         } else {
             page.line("A retry does not end that hold.");

@@ -25,8 +25,8 @@ fn a_limit_pauses_only_its_agent_and_the_same_conversation_goes_on_with_no_attem
     w.start();
     await_pause(&w);
     w.say("wait b", 0);
-    until("why to tell of the pause", || w.say("why a", 0).contains("claude is paused until"));
-    has(&w.say("why a", 0), &["fleetlane resume"]);
+    let tells = |why: String| why.contains("claude is paused until") && why.contains("fleetlane resume");
+    until("why to tell of the pause", || tells(w.say("why a", 0)));
     assert!(w.subjects().is_empty());
 
     provider(&w, "");
