@@ -12,17 +12,30 @@ use crate::command::{At, Result};
 /// Begins the line of a pointer that names its contents.
 pub(crate) const OID: &str = "oid sha256:";
 
-impl Repo {
-    /// Nothing, until Git LFS has stored contents here.
-    pub(crate) fn lfs_objects(&self) -> Option<PathBuf> {
-        Some(self.common_dir().join("lfs/objects")).filter(|folder| folder.is_dir())
-    }
+/// The folder in which Git LFS keeps contents.
+pub(crate) struct Objects(PathBuf);
 
+impl Objects {
     /// The file that this line of a pointer names, if it is here.
-    pub(crate) fn lfs_object(&self, line: &[u8]) -> Option<PathBuf> {
+    pub fn file(&self, line: &[u8]) -> Option<PathBuf> {
         let id = str::from_utf8(line.strip_prefix(OID.as_bytes())?).ok()?.trim_end();
         let id = Some(id).filter(|id| id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-        Some(self.lfs_objects()?.join(&id[..2]).join(&id[2..4]).join(id)).filter(|file| file.is_file())
+        Some(self.0.join(&id[..2]).join(&id[2..4]).join(id)).filter(|file| file.is_file())
+    }
+}
+
+impl Repo {
+    /// Nothing, until Git LFS has stored contents here.
+    pub(crate) fn lfs_objects(&self) -> Result<Option<Objects>> {
+        let storage = match self.lfs_storage.get() {
+            Some(known) => known,
+            None => {
+                let settings = self.git.settings(r"^lfs\.storage$")?;
+                let named = settings.get("lfs.storage").filter(|path| !path.is_empty());
+                self.lfs_storage.get_or_init(|| self.common_dir().join(named.unwrap_or("lfs")))
+            }
+        };
+        Ok(Some(storage.join("objects")).filter(|folder| folder.is_dir()).map(Objects))
     }
 
     /// Whether a commit made here would hold pointers, where its attributes ask for them.
@@ -40,7 +53,8 @@ impl Repo {
         // Given a path, it would take the size of the checkout's file for that of its input.
         let pointer = self.git.run(["lfs", "clean"]).read_from(contents).bytes()?;
         // Git LFS leaves this to the system, and the job's result is deleted next.
-        for object in pointer.split(|&byte| byte == b'\n').filter_map(|line| self.lfs_object(line)) {
+        let objects = self.lfs_objects()?;
+        for object in pointer.split(|&byte| byte == b'\n').filter_map(|line| objects.as_ref()?.file(line)) {
             File::open(&object).and_then(|file| file.sync_all()).at(&object)?;
         }
         self.git.run(["hash-object", "-w", "--no-filters", "--stdin"]).input(pointer).sha()

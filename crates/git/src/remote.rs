@@ -112,7 +112,7 @@ impl Repo {
             None => {}
         }
         // Its `pre-push` hook would do this, and hooks are off.
-        if let Some(remote) = base.remote.as_ref().filter(|_| self.lfs_objects().is_some()) {
+        if let (Some(remote), Some(_)) = (&base.remote, self.lfs_objects()?) {
             over_the_network(self.git.run(["lfs", "push", remote, head.as_str()]))?;
         }
         self.swap(base, task, old.as_ref(), Some(head)).map(|()| Outcome::Done)

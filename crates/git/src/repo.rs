@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Instant;
 
 use fleetlane_core::effect::Base;
@@ -22,6 +22,7 @@ pub struct Repo {
     files: Arc<Reader>,
     /// The last fetch that succeeded, and when it began.
     pub(crate) fetched: Arc<Mutex<Option<(Base, Instant)>>>,
+    pub(crate) lfs_storage: Arc<OnceLock<PathBuf>>,
 }
 
 impl Repo {
@@ -44,6 +45,7 @@ impl Repo {
             names: Reader::new(&["--batch-check=%(objectname)"]).into(),
             files: Reader::new(&["--batch=%(objecttype) %(objectsize)", "--follow-symlinks"]).into(),
             fetched: Arc::default(),
+            lfs_storage: Arc::default(),
         }
     }
 

@@ -9,7 +9,7 @@ use fleetlane_core::id::Sha;
 
 use crate::Repo;
 use crate::command::{At, Call, Error, Result, fields, lossy, path};
-use crate::lfs::OID;
+use crate::lfs::{OID, Objects};
 
 const MARKER: &str = "^(<{7,}|>{7,}|[|]{7,})( |\r?$)";
 /// This also underlines headings, so it counts only in a file that has had a conflict.
@@ -37,10 +37,10 @@ impl Repo {
                 marked.insert(lossy(file));
             }
         }
-        if self.lfs_objects().is_some() {
+        if let Some(objects) = self.lfs_objects()? {
             for file in fields(&touching(&format!("^{OID}"))?) {
-                let markers = self.markers_behind_pointer(head, file)?;
-                if markers > 0 && markers > self.markers_behind_pointer(base, file)? {
+                let markers = self.markers_behind_pointer(&objects, head, file)?;
+                if markers > 0 && markers > self.markers_behind_pointer(&objects, base, file)? {
                     marked.insert(lossy(file));
                 }
             }
@@ -49,9 +49,9 @@ impl Repo {
     }
 
     /// Two pointers conflict as text, and staging that text makes it the file's contents.
-    fn markers_behind_pointer(&self, commit: &Sha, file: &[u8]) -> Result<u64> {
+    fn markers_behind_pointer(&self, objects: &Objects, commit: &Sha, file: &[u8]) -> Result<u64> {
         let (_, line) = self.grep(&["--max-count=1", &format!("^{OID}")], commit, file).answer()?;
-        let Some(object) = self.lfs_object(&line) else { return Ok(0) };
+        let Some(object) = objects.file(&line) else { return Ok(0) };
         let grep = self.git.elsewhere(object.parent().unwrap_or(&object), None).run(["grep", "--no-index"]);
         // Binary contents may look like anything.
         count(grep.args(["--no-color", "-I", "--count", "-h", "-E", MARKER, "--"]).args(object.file_name()))
@@ -64,6 +64,7 @@ impl Repo {
 
     /// Searches the messages, paths and added lines of every commit: a later one that deletes a secret does not unsay it.
     pub(crate) fn secret_in(&self, base: &Sha, head: &Sha, find: FindSecret) -> Result<Option<String>> {
+        let stored = self.lfs_objects()?;
         let options =
             ["--patch", "--unified=0", "--text", "--no-textconv", "--no-ext-diff", "--no-color", "--remerge-diff"];
         let call = self.git.run(["log", "--format=%w(0,1,1)%B", "--no-show-signature"]).args(options);
@@ -71,7 +72,7 @@ impl Repo {
         let git = call.command().stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
         let (mut git, mut objects) = (git.map_err(Error::NotRun)?, BTreeSet::new());
         let in_patch = |line: &[u8]| {
-            objects.extend(line.strip_prefix(b"+").and_then(|line| self.lfs_object(line)));
+            objects.extend(line.strip_prefix(b"+").and_then(|line| stored.as_ref()?.file(line)));
             if line.starts_with(b"-") || line.starts_with(b"@@") { None } else { find(line) }
         };
         let found = git.stdout.take().map_or(Ok(None), |patches| first_in(patches, in_patch));

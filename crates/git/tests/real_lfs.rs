@@ -46,12 +46,15 @@ fn a_stopped_lanes_large_file_outlives_its_worktree() {
 }
 
 #[test]
-fn a_secret_in_a_large_file_holds_the_lane() {
-    let mut world = lfs_world();
-    world.configure("pass_env = 'NPM_TOKEN'");
-    world.env.insert("NPM_TOKEN".into(), "made-up-npm-token".into());
-    world.task("a", "", r#"echo "- $NPM_TOKEN" >a.bin; save; echo harmless >a.bin"#);
-    assert!(world.run(3).stdout.contains("NPM_TOKEN") && world.landed().is_empty());
+fn a_secret_in_a_large_file_holds_the_lane_wherever_that_is_stored() {
+    for setting in ["true", "git config lfs.storage elsewhere"] {
+        let mut world = lfs_world();
+        world.sh(&format!("{setting}; git add --renormalize ."));
+        world.configure("pass_env = 'NPM_TOKEN'");
+        world.env.insert("NPM_TOKEN".into(), "made-up-npm-token".into());
+        world.task("a", "", r#"echo "- $NPM_TOKEN" >a.bin; save; echo harmless >a.bin"#);
+        assert!(world.run(3).stdout.contains("NPM_TOKEN") && world.landed().is_empty());
+    }
 }
 
 #[test]
