@@ -181,6 +181,7 @@ mod tests {
             "CLAUDE.md",
             "docs/AGENTS.md",
             "web/.claude/settings.json",
+            "web/.Claude/settings.json",
         ] {
             for wide in [&[][..], &["**"], &["**/*"], &["*", "*.*"], &["docs", "web", ".github/**"], &["CLAUDE.md*"]] {
                 assert!(!allows(wide, path), "{wide:?} allows {path}");
