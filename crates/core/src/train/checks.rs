@@ -15,9 +15,7 @@ const MOST_PROBES: usize = 3;
 impl Line<'_, '_> {
     /// Cars spread evenly before the red one, unless some are being checked.
     pub(super) fn narrow_down(&mut self, red: usize) -> Vec<usize> {
-        if red + 1 < self.train().cars.len() {
-            self.uncouple_from(red + 1);
-        }
+        self.uncouple_from(red + 1);
         if self.train().cars.iter().any(|car| matches!(car.signal, Signal::Checking(_))) {
             return Vec::new();
         }

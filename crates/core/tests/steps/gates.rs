@@ -1,6 +1,8 @@
 //! Scope, checks and reviews.
 
 use fleetlane_core::graph::Premise;
+use fleetlane_core::inquiry::{Question, Wants};
+use fleetlane_core::usage::Usage;
 
 use crate::bench::*;
 
@@ -139,4 +141,47 @@ fn a_premise_passes_only_on_a_passing_verdict() {
     assert_eq!((passed.passes(), passed.doubt()), (true, None));
     assert_eq!((premise(BLOCKS).passes(), premise(BLOCKS).doubt()), (false, Some("a bug\na nit")));
     assert_eq!(premise("").doubt(), Some("its premise could not be checked: it gave no valid verdict"));
+}
+
+#[test]
+fn setup_and_teardown_are_jobs_of_their_own_only_on_the_host() {
+    let hooks = "setup = 'up'\nteardown = 'down'\nreviewers = []\n";
+    let contained = "roles.builder = { agent = 'claude', runner = 'container', image = 'image' }";
+    for (role, jobs) in [("", [Some("up"), Some("down")]), (contained, [None; 2])] {
+        let bench = Bench::with(&format!("{hooks}{role}"), "a");
+        let upkeep = &bench.lane("a").gates.upkeep;
+        assert_eq!([upkeep.setup_job(), upkeep.teardown_job()].map(|job| job.map(String::as_str)), jobs);
+    }
+}
+
+#[test]
+fn a_check_that_reports_no_status_has_not_run() {
+    let mut bench = Bench::with("", "a");
+    bench.play(|effect, _| if lane_check(effect).is_some() { This(Outcome::Done) } else { Usual });
+    assert!(bench.lane("a").is_held_for(&Cause::Fault));
+}
+
+#[test]
+fn an_inquiry_is_asked_again_only_for_a_missing_verdict_and_each_try_is_paid_for() {
+    let usage = Usage { output_tokens: 1, ..Usage::default() };
+    let silent = JobEnd { usage, ..JobEnd::bare(Ending::SUCCESS) };
+    let passes = JobEnd { verdict: Verdict::parse(r#"{"verdict": "pass"}"#), ..silent.clone() };
+    let refused = JobEnd { ending: Ending::Provider("busy".into()), ..silent.clone() };
+    for (wants, end, is_answered, tries) in [
+        (Wants::Plan, &silent, true, 1),
+        (Wants::Verdict, &passes, true, 1),
+        (Wants::Verdict, &silent, false, 2),
+        (Wants::Plan, &refused, false, 1),
+    ] {
+        let mut bench = Bench::new("");
+        let role =
+            fleetlane_core::lane::NamedRole { name: "shaper".into(), role: bench.config.reader("shaper").unwrap() };
+        let ((topic, task, prompt, repo, pass_env, timeout), commit) = (Default::default(), commit(&bench.world.base));
+        bench.observe(Observation::Ask(
+            Question { topic, task, role, prompt, wants, repo, commit, pass_env, timeout }.into(),
+        ));
+        bench.play(|effect, _| effect.role().map_or(Usual, |_| This(Outcome::Ended(end.clone().into()))));
+        let reply = bench.fleet.inquiries.values().next().unwrap().reply.as_ref().unwrap();
+        assert_eq!((reply.is_ok(), bench.fleet.common.planning.output_tokens), (is_answered, tries));
+    }
 }

@@ -1,5 +1,8 @@
 //! When a lane is held, and what ends its hold.
 
+use fleetlane_core::collision::CollisionState;
+use fleetlane_core::control::{RefusalKind, Refused};
+
 use crate::bench::*;
 
 fn is_work(effect: &Effect) -> bool {
@@ -43,7 +46,7 @@ fn a_hold_whose_trigger_is_replaced_counts_as_cancelled() {
 }
 
 #[test]
-fn a_follower_is_released_by_its_leaders_end_and_not_by_a_new_choice() {
+fn a_follower_is_released_by_its_leaders_end() {
     let mut bench = Bench::new("");
     ["a", "b"].into_iter().for_each(|task| bench.claim(task, |task| task.contracts = vec!["api".into()]));
     bench.decide("a", Choice::Choose);
@@ -65,8 +68,7 @@ fn a_pause_holds_no_lane_that_needs_only_its_gates() {
 
 #[test]
 fn a_reviewer_that_cannot_log_in_holds_a_lane_only_once_its_other_review_is_done() {
-    let refusal =
-        fleetlane_core::control::Refused { kind: fleetlane_core::control::RefusalKind::Login, resets_at: None };
+    let refusal = Refused { kind: RefusalKind::Login, resets_at: None };
     let refused = JobEnd { refusal: Some(refusal), ..JobEnd::bare(Ending::Provider("401".into())) };
     let mut bench = Bench::with("", "a");
     let script = |is_slow: bool| {
@@ -121,5 +123,112 @@ fn a_stop_outlasts_a_hold_that_would_end_by_itself() {
     let mut bench = on_a_red_base();
     bench.observe(Observation::Stop(id("a")));
     bench.run_again();
-    assert!(bench.lane("a").is_held_for(&Cause::Stopped));
+    assert!(bench.lane("a").is_held_for(&Cause::Stopped) && !bench.fleet.is_watching());
+}
+
+#[test]
+fn a_choice_that_is_open_again_cancels_its_followers_holds() {
+    let mut bench = Bench::new("");
+    let claim = |bench: &mut Bench, task| bench.claim(task, |task| task.contracts = vec!["api".into()]);
+    ["a", "b"].into_iter().for_each(|task| claim(&mut bench, task));
+    bench.play(|effect, _| if is_work(effect) { Nothing } else { Usual });
+    bench.decide("a", Choice::Choose);
+    bench.hold("a", Trigger::Merged(id("c")));
+    claim(&mut bench, "c");
+    assert_eq!(states(&bench, "b"), [HoldState::Released, HoldState::Cancelled, HoldState::Held]);
+}
+
+#[test]
+fn a_pause_lets_a_lane_under_the_gates_land() {
+    let mut bench = Bench::with("", "a");
+    bench.play(|effect, _| if lane_check(effect).is_some() { Nothing } else { Usual });
+    pause(&mut bench, None);
+    bench.run();
+    assert_eq!(bench.standing("a"), "Merged");
+}
+
+#[test]
+fn after_a_hold_only_a_branch_that_nobody_has_touched_begins_again_from_the_base() {
+    let resumes_with = |mut bench: Bench| {
+        bench.control(Control::Resume(bench.decision(Choice::Resume)));
+        let plan = |effect: &Effect| if let Effect::Prepare(it) = effect { Some(it.branch.clone()) } else { None };
+        bench.under_way().find_map(plan).unwrap()
+    };
+    let paused_while_preparing = |saved: Option<Saved>| {
+        let mut bench = Bench::with("", "a");
+        pause(&mut bench, None);
+        let released = Outcome::Released { saved, kept: None };
+        bench.play(|effect, _| if matches!(effect, Effect::Release(_)) { This(released.clone()) } else { Usual });
+        bench
+    };
+    assert_eq!(resumes_with(paused_while_preparing(None)), BranchPlan::Restart);
+    let head = Sha::new("by hand");
+    assert_eq!(
+        resumes_with(paused_while_preparing(Some(Saved::OnBranch(head.clone())))),
+        BranchPlan::Continue { head }
+    );
+
+    let mut unstarted = Bench::new("");
+    pause(&mut unstarted, None);
+    unstarted.claim("a", |_| {});
+    assert_eq!(resumes_with(unstarted), BranchPlan::Create);
+
+    let mut cut_off = Bench::with("", "a");
+    cut_off.play(|effect, _| if is_work(effect) { Nothing } else { Usual });
+    pause(&mut cut_off, None);
+    cut_off.play(|effect, _| if is_work(effect) { This(ends(Ending::Provider("busy".into()))) } else { Usual });
+    assert_eq!(resumes_with(cut_off), BranchPlan::Continue { head: Sha::new("base") });
+}
+
+#[test]
+fn a_retry_does_not_wait_for_a_look_at_the_old_trigger() {
+    let mut bench = on_a_red_base();
+    bench.observe(Observation::Recheck { asked: false });
+    bench.retry("a");
+    assert!(matches!(bench.under_way().collect::<Vec<_>>()[..], [Effect::Prepare(_)]));
+}
+
+#[test]
+fn a_retry_approves_the_collision_with_a_branchs_owner_and_no_other() {
+    let mut bench = Bench::new("");
+    ["a", "b"].into_iter().for_each(|task| bench.claim(task, |task| task.writes = vec!["src".parse().unwrap()]));
+    bench.play(|effect, _| match effect {
+        Effect::Prepare(prepare) if prepare.task == id("a") => This(Outcome::BranchTaken),
+        _ if is_work(effect) => Nothing,
+        _ => Usual,
+    });
+    bench.retry("a");
+    let states: Vec<_> = bench.lane("a").collisions.iter().map(|collision| collision.state).collect();
+    assert_eq!(states, [CollisionState::Resolved, CollisionState::Approved, CollisionState::Open]);
+    bench.observe(Observation::Stop(id("a")));
+    bench.retry("a");
+    assert_eq!(bench.lane("a").collisions[2].state, CollisionState::Open);
+}
+
+#[test]
+fn the_operator_is_told_of_what_still_needs_them_and_not_of_their_own_holds() {
+    let mut bench = Bench::with("notify.command = 'tell'\nlimits.attempts = 1", "stopped first");
+    let fail = |bench: &mut Bench| bench.play(|effect, _| if is_work(effect) { fails() } else { Usual });
+    bench.observe(Observation::Stop(id("stopped")));
+    fail(&mut bench);
+
+    // All this falls into the cool-down.
+    ["kept", "settled"].into_iter().for_each(|task| bench.claim(task, |_| {}));
+    fail(&mut bench);
+    ["x", "y", "z"].into_iter().for_each(|task| bench.claim(task, |task| task.contracts = vec!["api".into()]));
+    for task in ["settled", "z"] {
+        bench.run();
+        bench.observe(Observation::Skip(id(task), bench.decision(Choice::Skip)));
+    }
+    bench.play_for(300, |_, _| Usual);
+    let told = bench.past(|effect| if let Effect::Errand(errand) = effect { errand.argv.last() } else { None });
+    let lines: Vec<_> = told.iter().flat_map(|summary| summary.lines().skip(1)).collect();
+    assert_eq!(
+        lines,
+        [
+            "first: after 1 attempt, the worker exited with status 1",
+            "collision: x collides with y, z over the contract api",
+            "kept: after 1 attempt, the worker exited with status 1"
+        ]
+    );
 }

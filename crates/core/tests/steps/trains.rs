@@ -144,3 +144,30 @@ fn lanes_whose_checks_run_in_different_places_share_no_train() {
     });
     assert_eq!(places, [("base+a", false), ("base+a+b", true)]);
 }
+
+#[test]
+fn the_cars_behind_a_red_one_leave_at_once() {
+    let mut bench = Bench::with("", "a b c");
+    bench.play(|effect, _| match effect {
+        Effect::Work(work) if work.task == id("c") => Nothing,
+        _ if is_coupling(effect) => Nothing,
+        _ => Usual,
+    });
+    finishes_alone(&mut bench, "a b");
+    finishes_alone(&mut bench, "a b c");
+    bench.play(|effect, _| train_check(effect).map_or(Usual, |it| if it == "base+a+b" { fails() } else { Nothing }));
+    assert!(!bench.fleet.is_on_a_train(&id("c")) && checking(&bench).contains(&"base+a"));
+}
+
+#[test]
+fn what_a_train_has_proved_is_not_checked_again_and_is_kept_without_its_output() {
+    let mut bench = Bench::with("checks = ['build', 'test']", "a");
+    bench.play(|effect, _| if lane_check(effect).is_some() { fails() } else { Usual });
+    bench.claim("b", |_| {});
+    let noisy = Outcome::Ended(JobEnd { output: "NOISE".into(), ..JobEnd::bare(Ending::SUCCESS) }.into());
+    bench.play(|effect, _| if train_check(effect).is_some() { This(noisy.clone()) } else { Usual });
+    bench.has_logged("into main as base+b");
+    assert_eq!(bench.standing("a"), "Merged");
+    assert!(!bench.past(lane_check).contains(&"base+b"));
+    assert!(!serde_json::to_string(&bench.fleet.common).unwrap().contains("NOISE"));
+}

@@ -1,8 +1,6 @@
 //! `clean --all`, and the bound on kept worktrees.
 
-use fleetlane_testkit::World;
-
-use crate::support::world;
+use crate::support::*;
 
 fn one_merged_and_one_held() -> World {
     let w = world("");
@@ -59,4 +57,19 @@ fn a_teardown_that_keeps_failing_holds_new_lanes_until_a_clean_succeeds() {
     w.fleetlane(&["clean"], 0);
     w.fleetlane(&["wait"], 0);
     assert_eq!(w.landed(), ids);
+}
+
+#[test]
+fn a_conductor_prunes_the_logs_of_finished_lanes_by_itself() {
+    let w = world(NO_GATES);
+    w.task("old", "", "work");
+    w.run(0);
+    let folder = w.repo.join(".git/fleetlane/jobs").join(w.lane("old")["jobs"][0]["id"].to_string());
+    // Sparse, so it takes no room.
+    std::fs::File::create(folder.join("large")).unwrap().set_len(2 << 30).unwrap();
+    (0..40).for_each(|number| w.task(&format!("t{number}"), "", "work"));
+    w.add();
+    w.say("run --watch --detach", 0);
+    until("the old log to go", || !folder.exists());
+    w.say("stop --all", 0);
 }

@@ -7,6 +7,7 @@ mod forecast;
 mod graph;
 mod model;
 mod opening;
+mod readiness;
 mod support;
 mod tickets;
 mod train;
