@@ -1,7 +1,7 @@
 //! The home repository: its checkout, its configuration and its store.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 

@@ -123,6 +123,8 @@ pub enum Effect {
     /// Asks how many unfinished tasks have this ticket.
     CountTasks {
         ticket: String,
+        #[serde(default)]
+        apart_from: Option<TaskId>,
     },
 }
 

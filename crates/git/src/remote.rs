@@ -1,5 +1,6 @@
 //! A hosted forge's side of the repository: fetching the base and lanes' branches, and pushing those.
 
+use std::collections::BTreeSet;
 use std::sync::PoisonError;
 use std::time::Instant;
 
@@ -86,16 +87,23 @@ impl Repo {
         self.resolve([&mirror(remote, &task.branch())]).map(|[head]| head)
     }
 
-    /// Whether `tip` has gained a commit with the task's trailer and its change. Anyone can write the trailer alone.
-    pub fn has_landed(&self, task: &TaskId, base_sha: &Sha, head: &Sha, tip: &Sha) -> Result<bool> {
+    /// The commit that `tip` has gained with the task's trailer and its change. Anyone can write the trailer alone.
+    pub fn landed_as(&self, task: &TaskId, base_sha: &Sha, head: &Sha, tip: &Sha) -> Result<Option<Sha>> {
         for commit in self.with_trailer(&format!("{base_sha}..{tip}"), task)? {
             let [tree] = self.resolve([&format!("{commit}^{{tree}}")])?;
             if matches!(self.replay(base_sha, head, &commit)?, Replay::Tree(with_it) if Some(&with_it) == tree.as_ref())
             {
-                return Ok(true);
+                return Ok(Some(commit));
             }
         }
-        Ok(false)
+        Ok(None)
+    }
+
+    /// The authors of these commits, as `Name <address>`, apart from the user.
+    pub fn other_authors(&self, base_sha: &Sha, head: &Sha) -> Result<BTreeSet<String>> {
+        let log = self.git.run(["log", "--no-merges", "--no-show-signature", "--format=%an <%ae>"]);
+        let (authors, (_, own)) = (log.args([&format!("{base_sha}..{head}"), "--"]).text()?, self.committer()?);
+        Ok(authors.lines().filter(|author| !author.ends_with(&format!("<{own}>"))).map(str::to_owned).collect())
     }
 
     /// Moves the remote's branch to the head, by compare-and-swap, unless that would overwrite someone's commit.

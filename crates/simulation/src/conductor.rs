@@ -134,7 +134,7 @@ impl Run {
             if is_mine && !conductor.running.contains_key(id) {
                 conductor.running.insert(*id, intent.clone());
                 let ticket =
-                    if let Effect::CountTasks { ticket } = &intent.effect { Some(ticket.clone()) } else { None };
+                    if let Effect::CountTasks { ticket, .. } = &intent.effect { Some(ticket.clone()) } else { None };
                 started.push((*id, intent.delay.as_millis() as u32, ticket));
             }
         }

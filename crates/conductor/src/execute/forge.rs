@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fleetlane_core::forge::{Address, Call, MergeAnswer, Merging, Propose, Pull, PullState, Reply, Trouble};
+use fleetlane_core::forge::{Address, Call, MergeAnswer, Merging, Propose, Pull, PullState, Reply, Trouble, linkage};
 use fleetlane_core::id::TaskId;
 use fleetlane_forges::{Answer, Host, Merge, NewPull, Proposal};
 
@@ -89,13 +89,17 @@ impl Executor {
             return Ok(Reply::Uprooted);
         }
         // A forge can fail after it has moved the base, and leave the pull request open.
-        let has_landed = self.repo.has_landed(task, base_sha, &merging.pull.head, &tip)?;
+        let mut answer = self.repo.landed_as(task, base_sha, &merging.pull.head, &tip)?.map(MergeAnswer::InBase);
         let (policy, mut pull) = (host.policy(&base.branch)?, read(host, *number)?);
-        let mut answer = has_landed.then_some(MergeAnswer::Accepted);
+        // It then also goes on showing the old tip.
+        pull.base_tip
+            .iter_mut()
+            .filter(|it| self.repo.contains(&tip, it).unwrap_or(false))
+            .for_each(|it| *it = tip.clone());
         // The gate has judged the facts with their secrets masked.
         let masked = self.secrets.redact_record(&(pull.clone(), policy.clone())).map_err(Error::fault)?;
-        if !has_landed && merging.is_about(&masked.0, &masked.1) {
-            let (message, enqueue) = (&format!("Task: {task}\n"), policy.has_queue);
+        if answer.is_none() && merging.is_about(&masked.0, &masked.1) {
+            let (message, enqueue) = (&self.merge_message(merging)?, policy.has_queue);
             answer = Some(host.merge(&Merge {
                 number: *number,
                 head: &pull.head,
@@ -109,6 +113,13 @@ impl Executor {
         // The allowance for polls is not for this.
         host.take_spent();
         Ok(Reply::Merge { answer, pull: Box::new(pull), policy })
+    }
+
+    /// A squash would otherwise credit nobody who has pushed to the lane.
+    fn merge_message(&self, Merging { task, base_sha, theirs, .. }: &Merging) -> Result<String> {
+        let authors = theirs.as_ref().map(|theirs| self.repo.other_authors(base_sha, theirs)).transpose()?;
+        let credits = authors.iter().flatten().map(|author| format!("Co-authored-by: {}\n", linkage::defuse(author)));
+        Ok(format!("Task: {task}\n{}", credits.collect::<String>()))
     }
 }
 

@@ -34,13 +34,14 @@ impl Known {
         Ok(match &intent.effect {
             Effect::Work(work) => Self::Text(Text::of(txn, &work.task)?.into()),
             Effect::Review(review) => Self::Text(Text::of(txn, &review.task)?.into()),
-            Effect::CountTasks { ticket } => Self::OpenTasks(open_tasks(txn, claimer, ticket, &intent.repo)?),
+            Effect::CountTasks { ticket, apart_from } => {
+                Self::OpenTasks(open_tasks(txn, claimer, ticket, &intent.repo, apart_from.as_ref())?)
+            }
             Effect::Call(_, Call::Propose(propose)) => {
                 let text = Text::of(txn, &propose.task)?;
                 let lane = txn.lane(&propose.task)?.ok_or_else(|| Error::not_started(&propose.task))?;
-                let sharers =
-                    text.task.ticket.as_ref().map(|it| open_tasks(txn, claimer, it, &lane.gates.tracker_repo));
-                Self::Body(Body::new(&text, &lane, sharers.transpose()? == Some(1))?)
+                let others = |ticket| open_tasks(txn, claimer, ticket, &lane.gates.tracker_repo, Some(&lane.task));
+                Self::Body(Body::new(&text, &lane, lane.gates.ticket.as_deref().map(others).transpose()? == Some(0))?)
             }
             _ => Self::Nothing,
         })
@@ -60,9 +61,15 @@ impl Known {
 }
 
 /// How many unfinished tasks have this ticket of this repository's tracker.
-fn open_tasks(txn: &Txn, claimer: &mut Claimer, ticket: &str, tracker_repo: &Option<Repository>) -> Result<u32> {
+fn open_tasks(
+    txn: &Txn,
+    claimer: &mut Claimer,
+    ticket: &str,
+    tracker_repo: &Option<Repository>,
+    apart_from: Option<&TaskId>,
+) -> Result<u32> {
     let mut open = 0;
-    for node in txn.open_with_ticket(ticket)? {
+    for node in txn.open_with_ticket(ticket)?.into_iter().filter(|node| Some(&node.id) != apart_from) {
         let tracker = claimer.tracker_repo(&text_of(txn, &node.id)?);
         // Children in any repository inherit a ticket, and what is unknown closes none.
         let is_anothers = node.children == 0 && tracker.is_ok_and(|repo| repo != *tracker_repo);

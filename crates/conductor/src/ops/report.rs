@@ -2,7 +2,7 @@
 
 use fleetlane_core::control::Campaign;
 use fleetlane_core::event::Event;
-use fleetlane_core::event::EventKind::{Alert, Fallback, Fault, Paused, SentBack};
+use fleetlane_core::event::EventKind::{Alert, Fallback, Fault, Held, Paused, SentBack};
 use fleetlane_core::graph::{Source, Worked, critical_path};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::usage::Usage;
@@ -22,7 +22,7 @@ pub struct Record {
     /// Of these tasks' lanes, and without a campaign, of planning too.
     pub usage: Usage,
     pub decisions: Vec<Event>,
-    /// What sent lanes back, or held the fleet up.
+    /// What sent lanes back, or held them or the fleet up.
     pub incidents: Vec<Event>,
 }
 
@@ -51,7 +51,7 @@ pub fn report(home: &mut Home, all: bool) -> Result<Record> {
         critical_path: critical_path(&worked.collect::<Vec<_>>()),
         usage: lanes.map(|lane| lane.usage).chain(campaign.is_none().then_some(fleet.common.planning)).sum(),
         decisions: txn.decisions(after, until)?,
-        incidents: txn.events_of_kinds(&[SentBack, Paused, Fallback, Alert, Fault], after, until)?,
+        incidents: txn.events_of_kinds(&[SentBack, Held, Paused, Fallback, Alert, Fault], after, until)?,
         campaign,
         made_at,
         tasks,

@@ -4,7 +4,7 @@ use super::add::{Add, from_words, words};
 use crate::find::{find, find_with_follow_ups, is_open, named_or_open};
 use crate::intake::admit;
 use crate::{Error, Result, mandate};
-use fleetlane_core::graph::{Entry, Node, Source, Wanted};
+use fleetlane_core::graph::{Entry, Node, Wanted};
 use fleetlane_core::id::TaskId;
 use fleetlane_core::mandate::Mandate;
 use fleetlane_git::Repo;

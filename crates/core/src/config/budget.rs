@@ -79,7 +79,7 @@ impl FromStr for Budget {
 
 impl fmt::Display for Budget {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.parts().join(" or "))
+        f.pad(&self.parts().join(" or ").replace("000000 tokens", "M tokens"))
     }
 }
 
@@ -114,7 +114,7 @@ mod tests {
             ("$50", "$50"),
             (" $ 1,250.50 ", "$1250.5"),
             ("0.0001 USD", "$0.0001"),
-            ("20M tokens", "20000000 tokens"),
+            ("20M tokens", "20M tokens"),
             ("1.5k Tokens", "1500 tokens"),
         ] {
             assert_eq!(read(text).as_deref(), Ok(meant));

@@ -87,6 +87,9 @@ pub struct Merging {
     pub title: String,
     pub base: Base,
     pub base_sha: Sha,
+    /// The newest commit on its branch that a person pushed.
+    #[serde(default)]
+    pub theirs: Option<Sha>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

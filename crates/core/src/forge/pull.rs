@@ -124,6 +124,8 @@ pub enum MergeAnswer {
     /// It has merged this head, or is at work on that.
     Accepted,
     Enqueued,
+    /// None was sent, as git shows the change in the base already, as this commit.
+    InBase(Sha),
     /// It will not, at least for now; and why.
     Refused(String),
 }

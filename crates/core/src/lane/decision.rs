@@ -3,6 +3,7 @@
 use super::{HoldState, Lane, Stage};
 use crate::decision::{Choice, Decision};
 use crate::event::EventKind;
+use crate::gate::pull::Snag;
 use crate::id::TaskId;
 use crate::step::{Refusal, Step};
 
@@ -15,6 +16,12 @@ impl Step<'_> {
             return Err(Refusal { message, hint: format!("let it come to rest, or `fleetlane stop {task}`") });
         }
         let (lane, _) = self.held_lane(task)?;
+        if decision.choice == Choice::Done
+            && let Some(commit) = lane.publication.in_base.clone().filter(|_| lane.snag() == Some(Snag::Bypassed))
+        {
+            self.with_lane(task, |step, lane| step.accept_as_merged(lane, commit, decision));
+            return Ok(());
+        }
         let (state, what) = match decision.choice {
             Choice::Overrule if lane.objections().next().is_none() => {
                 return refuse(format!("no failed review stands against {task}, and no other gate can be overruled"));

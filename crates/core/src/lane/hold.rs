@@ -87,7 +87,9 @@ impl Step<'_> {
             resume: if past_the_worker && !at_fault { Resume::Gates } else { Resume::Worker },
         });
         if let Some(hold) = lane.hold().filter(|hold| hold.cause.needs_a_person() && !hold.cause.is_the_operators()) {
-            self.raise(&hold.subject(lane), &hold.reason);
+            // Under a subject that several share, "it" would be nobody.
+            let own = hold.reason.strip_prefix("it ").filter(|_| hold.cause.shared_subject().is_some());
+            self.raise(&hold.subject(lane), &own.map_or(hold.reason.clone(), |rest| format!("{} {rest}", lane.task)));
         }
         lane.stage = Stage::Held;
         (lane.assignment.keeps_turn, lane.publication.has_turn, lane.outage) = (false, false, None);

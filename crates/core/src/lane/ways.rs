@@ -216,7 +216,7 @@ impl Hold {
             ways.push(Way::new(format!("skip {task} {WHY}"), "cancels the task; its work is kept"));
         }
         let recommended = self.ways(lane);
-        ways.retain(|way| !recommended.contains(way));
+        ways.retain(|way| !recommended.iter().any(|known| known.command == way.command));
         ways
     }
 }

@@ -77,6 +77,12 @@ impl Step<'_> {
             lane.base_sha = Some(base);
         }
         if let Some(merged) = merged {
+            if lane.base_sha.as_ref() == Some(&merged.base) {
+                lane.publication.outdated_tip = lane.publication.base_tip().cloned();
+            } else if lane.assignment.merge_only && !merged.conflicts.is_empty() {
+                let conflict = Setback::Conflict { paths: merged.conflicts.clone() };
+                self.log(Some(&lane.task), EventKind::SentBack, conflict.summary());
+            }
             lane.base_sha = Some(merged.base);
             lane.conflicted.extend(merged.conflicts.iter().cloned());
             lane.assignment.conflicts = Some(merged.conflicts);

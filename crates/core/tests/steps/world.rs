@@ -94,7 +94,7 @@ impl World {
             Effect::ReadLanding { .. } => Outcome::NotLanded,
             Effect::ReadCheckout { .. } => Outcome::Checkout { obstacle: None },
             Effect::ReadInstructions => Outcome::Uninstructed(Vec::new()),
-            Effect::CountTasks { .. } => Outcome::Counted { open: 1 },
+            Effect::CountTasks { apart_from, .. } => Outcome::Counted { open: apart_from.is_none().into() },
             Effect::Release(_) => Outcome::Released { saved: None, kept: None },
             Effect::Seal(seal) => Outcome::Sealed(seal.head.clone()),
             Effect::Push(push) => {

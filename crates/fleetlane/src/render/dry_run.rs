@@ -46,7 +46,8 @@ impl Page {
             self.most_pressing(waits);
         }
         let rounds = count(order.last().map_or(0, |turn| turn.start.round as usize), "round");
-        let collisions = count(order.iter().filter(|turn| turn.start.collision.is_some()).count(), "collision");
+        let collisions =
+            count(order.iter().filter(|turn| turn.start.collision.is_some()).count(), "write-set collision");
         self.gap();
         self.line(format!(
             "{} in {rounds} · {collisions} · {} left waiting · nothing was started",

@@ -38,6 +38,13 @@ fn a_ticket_is_claimed_before_the_brief_and_closed_after_the_merge_each_read_bac
 }
 
 #[test]
+fn doctor_names_a_command_that_cannot_be_run() {
+    let said = tracked("close = './no-such.sh'", &[]).say("doctor", 0);
+    has(&said, &["./no-such.sh cannot be run", "[tracker]"]);
+    lacks(&said, &["tracker.sh"]);
+}
+
+#[test]
 fn a_closed_foreign_or_unclaimable_ticket_gets_no_brief_and_the_others_go_on() {
     let tickets = [("C", "Done -"), ("F", "in-progress alice"), ("U", "unclaimed -")];
     let w = tracked(&format!("{ALL_COMMANDS}assignee = 'us'"), &tickets);

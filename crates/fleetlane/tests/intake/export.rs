@@ -16,7 +16,8 @@ fn a_graph_comes_back_with_all_that_was_decided_about_it() {
     w.task("twin-apart", "ticket: '#2'", "");
     w.task("twin-waits", "ticket: '#2'", "");
     w.add();
-    w.fleetlane(&["run", "merged"], 0);
+    w.fleetlane(&["dispatch", "merged"], 0);
+    w.fleetlane(&["wait", "merged"], 0);
     w.fleetlane(&["cancel", "dropped"], 0);
     w.fleetlane(&["decide", "waiver", "go-on", "--why", "not needed"], 0);
     w.fleetlane(&["queue", "twin-apart", "--distinct"], 0);

@@ -46,6 +46,7 @@ fn a_persons_commit_voids_the_evidence_and_is_never_overwritten() {
     world.settle(0);
     assert_eq!(landed(&world), ["a"]);
     has(&world.files("origin/main").join(" "), &["b.txt", "mine.txt"]);
+    has(&world.git("log -1 --format=%B origin/main"), &["Co-authored-by: A person <person@example.invalid>"]);
 }
 
 #[test]
@@ -279,7 +280,10 @@ fn a_merge_with_git_is_noticed() {
     let (world, gitea, pull) = opened("");
     world.git("push -q origin fleetlane/a:main");
     until("the forge to show it", || gitea.again(&pull)["base"]["sha"] == pull["head"]["sha"]);
-    has(&world.fleetlane(&["run"], 3).stdout, &["main has its commits", "decide a done"]);
+    has(&world.fleetlane(&["run"], 3).stdout, &["main has its change", "decide a done"]);
+    world.say("decide a done --why seen", 0);
+    assert_eq!(world.lane("a")["merge"]["commit"], pull["head"]["sha"]);
+    until("its pull request to end", || gitea.again(&pull)["state"] == "closed");
 }
 
 #[test]

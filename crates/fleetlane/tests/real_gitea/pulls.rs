@@ -83,7 +83,8 @@ pub fn waits_for(world: &World, id: &str, parts: &[&str]) {
 #[track_caller]
 pub fn push_as_a_person(world: &World, gitea: &Gitea, branch: &str, script: &str) -> String {
     let clone = format!("cd \"$(mktemp -d)\"; git clone -q -b {branch} {} .", gitea.remote());
-    world.sh(&format!("{clone}; {script}; git add -A; git commit -qm 'by a person'; git push -q; git rev-parse HEAD"))
+    let commit = "git commit -qm 'by a person' --author 'A person <person@example.invalid>'";
+    world.sh(&format!("{clone}; {script}; git add -A; {commit}; git push -q; git rev-parse HEAD"))
 }
 
 /// The ids in the trailers of the forge's main, oldest first.

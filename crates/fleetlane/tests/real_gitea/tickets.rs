@@ -29,6 +29,19 @@ fn a_ticket_is_claimed_before_the_brief_and_closed_by_its_last_task_alone() {
 }
 
 #[test]
+fn children_are_part_of_their_parents_ticket_which_is_closed_after_the_last() {
+    let (world, gitea) = hosted(MERGES);
+    world.vague("epic", &format!("ticket: '#{}'", gitea.issue("Both", "")), "The epic");
+    world.task("a", "parent: epic", "work");
+    world.task("b", "parent: epic\nneeds: a", "work");
+    world.run(0);
+    for task in ["a", "b"] {
+        has(text(&gitea.again(&world.lane(task)["pull"])["body"]), &["Part of #1"]);
+    }
+    assert_eq!(gitea.get("issues/1")["state"], "closed");
+}
+
+#[test]
 fn a_ticket_that_is_closed_or_someone_elses_gets_no_brief() {
     let (world, gitea) = hosted(MERGES);
     for (id, change) in [("closed", json!({"state": "closed"})), ("taken", json!({"assignees": ["bot"]}))] {

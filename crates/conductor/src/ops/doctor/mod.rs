@@ -62,6 +62,7 @@ fn examine(repo: &Repo, config: &Config, roles: Vec<Finding>) -> Vec<Finding> {
     findings.extend(diagnosis::gates(config));
     findings.extend(roles);
     findings.push(instructions(repo));
+    findings.extend(own_commands(repo, config));
     findings.extend(hosted::examine(repo, config));
     findings
 }
@@ -83,6 +84,22 @@ fn instructions(repo: &Repo) -> Finding {
         // A brief goes out when git cannot answer.
         Err(error) => warning("instructions", error),
     }
+}
+
+/// They run in the checkout whose configuration names them. One that cannot start holds nothing, so nothing else would tell.
+fn own_commands(repo: &Repo, config: &Config) -> Vec<Finding> {
+    let tracker = config.tracker.iter().filter(|_| config.tracker_repo == config.repository);
+    let tracker = tracker.flat_map(|it| [&it.state, &it.claim, &it.close, &it.comment]).map(|argv| ("tracker", argv));
+    let notify = config.notify.iter().filter(|_| config.repository.is_none()).map(|it| ("notify", &it.command));
+    let missing = tracker.chain(notify).filter_map(|(table, argv)| {
+        let program = argv.first()?.replace("{root}", &repo.root().to_string_lossy());
+        which::which_in(&program, std::env::var_os("PATH"), repo.root()).err()?;
+        let next = format!("install it, make it executable, or correct [{table}] in {FILE_NAME}");
+        Some(Finding::warning(table, format!("{program} cannot be run"), next))
+    });
+    let mut missing: Vec<_> = missing.collect();
+    missing.dedup();
+    missing
 }
 
 fn stop(subject: &str, error: Error) -> Finding {

@@ -29,7 +29,7 @@ impl Step<'_> {
     pub(super) fn call(&mut self, id: String, mut ticket: Ticket, call: Call) {
         let request = |request| ticket.tracker.effect(request, ticket.id(&id), &ticket.task);
         let effect = match call {
-            Call::Count { .. } => Some(Effect::CountTasks { ticket: ticket.id(&id).to_owned() }),
+            Call::Count { .. } => Some(Effect::CountTasks { ticket: ticket.id(&id).to_owned(), apart_from: None }),
             Call::Read | Call::ReadBack(_) => request(Request::Read),
             Call::Act => request(if ticket.closing { Request::Close } else { Request::Claim }),
         };

@@ -32,7 +32,7 @@ pub enum Snag {
     MergedElsewhere,
     /// The base was rewritten under it.
     Uprooted,
-    /// The base has its commits, and its pull request is open.
+    /// The base has its change, and its pull request is open.
     Bypassed,
 }
 

@@ -5,8 +5,8 @@ use crate::decision::{Choice, Decision};
 use crate::event::{EventKind, gist};
 use crate::forge::{Linked, PullState};
 use crate::gate::pull::Snag;
-use crate::id::TaskId;
-use crate::lane::{Cause, HoldState, Lane};
+use crate::id::{Sha, TaskId};
+use crate::lane::{Cause, HoldState, Lane, Merge};
 use crate::step::{Refusal, Step};
 
 impl Lane {
@@ -30,7 +30,7 @@ impl Publication {
             self.give_up();
         }
         // The method may have changed, and someone may have deleted the branch or the pull request.
-        self.described = None;
+        (self.described, self.in_base, self.delays) = Default::default();
         (self.sealed, self.is_in_doubt, self.was_seen_ready, self.refusals) = (None, true, false, 0);
     }
 }
@@ -64,6 +64,19 @@ impl Step<'_> {
             lane.decisions.push(decision);
         });
         Ok(())
+    }
+
+    /// `Done`, for a lane whose change git shows in the base. The operator's word stands in for the forge's.
+    pub(crate) fn accept_as_merged(&mut self, lane: &mut Lane, commit: Sha, decision: Decision) {
+        let text = decision.describe(&format!("accepted {} as its merge", commit.short()));
+        self.log(Some(&lane.task), EventKind::Decided, &text);
+        self.end_hold(lane, HoldState::Released, &text);
+        self.withdraw_pull(lane, &format!("For the task {}, {text}", lane.task));
+        if lane.publication.asked_to_merge {
+            self.line(lane.repo()).note_merge(&lane.task);
+        }
+        self.merged(lane, Merge { commit, merged_at: self.now, url: lane.publication.url.clone() });
+        lane.decisions.push(decision);
     }
 
     pub(crate) fn yield_to_rival(&mut self, lane: &mut Lane, rival: &Linked) {

@@ -168,7 +168,10 @@ impl Step<'_> {
     }
 
     pub(crate) fn found_in_base(&mut self, lane: &mut Lane) {
-        let reason = format!("{} has its commits, and {} is still open", lane.gates.base, lane.publication.name());
+        let Some(commit) = lane.publication.in_base.clone().or(lane.head_sha.clone()) else { return };
+        let (base, name) = (&lane.gates.base, lane.publication.name());
+        let reason = format!("{base} has its change, as {}, and {name} is still open", commit.short());
+        lane.publication.in_base = Some(commit);
         self.hold_pull(lane, Snag::Bypassed, reason);
     }
 
@@ -176,7 +179,7 @@ impl Step<'_> {
     fn recount(&mut self, lane: &mut Lane) -> bool {
         let is_due = !lane.publication.is_counted && lane.gates.issue().is_some();
         let Some(ticket) = lane.gates.ticket.clone().filter(|_| is_due) else { return false };
-        self.ask(lane, Effect::CountTasks { ticket }, None);
+        self.ask(lane, Effect::CountTasks { ticket, apart_from: Some(lane.task.clone()) }, None);
         true
     }
 
@@ -204,7 +207,7 @@ impl Step<'_> {
                 self.proposed(lane, number, url, is_draft, closes);
             }
             Outcome::Forge(Reply::Gone) => self.lost_its_pull(lane),
-            Outcome::Counted { open } if (open == 1) == lane.publication.closes.is_some() => {
+            Outcome::Counted { open } if (open == 0) == lane.publication.closes.is_some() => {
                 lane.publication.is_counted = true;
             }
             Outcome::Counted { .. } => (lane.publication.described, lane.stage) = (None, Stage::Publishing),

@@ -14,14 +14,17 @@ use crate::step::Step;
 const SECOND_LOOK: SignedDuration = SignedDuration::from_secs(10);
 /// A forge refuses for a moment after each push, and after each move of the base.
 const MAX_REFUSALS: u32 = 6;
+/// About half a minute. After each merge, a server works out anew whether every open pull request merges cleanly.
+const MAX_DELAYS: u32 = 20;
 const REFUSALS_BEFORE_AN_UPDATE: u32 = 4;
 
 impl Step<'_> {
     pub(crate) fn merge(&mut self, lane: &mut Lane) {
         let Some((gate, number)) = self.gate(lane).zip(lane.publication.number) else { return self.await_forge(lane) };
-        // No train checks a lane that goes alone with a newer base.
-        let must_be_current =
-            (gate.policy.up_to_date || lane.publication.route == Route::Alone) && !gate.policy.has_queue;
+        // No train checks a lane that goes alone with a newer base, nor any lane with a merge that is in doubt.
+        let is_unchecked = lane.publication.route == Route::Alone
+            || self.fleet.lanes.values().any(|other| other.may_have_merged_before(lane));
+        let must_be_current = (gate.policy.up_to_date || is_unchecked) && !gate.policy.has_queue;
         match (gate.rule(), gate.hosted.method(gate.policy), lane.base_sha.clone()) {
             _ if gate.pull.is_enqueued => self.enqueued(lane),
             (Ruling::Green, ..) if must_be_current && lane.is_behind() => lane.go_alone(),
@@ -35,19 +38,16 @@ impl Step<'_> {
             {
                 lane.put_off(format!("{} is being merged", other.task), self.now, SignedDuration::from_millis(500));
             }
-            (Ruling::Green, ..)
-                if !gate.policy.has_queue
-                    && lane.is_behind()
-                    && self.fleet.lanes.values().any(|it| it.may_have_merged_before(lane)) =>
-            {
-                lane.go_alone();
-            }
             (Ruling::Green, Some(method), Some(base_sha)) if lane.is_proven() => {
-                let (pull, policy, title) =
-                    (gate.pull.clone(), gate.policy.clone(), format!("{} (#{number})", lane.subject()));
-                let (task, base) = (lane.task.clone(), lane.gates.source());
+                let (mut pull, policy) = (gate.pull.clone(), gate.policy.clone());
+                if must_be_current && pull.base_tip.is_some() {
+                    // The tip that the forge shows may be outdated, and the merge is for this one alone.
+                    pull.base_tip = Some(base_sha.clone());
+                }
+                let (task, title) = (lane.task.clone(), format!("{} (#{number})", lane.subject()));
+                let (base, theirs) = (lane.gates.source(), lane.publication.theirs.clone());
                 lane.publication.asked_to_merge = true;
-                let merging = Merging { task, number, pull, policy, method, title, base, base_sha };
+                let merging = Merging { task, number, pull, policy, method, title, base, base_sha, theirs };
                 self.ask_forge(lane, Call::Merge(Box::new(merging)));
             }
             (ruling, ..) => {
@@ -61,11 +61,17 @@ impl Step<'_> {
         match outcome {
             Outcome::Forge(Reply::Merge { answer, pull, policy }) => {
                 self.note_policy(lane, policy);
+                // This read has asked git for the tip.
+                lane.publication.outdated_tip.take_if(|tip| Some(&*tip) == pull.base_tip.as_ref());
                 self.see(lane, read, *pull);
                 self.wrote(lane);
                 match answer {
                     _ if lane.publication.is_merged() => {}
                     Some(MergeAnswer::Accepted) => self.confirm_later(lane, false),
+                    Some(MergeAnswer::InBase(commit)) => {
+                        lane.publication.in_base = Some(commit);
+                        self.confirm_later(lane, false);
+                    }
                     Some(MergeAnswer::Enqueued) => self.enqueued(lane),
                     Some(MergeAnswer::Refused(why)) => self.refused(lane, &why),
                     None => lane.publication.asked_to_merge = false,
@@ -82,7 +88,13 @@ impl Step<'_> {
     fn refused(&mut self, lane: &mut Lane, why: &str) {
         let why = format!("the forge refuses to merge {}: {}", lane.publication.name(), gist(why));
         let own = &mut lane.publication;
-        (own.refusals, own.asked_to_merge) = (own.refusals + 1, false);
+        own.asked_to_merge = false;
+        if own.delays < MAX_DELAYS && own.seen.as_ref().is_some_and(|pull| pull.may_conflict) {
+            own.delays += 1;
+            let delay = SignedDuration::from_millis(250) * own.delays.min(8).cast_signed();
+            return lane.put_off(why, self.now, delay);
+        }
+        own.refusals += 1;
         match lane.publication.refusals {
             MAX_REFUSALS.. => self.hold_pull(lane, Snag::Unmerged, why),
             // That finds a conflict, and meets a demand to be up to date that the token cannot read.
@@ -131,6 +143,7 @@ impl Step<'_> {
         match pull {
             _ if lane.merge_on_the_forge().is_some() => {}
             Some(pull) if pull.is_enqueued => self.enqueued(lane),
+            Some(pull) if lane.publication.in_base.is_some() && !pull.is_merged() => self.found_in_base(lane),
             Some(pull) if was_enqueued && !pull.is_merged() => {
                 self.hold_pull(lane, Snag::Unmerged, format!("{name} has left the merge queue without a merge"));
             }
@@ -194,9 +207,9 @@ impl Lane {
 
     /// Whether a merge that it asked for, and has no proof of, may be in the base that `other` has last seen.
     fn may_have_merged_before(&self, other: &Self) -> bool {
-        let tip = |lane: &Self| lane.publication.seen.as_ref().and_then(|pull| pull.base_tip.clone());
-        let is_in_doubt = self.publication.asked_to_merge && !self.is_finished() && self.repo() == other.repo();
-        is_in_doubt && (self.publication.is_merged() || tip(self) != tip(other))
+        let (own, theirs) = (&self.publication, &other.publication);
+        let is_in_doubt = own.asked_to_merge && !self.is_finished() && self.repo() == other.repo();
+        is_in_doubt && (own.is_merged() || own.in_base.is_some() || own.base_tip() != theirs.base_tip())
     }
 
     fn go_alone(&mut self) {

@@ -86,6 +86,12 @@ pub struct Publication {
     /// The lane has asked for the merge itself.
     asked_to_merge: bool,
     refusals: u32,
+    /// Refusals that came while the forge was still working out whether it merges cleanly.
+    delays: u32,
+    /// The commit that has its change in the base, by git's word alone.
+    pub(super) in_base: Option<Sha>,
+    /// A tip of the base that the forge has shown, though git found nothing to bring the lane up to date with.
+    pub(super) outdated_tip: Option<Sha>,
     /// The forge has been asked to close it for the skip that is under way.
     is_withdrawn: bool,
     /// It was stopped, and may be in the merge queue still.
@@ -148,6 +154,10 @@ impl Publication {
         self.seen.as_ref().map(|pull| &pull.state)
     }
 
+    pub(super) fn base_tip(&self) -> Option<&Sha> {
+        self.seen.as_ref()?.base_tip.as_ref()
+    }
+
     pub(super) fn is_merged(&self) -> bool {
         matches!(self.state(), Some(PullState::Merged { .. }))
     }
@@ -175,7 +185,8 @@ impl Lane {
     }
 
     pub(crate) fn is_behind(&self) -> bool {
-        self.publication.seen.as_ref().is_some_and(|pull| pull.base_tip.is_some() && pull.base_tip != self.base_sha)
+        let own = &self.publication;
+        own.base_tip().is_some_and(|tip| Some(tip) != self.base_sha.as_ref() && Some(tip) != own.outdated_tip.as_ref())
     }
 }
 

@@ -5,6 +5,7 @@ use crate::effect::{Effect, Push, Seal};
 use crate::event::{EventKind, some_of};
 use crate::forge::{Call, Propose, PullState, Reply, linkage};
 use crate::gate::pull::Snag;
+use crate::id::Sha;
 use crate::lane::{Cause, Lane, Stage};
 use crate::outcome::Outcome;
 use crate::step::Step;
@@ -110,7 +111,7 @@ impl Step<'_> {
                 if own.delivered != lane.head_sha {
                     // They were for another head.
                     own.waived.retain(|snag| !matches!(snag, Snag::Overdue | Snag::Linkage));
-                    (own.waived_checks, own.draft_runs, own.refusals) = Default::default();
+                    (own.waived_checks, own.draft_runs, own.refusals, own.delays, own.in_base) = Default::default();
                 }
                 (own.delivered, own.is_in_doubt) = (lane.head_sha.clone(), false);
                 // From now on, an earlier head on the remote is a person's doing.
@@ -131,7 +132,8 @@ impl Step<'_> {
                 (own.is_in_doubt, own.theirs) = (true, theirs.or(own.theirs.take()));
                 if is_news {
                     lane.void_reviews();
-                    let text = format!("someone has pushed to {branch}, so it goes through every gate again");
+                    let commit = lane.publication.theirs.as_ref().map_or("", Sha::short);
+                    let text = format!("someone has pushed {commit} to {branch}, so it goes through every gate again");
                     self.log(Some(&lane.task), EventKind::Pull, text);
                 }
                 lane.head_sha = Some(head);

@@ -54,13 +54,15 @@ impl Snag {
             Self::Unmerged => vec![retry("asks for the merge again").after(format!("see why on {name}"))],
             Self::Unconfirmed => vec![
                 Way::new("run", "asks the forge again"),
-                retry("asks for the merge again").after(format!("if {base} does not have the change")),
+                retry(&format!("looks for the change in {base}, and if it is not there asks for the merge again")),
             ],
             Self::Uprooted => vec![
                 Way::new(format!("retry {task} --fresh"), "starts again from the base as it is; its work is kept"),
                 retry("runs the gates again").after(format!("rebase {branch} onto the new {base}")),
             ],
-            Self::Bypassed => vec![Way::new(format!("decide {task} done {WHY}"), format!("closes {name}"))],
+            Self::Bypassed => {
+                vec![Way::new(format!("decide {task} done {WHY}"), format!("records that merge, and closes {name}"))]
+            }
             Self::Gone | Self::MergedElsewhere => vec![retry(&format!("opens a new pull request for {base}"))],
         }
     }

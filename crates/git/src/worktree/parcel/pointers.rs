@@ -42,7 +42,7 @@ impl Worktree<'_> {
     fn may_track_large_files(&self, state: &State) -> Result<bool> {
         let grep = self.git.run(["--no-literal-pathspecs", "grep", "--quiet", "--text", "-F", "filter=lfs"]);
         let grep = grep.args([state.files.as_str(), state.tip.as_str(), "--", ":(glob)**/.gitattributes"]);
-        Ok(self.repo.lfs_objects().is_some() || grep.answer()?.0)
+        Ok(self.repo.lfs_objects()?.is_some() || grep.answer()?.0)
     }
 
     /// The commit's own attributes choose among the files that are not as in `sent`.
