@@ -35,7 +35,7 @@ fn it_follows_and_prints_each_event_once() {
     until("the past", || w.read("spawned").contains("The first"));
     w.say("add 'The second' --id second", 0);
     until("the news", || w.read("spawned").contains("The second"));
-    end(follower, rustix::process::Signal::INT);
+    end(follower, rustix::process::Signal::TERM);
     assert_eq!(w.read("spawned").lines().count(), 2);
 }
 

@@ -7,7 +7,7 @@ use crate::support::{Steps, end, exit_code, has, is_alive, until};
 
 #[test]
 fn the_same_command_takes_up_a_plan_that_was_cut_short() {
-    for signal in [Signal::INT, Signal::KILL] {
+    for signal in [Signal::TERM, Signal::KILL] {
         let w = planners();
         w.answers("signal shaping; await shape", [plan_of(&[plain("a"), plain("b")]).as_str(); 2]);
         w.reviewer("premise", "signal checking; await check; pass");
