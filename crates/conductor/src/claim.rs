@@ -166,7 +166,7 @@ impl Claimer {
             let (earlier, excuse) = (if node.claimed { txn.lane(&node.id)? } else { None }, txn.excuse(&node.id)?);
             claims.push(gates.map(|gates| Claim {
                 node: node.clone(),
-                gates: lineage.complete(gates),
+                gates: lineage.complete(gates, |bearer| self.tracker_repo(bearer).ok()),
                 ancestors: lineage.ancestors,
                 earlier,
                 excuse,

@@ -71,8 +71,8 @@ fn open_tasks(
     let mut open = 0;
     for node in txn.open_with_ticket(ticket)?.into_iter().filter(|node| Some(&node.id) != apart_from) {
         let tracker = claimer.tracker_repo(&text_of(txn, &node.id)?);
-        // Children in any repository inherit a ticket, and what is unknown closes none.
-        let is_anothers = node.children == 0 && tracker.is_ok_and(|repo| repo != *tracker_repo);
+        // What is unknown closes none.
+        let is_anothers = tracker.is_ok_and(|repo| repo != *tracker_repo);
         open += u32::from(!is_anothers);
     }
     Ok(open)

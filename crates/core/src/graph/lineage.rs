@@ -1,6 +1,7 @@
 //! What a task's lane takes from the tasks above it and before it.
 
 use super::{Node, Source};
+use crate::config::Repository;
 use crate::id::{Sha, TaskId};
 use crate::lane::{Gates, Lane};
 use crate::task::Task;
@@ -14,10 +15,9 @@ pub struct Lineage {
     pub ancestors: Vec<TaskId>,
     /// What its base must have: the merges of its needs, its ancestors' needs and its children, in its repository.
     merges: Vec<(TaskId, Sha)>,
-    /// Its own, or its nearest ancestor's.
-    ticket: Option<String>,
-    /// That ancestor is for another repository.
-    is_ticket_foreign: bool,
+    repo: Option<String>,
+    /// The ancestors that have a ticket, nearest first.
+    bearers: Vec<Task>,
 }
 
 impl Lineage {
@@ -47,22 +47,27 @@ impl Lineage {
             next += 1;
         }
 
-        let bearer = ancestors.iter().find(|ancestor| task.ticket.is_none() && ancestor.ticket.is_some());
-        let bearer = bearer.map_or(Ok(None), |bearer| source.task(&bearer.id))?;
+        let bearers = ancestors.iter().filter(|ancestor| ancestor.ticket.is_some());
+        let bearers = bearers.filter_map(|bearer| source.task(&bearer.id).transpose()).collect::<Result<_, _>>()?;
         Ok(Self {
             ancestors: ancestors.into_iter().map(|ancestor| ancestor.id).collect(),
             merges,
-            is_ticket_foreign: bearer.as_ref().is_some_and(|bearer| bearer.repo != task.repo),
-            ticket: task.ticket.clone().or_else(|| bearer?.ticket),
+            repo: task.repo.clone(),
+            bearers,
         })
     }
 
-    pub fn complete(&self, gates: Gates) -> Gates {
-        let mut gates = Gates { needs: self.merges.clone(), ticket: self.ticket.clone(), ..gates };
-        // In this repository, that number is another issue.
-        if self.is_ticket_foreign && gates.issue().is_some() {
-            gates.ticket = None;
-        }
-        gates
+    /// `tracker_of` names the repository whose tracker has a task's ticket, if that is known. No name is home's.
+    pub fn complete(&self, gates: Gates, mut tracker_of: impl FnMut(&Task) -> Option<Option<Repository>>) -> Gates {
+        // On another forge or tracker, that number is another ticket.
+        let is_ours = |bearer: &&Task| {
+            bearer.repo == self.repo
+                || (gates.tracker.is_some() && tracker_of(bearer).is_some_and(|repo| repo == gates.tracker_repo))
+        };
+        let above = self.bearers.iter().filter(is_ours).filter_map(|bearer| bearer.ticket.clone());
+        let mut tickets: Vec<_> = gates.ticket.clone().into_iter().chain(above).collect();
+        tickets.dedup();
+        let mut tickets = tickets.into_iter();
+        Gates { needs: self.merges.clone(), ticket: tickets.next(), tickets_above: tickets.collect(), ..gates }
     }
 }

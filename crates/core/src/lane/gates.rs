@@ -15,7 +15,7 @@ use crate::workflow::Workflow;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Gates {
     pub base: String,
-    /// The merges of its needs, which a claim adds. A retry is the operator's word that the base will do.
+    /// The merges of its needs, which a claim adds. A retry of a lane that lacks one goes without them.
     #[serde(default)]
     pub needs: Vec<(TaskId, Sha)>,
     /// Unless the forge is local. A claim adds it.
@@ -40,6 +40,9 @@ pub struct Gates {
     /// The task's own, or its nearest ancestor's.
     #[serde(default)]
     pub ticket: Option<String>,
+    /// Its ancestors' other tickets. Its merge may be what finishes such an ancestor.
+    #[serde(default)]
+    pub tickets_above: Vec<String>,
     #[serde(default)]
     pub tracker: Option<Tracker>,
     /// The repository whose tracker that is, unless it is home's.
@@ -118,6 +121,7 @@ impl Gates {
             builder,
             contracts: task.contracts.clone(),
             ticket: task.ticket.clone(),
+            tickets_above: Vec::new(),
             tracker: config.tracker.clone(),
             tracker_repo: config.tracker_repo.clone(),
             reviewers: reviewers.iter().map(|name| named(name)).collect::<Result<_, _>>()?,

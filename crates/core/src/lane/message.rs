@@ -121,8 +121,9 @@ impl Step<'_> {
 
     /// At the end of a worker's job. What it has only queued is gone with it, and waits for the next.
     pub(super) fn settle_messages(&mut self, lane: &mut Lane, outcome: &Outcome) {
-        // Every other end has a bound of its own.
-        let had_its_chance = matches!(outcome, Outcome::Ended(end) if matches!(end.ending, Ending::Exited(_)));
+        // These end in a hold that a message releases. Every other end has a bound of its own.
+        use Ending::{AgentFailed, BadResult, Exited, SetupFailed, TimedOut};
+        let had_its_chance = matches!(outcome, Outcome::Ended(end) if matches!(end.ending, Exited(_) | TimedOut | AgentFailed(_) | BadResult(_) | SetupFailed(_)));
         for message in lane.messages.iter_mut().filter(|message| message.state < Progress::Ended) {
             message.tries += u32::from(had_its_chance);
             let state = match message.state {

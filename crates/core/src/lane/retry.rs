@@ -39,8 +39,8 @@ impl Step<'_> {
             Retry::Again { note: None } if hold.resume == Resume::Gates => Retry::GatesOnly,
             how => how,
         };
-        if let Cause::Refused { agent } = cause {
-            self.controls().limits.remove(&agent);
+        if let Cause::Refused { agent } = &cause {
+            self.controls().limits.remove(agent);
         }
         self.with_lane(task, |step, lane| {
             step.end_hold(lane, HoldState::Released, &decision.describe("retried it"));
@@ -50,6 +50,7 @@ impl Step<'_> {
                 step.log(Some(task), EventKind::Decided, decision.describe(&what));
             }
             lane.adopt(gates);
+            lane.gates.needs.retain(|_| cause != Cause::NeedGone);
             lane.counts.rebuilds = 0;
             lane.hosted().into_iter().for_each(|hosted| step.doubt_policies(&hosted.address));
             let text = match how {
@@ -83,7 +84,8 @@ impl Lane {
             self.publication = Default::default();
         }
         self.publication.retry(&gates.base);
-        self.gates = Gates { ticket: self.gates.ticket.take(), ..gates };
+        let Gates { needs, ticket, tickets_above, .. } = self.gates.clone();
+        self.gates = Gates { needs, ticket, tickets_above, ..gates };
         self.in_scope = None;
         // A lower limit cannot take back the attempts that were made.
         self.counts.granted += self.counts.attempts.saturating_sub(self.attempts_allowed());

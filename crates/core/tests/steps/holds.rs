@@ -144,7 +144,7 @@ fn a_pause_lets_a_lane_under_the_gates_land() {
     bench.play(|effect, _| if lane_check(effect).is_some() { Nothing } else { Usual });
     pause(&mut bench, None);
     bench.run();
-    assert_eq!(bench.standing("a"), "Merged");
+    assert_eq!((bench.standing("a").as_str(), states(&bench, "a")), ("Merged", vec![]));
 }
 
 #[test]
@@ -231,4 +231,13 @@ fn the_operator_is_told_of_what_still_needs_them_and_not_of_their_own_holds() {
             "kept: after 1 attempt, the worker exited with status 1"
         ]
     );
+}
+
+#[test]
+fn a_message_that_no_worker_takes_does_not_keep_a_lane_going_for_ever() {
+    let mut bench = Bench::with("", "a");
+    bench.observe(Observation::Send { task: id("a"), by: "the operator".into(), text: "A word".into() });
+    bench.play(|effect, _| if is_work(effect) { This(ends(Ending::TimedOut)) } else { Usual });
+    bench.has_logged("message 1: 3 workers have not taken it");
+    assert!(bench.lane("a").is_held_for(&Cause::AttemptsSpent));
 }

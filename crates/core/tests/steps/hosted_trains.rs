@@ -169,6 +169,20 @@ fn a_merge_that_only_git_shows_counts_on_the_operators_word() {
 }
 
 #[test]
+fn trains_go_on_while_a_lane_is_held_for_a_merge_that_only_git_shows() {
+    let mut bench = green("a b c", false);
+    bench.play_for(120, |effect, world| {
+        if merge_of(effect) != Some("a") {
+            return Usual;
+        }
+        world.base = Sha::new("landed");
+        answers(MergeAnswer::InBase(world.base.clone()), false, world)
+    });
+    assert_eq!((bench.past(train_check), updates(&bench)), (vec!["base+a+b+c", "landed+b+c"], vec![]));
+    assert_eq!(bench.standing("c"), "Merged");
+}
+
+#[test]
 fn a_tip_that_the_forge_wrongly_goes_on_showing_is_no_busy_base() {
     let mut bench = green("a", true);
     bench.world.move_base();
@@ -287,4 +301,23 @@ fn a_lane_that_is_being_skipped_is_not_held_meanwhile() {
     bench.observe(Observation::Skip(id("a"), bench.decision(Choice::Skip)));
     bench.hold("a", Trigger::Decision);
     assert_eq!(bench.lane("a").holds, []);
+}
+
+#[test]
+fn the_rest_of_a_train_is_checked_again_if_a_lost_merge_shows_up_beside_its_first() {
+    let mut bench = green("a b c", false);
+    let script = |effect: &Effect, _: &mut World| match merge_of(effect) {
+        Some("a") => no_answer(),
+        Some(_) => Nothing,
+        None => Usual,
+    };
+    bench.play_for(60, script);
+    let merged = PullState::Merged { commit: Some(Sha::new("a and b")), at: Some(bench.now) };
+    bench.world.pull("a").state = merged.clone();
+    bench.observe(Observation::Poll);
+    bench.play(script);
+    bench.world.pull("b").state = merged;
+    bench.world.base = Sha::new("a and b");
+    bench.run();
+    assert_eq!(bench.past(train_check).last(), Some(&"a and b+c"));
 }

@@ -1,6 +1,6 @@
 //! A base, a checkout or a machine that changes under the lanes.
 
-use crate::support::{ONE_ATTEMPT, exit_code, has, text, world, write};
+use crate::support::{ONE_ATTEMPT, Steps, exit_code, has, text, world, write};
 
 #[test]
 fn a_dependent_is_held_if_its_need_was_taken_off_the_base_and_not_if_it_was_rebased() {
@@ -15,6 +15,18 @@ fn a_dependent_is_held_if_its_need_was_taken_off_the_base_and_not_if_it_was_reba
         assert_eq!(ran.stdout.contains("no longer on main"), code == 3);
         assert_eq!(w.started().len(), if code == 3 { 1 } else { 2 });
     }
+}
+
+#[test]
+fn only_a_retry_of_the_hold_for_a_missing_need_goes_without_it() {
+    let w = world(ONE_ATTEMPT);
+    w.task("a", "", "work");
+    w.task("b", "needs: a", "[ $N != 1 ] && work");
+    w.run(3);
+    w.git("reset -q --hard HEAD~1");
+    w.retry("b", &["--fresh"], 3);
+    has(&w.held("b"), &["no longer on main"]);
+    w.retry("b", &[], 0);
 }
 
 #[test]

@@ -167,6 +167,20 @@ fn one_id_in_two_trackers_is_two_tickets() {
 }
 
 #[test]
+fn a_child_inherits_a_ticket_only_from_its_own_tracker() {
+    let tracker = "tracker = { state = ['cat'], close = ['sh', '-c', 'echo closed - >$0'] }";
+    for (own, tickets) in [(tracker, "open us open us"), ("", "closed - open us")] {
+        let w = two_repositories(tracker);
+        write(w.root.join("api/fleetlane.toml"), format!("{API}{own}"));
+        w.sh("echo open us | tee 7 >../api/7");
+        w.vague("epic", "ticket: 7", "The epic");
+        w.task("there", "parent: epic\nrepo: api", "work");
+        w.run(0);
+        assert_eq!(w.sh("cat 7 ../api/7 | xargs").trim(), tickets);
+    }
+}
+
+#[test]
 fn a_repository_that_comes_back_takes_no_worktree_from_another() {
     let w = two_repositories("");
     w.task("first", "repo: api", "work");

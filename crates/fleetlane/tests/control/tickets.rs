@@ -80,6 +80,18 @@ fn a_parents_ticket_is_closed_after_its_last_task_and_no_sooner() {
 }
 
 #[test]
+fn a_parents_ticket_is_closed_by_a_last_child_that_has_its_own_unless_no_lane_has_claimed_it() {
+    let w = tracked(ALL_COMMANDS, &["P", "Q", "B", "C"].map(|ticket| (ticket, "open -")));
+    w.vague("p", "ticket: P", "One parent");
+    w.task("a", "parent: p", "work");
+    w.task("b", "parent: p\nneeds: a\nticket: B", "work");
+    w.vague("q", "ticket: Q", "Another");
+    w.task("c", "parent: q\nticket: C", "work");
+    has(&w.run(0).stdout, &["Q is left open"]);
+    assert_eq!(["P", "B", "Q"].map(|it| w.read(&format!("tickets/{it}"))), ["closed -\n", "closed -\n", "open -\n"]);
+}
+
+#[test]
 fn a_ticket_that_two_tasks_name_stays_open_for_the_second() {
     let w = tracked("", &[("T-1", "in-progress us")]);
     w.task("a", "ticket: T-1", "work");

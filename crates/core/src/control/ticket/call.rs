@@ -51,6 +51,7 @@ impl Step<'_> {
             Call::Count { only_read } => {
                 return match outcome {
                     Outcome::Counted { open: 1.. } => drop(self.controls().tickets.remove(&id)),
+                    Outcome::Counted { .. } if ticket.may_be_unclaimed => self.call(id, ticket, Call::Read),
                     Outcome::Counted { .. } if only_read || !tracker.can_act(true) => {
                         self.call(id, ticket, Call::ReadBack(None))
                     }
@@ -76,6 +77,10 @@ impl Step<'_> {
         let finding = match reading {
             Reading::Unknown(why) => Err(Finding::Unverified(format!("{id} is unverified: {why}"))),
             Reading::Closed(state) if closing => Ok(format!("{id} is {state}")),
+            Reading::Claimed(_, who) if ticket.may_be_unclaimed && is_ours(&who) != Some(false) => {
+                return self.call(id, Ticket { may_be_unclaimed: false, ..ticket }, Call::Count { only_read: false });
+            }
+            _ if ticket.may_be_unclaimed => Ok(format!("{id} is left open, as no lane has claimed it")),
             Reading::Unclaimed(state) | Reading::Claimed(state, _) if closing => against(format!("is still {state}")),
             Reading::Closed(state) => against(format!("is {state}")),
             Reading::Claimed(_, who) if is_ours(&who) == Some(false) => against(format!("is assigned to {who}")),

@@ -14,7 +14,7 @@ use crate::effect::{Effect, Owner};
 use crate::event::{EventKind, some_of};
 use crate::fleet::Fleet;
 use crate::id::{IntentId, TaskId};
-use crate::lane::{Cause, Lane, Stage};
+use crate::lane::{Cause, Gates, Lane, Stage};
 use crate::step::{Refusal, Step};
 
 /// A tracker that is down is not asked about every ticket at every look.
@@ -33,6 +33,9 @@ pub struct Ticket {
     /// The operator has asked again since the tracker last said no.
     #[serde(default)]
     is_doubted: bool,
+    /// It is an ancestor's, which is ours to close only if a lane has claimed it.
+    #[serde(default)]
+    may_be_unclaimed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,7 +48,7 @@ pub enum Finding {
 impl Ticket {
     fn new(lane: &Lane, tracker: Desk, closing: bool) -> Self {
         let (task, repo) = (lane.task.clone(), lane.gates.tracker_repo.clone());
-        Self { task, tracker, repo, closing, call: None, finding: None, is_doubted: false }
+        Self { task, tracker, repo, closing, call: None, finding: None, is_doubted: false, may_be_unclaimed: false }
     }
 
     /// What its tracker calls it.
@@ -101,12 +104,20 @@ impl Step<'_> {
 
     /// For a lane that has merged or reported.
     pub(crate) fn close_ticket(&mut self, lane: &Lane) {
+        self.close_if_last(lane, &lane.gates, false);
+        for ticket in &lane.gates.tickets_above {
+            self.close_if_last(lane, &Gates { ticket: Some(ticket.clone()), ..lane.gates.clone() }, true);
+        }
+    }
+
+    fn close_if_last(&mut self, lane: &Lane, gates: &Gates, may_be_unclaimed: bool) {
         // A claim that is under way is another lane's, so this was not the ticket's last task.
         let is_wanted = |id: &String| {
             self.fleet.lanes.values().any(|other| !other.is_finished() && other.gates.ticket_key().as_ref() == Some(id))
         };
-        if let (Some(id), Some(tracker)) = (lane.gates.ticket_key().filter(|id| !is_wanted(id)), lane.gates.desk()) {
-            self.call(id, Ticket::new(lane, tracker, true), Call::Count { only_read: false });
+        if let (Some(id), Some(tracker)) = (gates.ticket_key().filter(|id| !is_wanted(id)), gates.desk()) {
+            let ticket = Ticket { may_be_unclaimed, ..Ticket::new(lane, tracker, true) };
+            self.call(id, ticket, Call::Count { only_read: false });
         }
     }
 

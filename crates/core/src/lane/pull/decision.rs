@@ -72,9 +72,6 @@ impl Step<'_> {
         self.log(Some(&lane.task), EventKind::Decided, &text);
         self.end_hold(lane, HoldState::Released, &text);
         self.withdraw_pull(lane, &format!("For the task {}, {text}", lane.task));
-        if lane.publication.asked_to_merge {
-            self.line(lane.repo()).note_merge(&lane.task);
-        }
         self.merged(lane, Merge { commit, merged_at: self.now, url: lane.publication.url.clone() });
         lane.decisions.push(decision);
     }

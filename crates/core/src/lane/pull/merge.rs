@@ -46,7 +46,7 @@ impl Step<'_> {
                 }
                 let (task, title) = (lane.task.clone(), format!("{} (#{number})", lane.subject()));
                 let (base, theirs) = (lane.gates.source(), lane.publication.theirs.clone());
-                lane.publication.asked_to_merge = true;
+                (lane.publication.asked_to_merge, lane.publication.is_merge_noted) = (true, false);
                 let merging = Merging { task, number, pull, policy, method, title, base, base_sha, theirs };
                 self.ask_forge(lane, Call::Merge(Box::new(merging)));
             }
@@ -70,6 +70,7 @@ impl Step<'_> {
                     Some(MergeAnswer::Accepted) => self.confirm_later(lane, false),
                     Some(MergeAnswer::InBase(commit)) => {
                         lane.publication.in_base = Some(commit);
+                        self.note_own_merge(lane);
                         self.confirm_later(lane, false);
                     }
                     Some(MergeAnswer::Enqueued) => self.enqueued(lane),
@@ -154,10 +155,18 @@ impl Step<'_> {
         }
     }
 
+    /// The trains hear of it at the first sign, which may come long before its proof.
+    fn note_own_merge(&mut self, lane: &mut Lane) {
+        if lane.publication.asked_to_merge && !std::mem::replace(&mut lane.publication.is_merge_noted, true) {
+            self.line(lane.repo()).note_merge(&lane.task);
+        }
+    }
+
     /// For an unfinished lane whose pull request the forge calls merged, at whatever stage.
     pub(crate) fn conclude_merge(&mut self, lane: &mut Lane) {
         let Some(pull) = lane.publication.seen.clone() else { return };
         let name = lane.publication.name();
+        self.note_own_merge(lane);
         match lane.merge_on_the_forge() {
             _ if pull.base != lane.gates.base => {
                 if !lane.is_held_for(&Cause::Pull(Snag::MergedElsewhere)) {
@@ -168,9 +177,7 @@ impl Step<'_> {
             }
             Some(merge) => {
                 let is_whole = Some(&pull.head) == lane.head_sha.as_ref();
-                if lane.publication.asked_to_merge {
-                    self.line(lane.repo()).note_merge(&lane.task);
-                } else {
+                if !lane.publication.asked_to_merge {
                     let early =
                         if is_whole && lane.is_proven() { "" } else { ", though that head had not passed the gates" };
                     let kept = if is_whole { String::new() } else { format!("; {} stays", lane.task.branch()) };
@@ -205,11 +212,12 @@ impl Lane {
         is_asked && self.task != other.task && self.repo() == other.repo() && self.publication.route != Route::Queue
     }
 
-    /// Whether a merge that it asked for, and has no proof of, may be in the base that `other` has last seen.
+    /// Whether a merge that it asked for, and has no sign of, may be in the base that `other` has last seen.
     fn may_have_merged_before(&self, other: &Self) -> bool {
         let (own, theirs) = (&self.publication, &other.publication);
-        let is_in_doubt = own.asked_to_merge && !self.is_finished() && self.repo() == other.repo();
-        is_in_doubt && (own.is_merged() || own.in_base.is_some() || own.base_tip() != theirs.base_tip())
+        let is_in_doubt =
+            own.asked_to_merge && !own.is_merge_noted && !self.is_finished() && self.repo() == other.repo();
+        is_in_doubt && own.base_tip() != theirs.base_tip()
     }
 
     fn go_alone(&mut self) {

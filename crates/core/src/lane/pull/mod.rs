@@ -85,6 +85,8 @@ pub struct Publication {
     pub(crate) has_turn: bool,
     /// The lane has asked for the merge itself.
     asked_to_merge: bool,
+    /// The trains know that this has moved the base.
+    is_merge_noted: bool,
     refusals: u32,
     /// Refusals that came while the forge was still working out whether it merges cleanly.
     delays: u32,
