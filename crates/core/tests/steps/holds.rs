@@ -241,3 +241,22 @@ fn a_message_that_no_worker_takes_does_not_keep_a_lane_going_for_ever() {
     bench.has_logged("message 1: 3 workers have not taken it");
     assert!(bench.lane("a").is_held_for(&Cause::AttemptsSpent));
 }
+
+#[test]
+fn uncommitted_instructions_hold_a_new_lane_and_not_the_second_attempt_of_another() {
+    let mut bench = Bench::with("", "a");
+    bench.play(|effect, _| if is_work(effect) { Nothing } else { Usual });
+    bench.claim("b", |_| {});
+    bench.play(|effect, _| match effect {
+        Effect::Prepare(prepare) if prepare.task == id("b") => This(Outcome::Uninstructed(vec!["AGENTS.md".into()])),
+        Effect::ReadInstructions | Effect::Work(_) => Nothing,
+        _ => Usual,
+    });
+    bench.play(|effect, _| match effect {
+        Effect::ReadInstructions => Nothing,
+        Effect::Work(_) => This(ends(Ending::TimedOut)),
+        _ => Usual,
+    });
+    assert!(bench.lane("b").is_held_for(&Cause::Instructions));
+    assert!(bench.lane("a").is_held_for(&Cause::AttemptsSpent));
+}
