@@ -26,6 +26,10 @@ fn registered_link(git_dir: &Path) -> Option<PathBuf> {
 }
 
 pub(super) fn write_link(link: &Path, git_dir: &Path) -> Result<()> {
+    // Writing empties the file for a moment, which would fail the git of a job that is running there.
+    if read_link(link).and_then(|named| named.canonicalize().ok()) == Some(git_dir.canonicalize().at(git_dir)?) {
+        return Ok(());
+    }
     fs::write(link, [b"gitdir: ", git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat()).at(link)
 }
 
@@ -143,5 +147,23 @@ impl Repo {
                 .ok_or_else(|| Error::Unexpected(format!("git made no worktree at {}", folder.display())))?;
             worktree.set_stamp(&Stamp::Disposable).map(|()| worktree)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_is_written_only_if_it_is_wrong() {
+        let world = fleetlane_testkit::World::bare("false");
+        let (link, git_dir) = (world.root.join("link"), world.repo.join(".git"));
+        fs::write(&link, "gitdir: repo/.git\n").unwrap();
+        write_link(&link, &git_dir).unwrap();
+        assert_eq!(fs::read_to_string(&link).unwrap(), "gitdir: repo/.git\n");
+
+        fs::write(&link, "gitdir: moved/.git\n").unwrap();
+        write_link(&link, &git_dir).unwrap();
+        assert_eq!(read_link(&link), Some(git_dir));
     }
 }
